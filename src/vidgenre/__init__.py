@@ -1,0 +1,1 @@
+"""Tell the genre of a video from its pictures, sound, speech and uploader's text."""

@@ -1,0 +1,133 @@
+"""The plain types that describe a collection, and what is read from its files."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import numpy as np
+
+SOURCES = ("frames", "sound", "speech", "metadata")
+SAMPLE_RATE_HZ = 16_000
+
+
+@dataclass(frozen=True, slots=True)
+class Video:
+    """One item to tag. It carries no label, so extraction cannot leak one.
+
+    Attributes:
+        id: the name under which its result is reported.
+        path: a video, a sound file, an image or a folder of stills; None for text alone.
+        title, description, tags: the uploader's text. Each overrides a sidecar's.
+        metadata: sidecars with the uploader's text, the most trusted first.
+        transcript: a subtitle or transcript file.
+        uploader, group: videos that share either never span folds.
+    """
+
+    id: str
+    path: Path | None = None
+    title: str = ""
+    description: str = ""
+    tags: tuple[str, ...] = ()
+    metadata: tuple[Path, ...] = ()
+    transcript: Path | None = None
+    uploader: str = ""
+    group: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A video with its genres (none if it is unlabelled) and its fixed outer fold, if any."""
+
+    video: Video
+    genres: tuple[str, ...] = ()
+    fold: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Genre:
+    """A genre's name, what it means in a sentence or two, and the name of its parent."""
+
+    name: str
+    description: str = ""
+    parent: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Metadata:
+    """The uploader's text, free of markup and of anything that is a label.
+
+    `document` is the whole text of a blip.tv file less its XML tags, as the papers read it.
+    """
+
+    title: str = ""
+    description: str = ""
+    tags: tuple[str, ...] = ()
+    uploader: str = ""
+    document: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Cue:
+    """A stretch of speech. Plain-text transcripts have no times."""
+
+    text: str
+    start_s: float | None = None
+    end_s: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class FramePlan:
+    """Which pictures to decode.
+
+    Attributes:
+        count: equidistant frames, each from the middle of its share of the video.
+        size: the longer side in pixels, at most; or both sides exactly, if `square`.
+        square: stretch every frame to `size` × `size`, as image encoders expect.
+        slack: a key frame may stand in for a target this close, as a share of the spacing.
+    """
+
+    count: int
+    size: int
+    square: bool = False
+    slack: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class SoundPlan:
+    """Which sound to decode: `count` equidistant windows of `seconds` each.
+
+    With `overlap`, windows overlap as needed. Without, a sound too short for them all is cut
+    into consecutive windows. A sound shorter than one window is a single, short window.
+    """
+
+    count: int
+    seconds: float
+    overlap: bool = False
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Sample:
+    """What one decode of a media file gave, as a player would show it.
+
+    Attributes:
+        frames: uint8 RGB arrays (height, width, 3); none if there is no picture.
+        frame_times_s: from the start of the video; None for stills.
+        windows: float32 mono arrays at `SAMPLE_RATE_HZ`; none if there is only silence.
+        window_starts_s: from the start of the video.
+        metadata: the container's own tags.
+        subtitles: its embedded text subtitles, if they were asked for.
+        duration_s: None for stills.
+        damage: what is wrong with a file that decodes only in part, else empty.
+    """
+
+    frames: tuple[np.ndarray, ...] = ()
+    frame_times_s: tuple[float, ...] | None = None
+    windows: tuple[np.ndarray, ...] = ()
+    window_starts_s: tuple[float, ...] = ()
+    metadata: Metadata = Metadata()
+    subtitles: tuple[Cue, ...] = ()
+    duration_s: float | None = None
+    damage: str = ""
