@@ -1,0 +1,75 @@
+"""Matrix products of many rows with one fixed matrix, a cache-sized block at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vidgenre.errors import SetupError
+
+if TYPE_CHECKING:
+    import torch
+
+CPU_BLOCK_ROWS = 128
+GPU_BLOCK_ROWS = 8192
+ROW_MULTIPLE = 32
+
+
+def to_tensor(array: np.ndarray, device: str) -> torch.Tensor:
+    """Return `array` as float32 on `device`, without a copy where none is needed."""
+    import torch
+
+    tensor = torch.from_numpy(np.require(array, np.float32, ["C", "W"]))
+    try:
+        return tensor.to(device)
+    except (AssertionError, RuntimeError) as error:  # a build without CUDA asserts
+        raise SetupError(
+            f"PyTorch cannot use the device {device!r} ({error}). Use the device 'cpu'."
+        ) from error
+
+
+def has_bfloat16(device: str) -> bool:
+    """Tell whether `device` is a processor with bfloat16 instructions. Emulating them is slow."""
+    import torch
+
+    return device == "cpu" and _has_onednn() and torch.cpu._is_avx512_bf16_supported()
+
+
+def _has_onednn() -> bool:
+    import torch
+
+    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return is_x86 and torch.backends.mkldnn.is_available()
+
+
+class Product:
+    """Multiplies rows by the transpose of `matrix` (outputs, inputs), in the matrix's type.
+
+    On x86 processors the matrix is packed once for oneDNN. PyTorch's own product packs it again
+    for every block, and uses only half of the vector width on AMD's.
+    """
+
+    def __init__(self, matrix: torch.Tensor) -> None:
+        import torch
+
+        self._block_rows = CPU_BLOCK_ROWS if matrix.is_cpu else GPU_BLOCK_ROWS
+        self._is_packed = matrix.is_cpu and _has_onednn()
+        if self._is_packed:
+            matrix = torch.ops.mkldnn._reorder_linear_weight(matrix.contiguous(), CPU_BLOCK_ROWS)
+        self._matrix = matrix
+
+    def blocks(self, rows: torch.Tensor) -> Iterator[torch.Tensor]:
+        """Yield the products (block, outputs) of consecutive blocks of `rows` (rows, inputs)."""
+        for block in rows.to(self._matrix.dtype).split(self._block_rows):
+            yield self._packed(block) if self._is_packed else block @ self._matrix.T
+
+    def _packed(self, block: torch.Tensor) -> torch.Tensor:
+        import torch
+
+        count = len(block)
+        # oneDNN compiles and keeps a kernel for each shape that it meets.
+        if missing := -count % ROW_MULTIPLE:
+            block = torch.nn.functional.pad(block, (0, 0, 0, missing))
+        return torch.ops.mkldnn._linear_pointwise(block, self._matrix, None, "none", [], "")[:count]
