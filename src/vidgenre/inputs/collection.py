@@ -1,0 +1,156 @@
+"""An INPUT, be it a file, a folder or a manifest, as a list of examples."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from vidgenre.errors import InputError
+from vidgenre.inputs import manifests
+from vidgenre.inputs.folders import Listing, absolute, exists, list_folder, natural_key, walk
+from vidgenre.inputs.kinds import MANIFESTS, suffix_of
+from vidgenre.inputs.manifests import MANIFEST, Entry, read_manifest
+from vidgenre.inputs.names import usual_spellings
+from vidgenre.inputs.paths import Locator
+from vidgenre.inputs.sidecars import Sidecars
+from vidgenre.inputs.text import tidy
+from vidgenre.records import Example, Video
+
+logger = logging.getLogger(__name__)
+
+
+def read_videos(sources: Sequence[Path | str]) -> list[Example]:
+    """Return the videos to tag, each once, from media files, folders and manifests.
+
+    A manifest's genres are kept. So is a row whose file is missing, unless every row's is.
+    """
+    locator = Locator(Path())
+    found: dict[str, Example] = {}
+    for source in [_existing(source) for source in sources]:
+        for example in _to_tag(source, locator):
+            earlier = found.setdefault(example.video.id, example)
+            if earlier.video != example.video:
+                # Two manifests may each have a row 1, or an intro.mp4.
+                video = replace(example.video, id=f"{source}:{example.video.id}")
+                found[video.id] = replace(example, video=video)
+    return _respelled(list(found.values()))
+
+
+def read_examples(source: Path | str, *, labelled: bool = True) -> list[Example]:
+    """Return the videos of a manifest, or of a folder whose subfolders name the genres.
+
+    Every file must exist. With `labelled`, at least one video must have a genre.
+    """
+    path = _existing(source)
+    if path.is_dir():
+        examples = _by_subfolder(path)
+        remedy = "Put the videos of each genre in a subfolder named after it."
+    elif _is_manifest(path):
+        table, entries = read_manifest(path, MANIFEST)
+        if labelled and "genre" not in table.columns:
+            raise InputError(
+                f"{path} has no column 'genre'; it has {', '.join(map(repr, table.headings))}. "
+                "Name the column with the labels 'genre'."
+            )
+        manifests.require_every_file(entries)
+        manifests.require_whole_folds(entries)
+        examples = _from_entries(entries)
+        remedy = "Fill in its column 'genre'."
+    else:
+        examples = _to_tag(path, Locator(Path()))
+        remedy = "Give a manifest (.csv, .tsv, .jsonl, .xlsx), or a folder of genres' folders."
+    if labelled and not any(example.genres for example in examples):
+        raise InputError(f"{path} gives no video a genre. {remedy}")
+    return _respelled(examples)
+
+
+def _existing(source: Path | str) -> Path:
+    if not source or not exists(Path(source)):
+        hint = "Nothing is downloaded: give a local" if "://" in str(source) else "Give a"
+        raise InputError(f"{str(source)!r} does not exist. {hint} video, folder or manifest.")
+    return Path(source)
+
+
+def _is_manifest(path: Path) -> bool:
+    return suffix_of(path.name) in MANIFESTS
+
+
+def _to_tag(source: Path, locator: Locator) -> list[Example]:
+    if source.is_dir():
+        videos = _videos(source, walk(absolute(source)), Listing.media)
+        if not videos:
+            raise _no_media(source)
+        return [Example(video) for video in videos]
+    if _is_manifest(source):
+        _, entries = read_manifest(source, MANIFEST)
+        manifests.require_any_file(entries)
+        return _from_entries(entries)
+    return [Example(manifests.with_sidecars(Video(str(source), absolute(source)), locator))]
+
+
+def _no_media(folder: Path) -> InputError:
+    return InputError(
+        f"The folder {folder} holds no video or sound file. "
+        "Name images directly, or list them or their folders in a manifest."
+    )
+
+
+def _from_entries(entries: list[Entry]) -> list[Example]:
+    return [Example(entry.video, tuple(entry.labels("genre")), entry.fold) for entry in entries]
+
+
+def _videos(
+    top: Path, listings: Iterable[Listing], pick: Callable[[Listing], list[str]]
+) -> list[Video]:
+    """Return the picked files in natural order, with ids that begin as `top` was typed."""
+    root = absolute(top)
+    videos = [
+        video
+        for listing in listings
+        for video in _in_folder(listing, pick(listing), top / listing.folder.relative_to(root))
+    ]
+    return sorted(videos, key=lambda video: natural_key(video.id))
+
+
+def _in_folder(listing: Listing, names: list[str], typed: Path) -> Iterator[Video]:
+    beside = Sidecars(listing)
+    prefix = f"{typed}{os.sep}" if typed.name else typed.anchor
+    for name in names:
+        yield Video(
+            prefix + name,
+            listing.folder / name,
+            metadata=beside.metadata(name),
+            transcript=beside.transcript(name),
+        )
+
+
+def _by_subfolder(top: Path) -> list[Example]:
+    root = list_folder(absolute(top))
+    real = top.resolve()
+    examples = []
+    for name in sorted(root.folders, key=natural_key):
+        target = (real / name).resolve()
+        if real.is_relative_to(target):
+            continue
+        # A link from one genre's folder to the top is skipped, as it leads above that folder.
+        listings = list(walk(root.folder / name))
+        videos = _videos(top, listings, Listing.media) or _videos(top, listings, Listing.images)
+        if not videos:
+            logger.warning("The folder %s holds no video, sound or image.", top / name)
+        examples += [Example(video, (tidy(name),)) for video in videos]
+    loose = _videos(top, [root], Listing.media)
+    if not examples and not loose and not (loose := _videos(top, [root], Listing.images)):
+        raise _no_media(top)
+    return examples + [Example(video) for video in loose]
+
+
+def _respelled(examples: list[Example]) -> list[Example]:
+    """Spell each genre one way."""
+    usual = usual_spellings(genre for example in examples for genre in example.genres)
+    return [
+        replace(example, genres=tuple(dict.fromkeys(usual[genre] for genre in example.genres)))
+        for example in examples
+    ]

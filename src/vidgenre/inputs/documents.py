@@ -1,0 +1,114 @@
+"""JSON and XML, within limits on nesting and on the number of parts."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder
+
+from vidgenre.errors import InputError
+from vidgenre.inputs.text import CONTROLS
+
+MAX_DEPTH = 64
+MAX_JSON_PARTS = 5_000_000
+MAX_XML_TAGS = 1_000_000
+
+_BETWEEN_VALUES = re.compile(r"(?:[\s,]|(?:#|//)[^\n]*)*+")
+_BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)")
+_XML_ROOT = re.compile(
+    r"(?:\s|<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<(?:!ENTITY|([A-Za-z][\w.:-]*)[\s/>])", re.DOTALL
+)
+
+
+def json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+    """Yield each of a file's JSON values, with the line that it starts on."""
+    if sum(map(text.count, "[{,")) > MAX_JSON_PARTS:
+        raise InputError(f"{path} is over the limit of {MAX_JSON_PARTS:,} values. Split it.")
+    decoder = json.JSONDecoder(strict=False)
+    line, start, end = 1, 0, 0
+    while (gap := _BETWEEN_VALUES.match(text, end)) and gap.end() < len(text):
+        line += text.count("\n", start, gap.end())
+        start = gap.end()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except RecursionError:
+            raise _too_deep(path) from None
+        except ValueError as error:
+            raise InputError(f"{path} is not valid JSON: {error}. Correct it there.") from error
+        _check_depth(value, path)
+        yield line, value
+
+
+def _check_depth(value: Any, path: Path) -> None:
+    level = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for parent in level
+            if isinstance(parent, dict | list)
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+        if not level:
+            return
+    raise _too_deep(path)
+
+
+def _too_deep(path: Path) -> InputError:
+    return InputError(f"{path} is nested past the limit of {MAX_DEPTH} levels. Flatten it.")
+
+
+def xml_root(text: str) -> str | None:
+    """Return the root's name in lower case ("" behind entities), or None if this is not XML."""
+    match = _XML_ROOT.match(text)
+    return (match[1] or "").lower() if match else None
+
+
+class _Builder(TreeBuilder):
+    """Builds a tree of bounded depth, with tags in lower case and free of namespaces."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.path = path
+        self.depth = 0
+        self.root: Element | None = None
+
+    def start(self, tag: str, attrs: dict[str, str], /) -> Element:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise _too_deep(self.path)
+        return super().start(tag.rpartition("}")[2].lower(), attrs)
+
+    def end(self, tag: str, /) -> Element:
+        self.depth -= 1
+        element = super().end(tag.rpartition("}")[2].lower())
+        if not self.depth:
+            self.root = element
+        return element
+
+
+def parse_xml(text: str, path: Path) -> Element:
+    """Return the first root element. Text keeps its entities, other than XML's five."""
+    from defusedxml import DefusedXmlException
+    from defusedxml.ElementTree import DefusedXMLParser
+
+    if text.count("<") > MAX_XML_TAGS:
+        raise InputError(f"{path} is over the limit of {MAX_XML_TAGS:,} tags. Shorten it.")
+    builder = _Builder(path)
+    parser = DefusedXMLParser(target=builder)
+    try:
+        # Files edited by hand hold "Q&A" and "&nbsp;", which XML forbids.
+        parser.feed(_BARE_AMPERSAND.sub("&amp;", CONTROLS.sub(" ", text)).lstrip())
+        return parser.close()
+    except DefusedXmlException as error:
+        raise InputError(
+            f"{path} declares XML entities, which are never expanded. Remove its DOCTYPE."
+        ) from error
+    except ParseError as error:
+        # Kodi allows a URL, or further episodes, after the root.
+        if builder.root is not None:
+            return builder.root
+        raise InputError(f"{path} is not valid XML: {error}. Correct it there.") from error

@@ -1,0 +1,153 @@
+"""Genre lists: built in, a name a line, or a table with descriptions and parents."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from vidgenre.errors import InputError
+from vidgenre.inputs.columns import Schema
+from vidgenre.inputs.folders import exists
+from vidgenre.inputs.names import genre_key
+from vidgenre.inputs.tables import Row, Table, read_table
+from vidgenre.records import Genre
+
+MAX_LEVELS = 32
+
+_LISTS = Path(__file__).with_name("lists")
+_SCHEMA = Schema(
+    {
+        "name": "names genre genres genrename category categories categoryname label labels "
+        "classname concept concepts",
+        "description": "descriptions desc definition meaning summary",
+        "parent": "parentname parentid parentgenre parentcategory broader",
+        "id": "uniqueid genreid categoryid code",
+    },
+    needed=("name",),
+    headless="name",
+)
+_BULLET = re.compile(r"(?:[-*•–]|\d{1,4}[.)])\s+")
+
+
+@dataclass(eq=False, slots=True)
+class _Node:
+    row: Row
+    name: str
+    parent: _Node | None = None
+
+
+def builtin_lists() -> list[str]:
+    """Return the names of the genre lists that come with vidgenre."""
+    return sorted(path.stem for path in _LISTS.glob("*.tsv"))
+
+
+def read_genres(name_or_path: str | Path) -> list[Genre]:
+    """Read a built-in list or a file, in its order.
+
+    Names are unique: one that recurs under different parents becomes "Parent > Name".
+    """
+    path = _locate(name_or_path)
+    table = read_table(path, _SCHEMA)
+    nodes = _nodes(table)
+    _link(nodes, table)
+    genres = _distinct(nodes)
+    if len(genres) < 2:
+        raise InputError(f"{path} names fewer than two genres. Put each on a line of its own.")
+    return genres
+
+
+def _locate(name_or_path: str | Path) -> Path:
+    name, path = str(name_or_path), Path(name_or_path)
+    # A folder of videos called "youtube" must not hide the list of that name.
+    if name.lower() in builtin_lists() and not path.is_file():
+        return _LISTS / f"{name.lower()}.tsv"
+    if not exists(path):
+        raise InputError(
+            f"There is no genre list {name!r}. Give a file, or one of: "
+            f"{', '.join(builtin_lists())}."
+        )
+    return path
+
+
+def _nodes(table: Table) -> list[_Node]:
+    nodes = [_Node(row, row.text("name")) for row in table.rows]
+    if table.columns == {"name"}:
+        if nodes[0].name.endswith(":"):
+            del nodes[0]  # A heading, such as "Our genres:".
+        if all(_BULLET.match(node.name) for node in nodes):
+            for node in nodes:
+                node.name = _BULLET.sub("", node.name, count=1)
+    for node in nodes:
+        if not node.name:
+            raise node.row.error("name", "it is empty. Name the genre, or delete the row.")
+        if "|" in node.name:
+            raise node.row.error("name", "'|' separates genres. Give one genre a row.")
+    return nodes
+
+
+def _link(nodes: list[_Node], table: Table) -> None:
+    """Find each parent by its id, its name or "Grandparent > Parent"."""
+    if "parent" not in table.columns:
+        return
+    by_id: dict[str, list[_Node]] = defaultdict(list)
+    by_name: dict[str, list[_Node]] = defaultdict(list)
+    for node, name in zip(nodes, table.keys("id"), strict=True):
+        by_id[name].append(node)
+        by_name[genre_key(node.name)].append(node)
+        by_name[genre_key(f"{node.row.text('parent')} > {node.name}")].append(node)
+    chosen: dict[str, _Node] = {}
+    for node, parent in zip(nodes, table.keys("parent"), strict=True):
+        if parent and parent not in chosen:
+            found = by_id.get(parent) or by_name.get(genre_key(parent), [])
+            if not found and parent == "0":
+                continue  # Databases mark the top level so.
+            chosen[parent] = _only(found, node.row, parent)
+        node.parent = chosen.get(parent)
+
+
+def _only(found: list[_Node], row: Row, parent: str) -> _Node:
+    if not found:
+        raise row.error("parent", f"{parent!r} is not in the list. Add it, or correct the name.")
+    if len({(genre_key(each.name), genre_key(each.row.text("parent"))) for each in found}) > 1:
+        raise row.error(
+            "parent",
+            f"{parent!r} could be the genre of {found[0].row.place} or of {found[-1].row.place}. "
+            "Write 'Grandparent > Parent', or refer to an 'id' column.",
+        )
+    return found[0]
+
+
+def _lineage(node: _Node) -> tuple[str, ...]:
+    """Return the keys of a genre's ancestors from the top down, and its own."""
+    line = [node]
+    while parent := line[-1].parent:
+        if parent in line:
+            cycle = " > ".join(each.name for each in [parent, *line[line.index(parent) :][::-1]])
+            raise parent.row.error("parent", f"the parents form a cycle: {cycle}. Clear one.")
+        if len(line) == MAX_LEVELS:
+            raise node.row.error("parent", f"the limit is {MAX_LEVELS} levels. Flatten the list.")
+        line.append(parent)
+    return tuple(genre_key(each.name) for each in reversed(line))
+
+
+def _distinct(nodes: list[_Node]) -> list[Genre]:
+    """Merge the rows that repeat a genre, and tell apart the genres that share a name."""
+    first: dict[tuple[str, ...], _Node] = {}
+    descriptions: dict[tuple[str, ...], str] = {}
+    for node in nodes:
+        lineage = _lineage(node)
+        earlier = first.setdefault(lineage, node)
+        description = node.row.text("description")
+        if description and descriptions.setdefault(lineage, description) != description:
+            raise node.row.error(
+                "description",
+                f"{node.name!r} is described otherwise on {earlier.row.place}. Keep one row.",
+            )
+    uses = Counter(lineage[-1] for lineage in first)
+    names: dict[tuple[str, ...], str] = {(): ""}
+    for lineage in sorted(first, key=len):
+        name, parent = first[lineage].name, names[lineage[:-1]]
+        names[lineage] = f"{parent} > {name}" if parent and uses[lineage[-1]] > 1 else name
+    return [Genre(names[each], descriptions.get(each, ""), names[each[:-1]]) for each in first]

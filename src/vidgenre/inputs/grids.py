@@ -1,0 +1,135 @@
+"""Rows of cells from delimited text and from workbooks, before any column has a meaning."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from datetime import datetime, time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vidgenre.errors import InputError
+from vidgenre.inputs.text import MAX_TABLE_MB
+
+MAX_ROWS = 1_048_576
+MAX_SHEET_CELLS = 20_000_000
+# Never in real text, so that a table of one column keeps its commas.
+NO_SEPARATOR = "\x1f"
+
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
+
+
+class Line(NamedTuple):
+    """A row's place, as a spreadsheet and an editor number it, and its cells."""
+
+    place: str
+    cells: list[str]
+
+
+def delimited(lines: list[str], separator: str, path: Path, *, skipped: int) -> list[Line]:
+    """Split lines into rows. `skipped` lines came before, which a spreadsheet does not show."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    rows: list[Line] = []
+    while (start := reader.line_num) < len(lines):
+        row, line = len(rows) + 1, start + 1 + skipped
+        place = f"row {row}" if row == line else f"row {row} (line {line})"
+        try:
+            cells = next(reader)
+        except csv.Error as error:
+            if "limit" in str(error):
+                raise InputError(
+                    f"{path}, {place}: a cell is over the limit of {csv.field_size_limit():,} "
+                    "characters. Shorten it, or close its quotation mark."
+                ) from error
+            if separator in ("\t", NO_SEPARATOR):
+                # Most programs write such files without quoting, so a quote is just text.
+                return [
+                    Line(f"row {number}", text.rstrip("\n").split(separator))
+                    for number, text in enumerate(lines, 1 + skipped)
+                ]
+            if reader.line_num > start + 1 or lines[start].count('"') % 2:
+                raise InputError(
+                    f"{path}, {place}: a quotation mark is not closed. "
+                    'Close it, and write one inside a cell as "".'
+                ) from error
+            cells = split_line(lines[start], separator)
+        rows.append(Line(place, cells))
+    return rows
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """Split one line, forgiving stray quotation marks."""
+    line = line[: csv.field_size_limit()].rstrip("\n")
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def sheets(data: bytes, path: Path) -> dict[str, list[Line]]:
+    """Return the rows of each visible sheet of an .xlsx workbook, by its name."""
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings():
+            if sum(member.file_size for member in archive.infolist()) > MAX_TABLE_MB << 20:
+                raise InputError(
+                    f"{path} unpacks to more than the limit of {MAX_TABLE_MB} MB. Save it as CSV."
+                )
+            # openpyxl warns of every style and extension that it would not write back.
+            warnings.simplefilter("ignore")
+            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+            return {
+                sheet.title: _unmerged(list(_rows(sheet, path)), archive, sheet)
+                for sheet in book.worksheets
+                if sheet.sheet_state == "visible"
+            }
+    except InputError:
+        raise
+    except Exception as error:  # A damaged workbook raises nearly any kind.
+        raise InputError(
+            f"{path} is not a readable .xlsx workbook ({error}). Save it as .xlsx or CSV."
+        ) from error
+
+
+def _rows(sheet: Any, path: Path) -> Iterator[Line]:
+    # Some writers state a wrong size, and openpyxl would cut the sheet to it.
+    sheet.reset_dimensions()
+    count = 0
+    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
+        count += len(values)
+        if number > MAX_ROWS or count > MAX_SHEET_CELLS:
+            raise InputError(
+                f"{path} is over the limit of {MAX_ROWS:,} rows or {MAX_SHEET_CELLS:,} cells. "
+                "Delete what is unused, or save it as CSV."
+            )
+        yield Line(f"sheet {sheet.title!r}, row {number}", [cell_text(v) for v in values])
+
+
+def _unmerged(rows: list[Line], archive: zipfile.ZipFile, sheet: Any) -> list[Line]:
+    """Give every row of a merged cell its value, as when one genre spans several videos."""
+    from openpyxl.utils import column_index_from_string
+
+    # A read-only sheet does not offer its merged ranges.
+    filled: dict[int, int] = {}
+    ranges = _MERGED.findall(archive.read(sheet._worksheet_path))
+    for first, last, letters in sorted((int(a), int(b), name) for name, a, b in ranges):
+        column = column_index_from_string(letters.decode()) - 1
+        if not filled.get(column, 0) < first <= len(rows) or column >= len(rows[first - 1].cells):
+            continue
+        filled[column] = last
+        for _, cells in rows[first:last]:
+            if any(cells):
+                cells.extend([""] * (column + 1 - len(cells)))
+                cells[column] = rows[first - 1].cells[column]
+    return rows
+
+
+def cell_text(value: object) -> str:
+    """Return a typed value as a spreadsheet shows it."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return "" if value is None else str(value)

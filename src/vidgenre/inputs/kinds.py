@@ -1,0 +1,28 @@
+"""Which file names are videos, sounds, images and manifests."""
+
+from __future__ import annotations
+
+_VIDEOS = """
+    .264 .265 .3g2 .3gp .3gp2 .3gpp .amv .asf .av1 .avc .avi .bik .dav .dif .divx .dv .dvr-ms .evo
+    .f4v .flc .fli .flv .gif .gxf .h261 .h263 .h264 .h265 .hevc .insv .ismv .ivf .lxf .m1v .m2p
+    .m2t .m2ts .m2v .m4v .mj2 .mjpeg .mjpg .mk3d .mkv .mod .mov .mp2v .mp4 .mp4v .mpe .mpeg .mpg
+    .mpv .mts .mxf .nsv .nut .nuv .obu .ogm .ogv .ogx .qt .rm .rmvb .tod .trp .ts .vc1 .vob .vro
+    .webm .wm .wmv .wtv .xvid .y4m
+"""
+_SOUNDS = """
+    .aac .ac3 .aif .aifc .aiff .amr .ape .au .awb .bwf .caf .dsf .dts .eac3 .flac .m4a .m4b .mka
+    .mp2 .mp3 .mpa .mpc .mpga .oga .ogg .opus .ra .rf64 .spx .tta .voc .w64 .wav .weba .wma .wv
+"""
+_IMAGES = ".avif .bmp .heic .jfif .jp2 .jpe .jpeg .jpg .pgm .png .ppm .tga .tif .tiff .webp"
+_MANIFESTS = ".csv .json .jsonl .ndjson .numbers .ods .psv .tab .tsv .txt .xls .xlsm .xlsx"
+
+MEDIA = frozenset((_VIDEOS + _SOUNDS).split())
+IMAGES = frozenset(_IMAGES.split())
+KNOWN = MEDIA | IMAGES
+MANIFESTS = frozenset(_MANIFESTS.split())
+
+
+def suffix_of(name: str) -> str:
+    """Return a file name's last suffix, with its dot, in lower case."""
+    stem, dot, suffix = name.rpartition(".")
+    return dot + suffix.lower() if stem else ""

@@ -1,0 +1,165 @@
+"""Manifests: a row a video, with its files, text and labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+
+from vidgenre.errors import InputError
+from vidgenre.inputs.columns import Schema
+from vidgenre.inputs.folders import exists
+from vidgenre.inputs.paths import Locator
+from vidgenre.inputs.tables import Row, Table, read_table
+from vidgenre.records import Video
+
+_CONTENT = ("video", "title", "description", "tags", "metadata", "transcript")
+_SYNONYMS = {
+    "id": "identifier videoid clipid itemid",
+    "video": "videos file files filename filepath path videofile videofilename videopath clip "
+    "media mediafile mediapath image imagefile imagepath audio audiofile audiopath sound",
+    "genre": "genres genrename category categories categoryname label labels class classes "
+    "classname concept concepts",
+    "title": "titles videotitle headline",
+    "description": "descriptions desc videodescription summary synopsis plot text",
+    "tags": "tag keywords keyword videotags",
+    "metadata": "metadatafile metadatapath sidecar",
+    "transcript": "transcripts transcriptfile transcriptpath subtitles subtitlefile captions",
+    "uploader": "uploaders uploadername uploadedby channel channelname channeltitle author creator",
+    "group": "groups groupid",
+    "fold": "folds cvfold kfold",
+}
+MANIFEST = Schema(_SYNONYMS, needed=_CONTENT, lists=("genre", "tags"))
+ANNOTATED = Schema(
+    {**_SYNONYMS, "genre": _SYNONYMS["genre"] + " present", "absent": "", "unjudged": "notjudged"},
+    needed=_CONTENT,
+    lists=("genre", "tags", "absent", "unjudged"),
+)
+
+
+@dataclass(slots=True)
+class Entry:
+    """A video of a manifest, and the rows that describe it."""
+
+    video: Video
+    fold: str
+    rows: list[Row]
+
+    def labels(self, column: str) -> list[str]:
+        """Return what any of its rows lists in a column."""
+        return [name for row in self.rows for name in row.items(column, "|")]
+
+
+def read_manifest(path: Path, schema: Schema) -> tuple[Table, list[Entry]]:
+    """Read a manifest. Rows about the same video become one entry."""
+    table = read_table(path, schema)
+    locator = Locator(path.parent)
+    entries: dict[str | Path | int, Entry] = {}
+    columns = [table.keys(column) for column in ("id", "uploader", "group", "fold")]
+    for number, (row, name, uploader, group, fold) in enumerate(
+        zip(table.rows, *columns, strict=True), 1
+    ):
+        video = Video(
+            id=name or row.raw("video") or str(number),
+            path=_file(row, "video", locator),
+            title=row.text("title"),
+            description=row.text("description"),
+            tags=row.items("tags", "|,;"),
+            metadata=tuple(locator.find(each) for each in _sidecar_names(row)),
+            transcript=_file(row, "transcript", locator),
+            uploader=uploader,
+            group=group,
+        )
+        entry = Entry(video, fold, [row])
+        earlier = entries.setdefault(name or video.path or number, entry)
+        if earlier is not entry:
+            _merge(earlier, entry)
+    first: dict[str, Entry] = {}
+    for entry in entries.values():
+        if first.setdefault(entry.video.id, entry) is not entry:
+            raise _conflict(first[entry.video.id], entry, "id")
+        entry.video = with_sidecars(entry.video, locator)
+    return table, list(entries.values())
+
+
+def with_sidecars(video: Video, locator: Locator) -> Video:
+    """Add the sidecars that lie beside a video, unless others are given."""
+    if video.path is None:
+        return video
+    beside = locator.sidecars(video.path.parent)
+    return replace(
+        video,
+        metadata=video.metadata or beside.metadata(video.path.name),
+        transcript=video.transcript or beside.transcript(video.path.name),
+    )
+
+
+def _file(row: Row, column: str, locator: Locator) -> Path | None:
+    typed = row.raw(column)
+    return locator.find(typed) if typed else None
+
+
+def _sidecar_names(row: Row) -> tuple[str, ...]:
+    cell = row.cells.get("metadata", "")
+    return tuple(filter(None, [row.raw("metadata")] if isinstance(cell, str) else cell))
+
+
+def _merge(earlier: Entry, later: Entry) -> None:
+    """Fill an entry's blanks from a later row, which may not contradict it."""
+    for name in (field.name for field in fields(Video) if field.name != "id"):
+        old, new = getattr(earlier.video, name), getattr(later.video, name)
+        if old and new and old != new:
+            raise _conflict(earlier, later, "video" if name == "path" else name)
+        if new and not old:
+            earlier.video = replace(earlier.video, **{name: new})
+    if earlier.fold and later.fold and earlier.fold != later.fold:
+        raise _conflict(earlier, later, "fold")
+    earlier.fold = earlier.fold or later.fold
+    earlier.rows += later.rows
+
+
+def _conflict(earlier: Entry, later: Entry, column: str) -> InputError:
+    return later.rows[0].error(
+        column,
+        f"the id {later.video.id!r} is also on {earlier.rows[0].place}, which says otherwise. "
+        "Make the rows agree, or give each its own 'id'.",
+    )
+
+
+def require_any_file(entries: list[Entry]) -> None:
+    """Refuse a manifest with nothing to tag, whose paths are surely relative to elsewhere."""
+    if all(entry.video.path and not exists(entry.video.path) for entry in entries):
+        require_every_file(entries)
+
+
+def require_every_file(entries: list[Entry]) -> None:
+    """Refuse a manifest that names a missing file, or that has a row without content."""
+    problems = [problem for entry in entries for problem in _problems(entry)]
+    if problems:
+        more = f"\n... and {len(problems) - 5:,} more." if len(problems) > 5 else ""
+        raise InputError("\n".join(map(str, problems[:5])) + more)
+
+
+def _problems(entry: Entry) -> Iterator[InputError]:
+    video = entry.video
+    given = {"video": [video.path], "metadata": video.metadata, "transcript": [video.transcript]}
+    for column, paths in given.items():
+        row = next((row for row in entry.rows if row.items(column)), None)
+        for path in paths:
+            if row and path and not exists(path):
+                remedy = "Give a file's path, absolute or relative to the manifest."
+                if "://" in row.items(column)[0]:
+                    remedy = "Nothing is downloaded: give a local file's path."
+                yield row.error(column, f"there is no file {str(path)[:300]!r}. {remedy}")
+    if not any(row.items(column) for row in entry.rows for column in _CONTENT):
+        yield entry.rows[0].error("video", "there is no file and no text. Fill or delete the row.")
+
+
+def require_whole_folds(entries: list[Entry]) -> None:
+    """Refuse a fold column that only some labelled videos have a value in."""
+    if any(entry.fold for entry in entries):
+        for entry in entries:
+            if not entry.fold and entry.labels("genre"):
+                raise entry.rows[0].error(
+                    "fold", "it is empty, but other rows have a fold. Fill in all or none."
+                )

@@ -1,0 +1,258 @@
+"""Tables as people save them, read into rows with named cells."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vidgenre.errors import InputError
+from vidgenre.inputs import grids
+from vidgenre.inputs.columns import Schema
+from vidgenre.inputs.documents import json_values
+from vidgenre.inputs.grids import Line
+from vidgenre.inputs.text import MAX_TABLE_MB, decode, is_comment, read_bytes, tidy
+
+MAX_TITLE_ROWS = 50
+
+# How spreadsheets, R, pandas, databases and people write "nothing".
+_BLANKS = frozenset(
+    {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N", "-", "–", "—", "?"}
+)
+_GUARDED = re.compile(r"""'([=+\-@\t\n].*)|="([^"]*)"$""", re.DOTALL)
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
+_JSON_START = re.compile(r'(?:\s|(?:#|//)[^\n]*)*+(?:\{\s*["}]|\[\s*[{"\]])')
+_WHOLE = re.compile(r"(-?\d+)(?:[.,]0{1,2})?")
+
+Cell = str | tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """The known cells of one row, and its place in the file."""
+
+    path: Path
+    place: str
+    cells: Mapping[str, Cell]
+
+    def raw(self, column: str) -> str:
+        """Return a cell of one value as typed, less the space around it."""
+        cell = self.cells.get(column, "")
+        if not isinstance(cell, str):
+            if len(cell) > 1:
+                raise self.error(column, "there are several values. Give one.")
+            cell = "".join(cell)
+        cell = cell.strip()
+        return "" if cell in _BLANKS and column != "id" else cell
+
+    def text(self, column: str) -> str:
+        """Return a cell of one value on one line, free of invisible characters."""
+        return tidy(self.raw(column))
+
+    def items(self, column: str, separators: str = "|") -> tuple[str, ...]:
+        """Return the distinct values of a cell, split at the first of `separators` that it has."""
+        cell = self.cells.get(column, "")
+        if isinstance(cell, str):
+            cell = _split(cell.strip(), separators)
+        values = dict.fromkeys(map(tidy, cell))
+        return tuple(value for value in values if value and value not in _BLANKS)
+
+    def error(self, column: str, message: str) -> InputError:
+        """Return an error that names the file, this row and a column."""
+        return InputError(f"{self.path}, {self.place}, column {column!r}: {message}")
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """The rows that are not empty, the known columns, and every heading as typed."""
+
+    rows: list[Row]
+    columns: frozenset[str]
+    headings: tuple[str, ...]
+
+    def keys(self, column: str) -> list[str]:
+        """Return a column of identifiers. Where all numbers are whole, 1.0 is 1."""
+        values = [row.raw(column) for row in self.rows]
+        matches = [_WHOLE.fullmatch(value) for value in values]
+        others = (value for value, match in zip(values, matches, strict=True) if not match)
+        if any(re.fullmatch(r"\d+[.,]\d+", value) for value in others):
+            return values
+        return [m[1] if m else value for value, m in zip(values, matches, strict=True)]
+
+
+def read_table(path: Path, schema: Schema) -> Table:
+    """Read delimited text, JSON Lines, a JSON array or a workbook, whatever its name says."""
+    data = read_bytes(path, MAX_TABLE_MB)
+    if data.startswith(b"\xd0\xcf\x11\xe0") or path.suffix.lower() in (".ods", ".numbers"):
+        raise InputError(
+            f"{path} is a kind of workbook that cannot be read, or has a password. "
+            "Save it as .xlsx or CSV."
+        )
+    if data.startswith(b"PK\x03\x04"):
+        table = _from_workbook(data, path, schema)
+    else:
+        text = decode(data, path)
+        if text.count("\n") > grids.MAX_ROWS * 4:
+            raise InputError(f"{path} is over the limit of {grids.MAX_ROWS * 4:,} lines. Split it.")
+        table = (_from_json if _JSON_START.match(text) else _from_text)(text, path, schema)
+    if not table.rows:
+        raise InputError(f"{path} has no rows. Add a header, and a row for each item.")
+    if table.columns.isdisjoint(schema.needed):
+        raise _no_header(path, schema, table.headings)
+    return table
+
+
+def _split(cell: str, separators: str) -> tuple[str, ...]:
+    # pandas writes a list as Python prints it.
+    if re.match(r"""\[\s*(?:['"]|\]$)""", cell) and cell.endswith("]"):
+        return tuple(a or b for a, b in re.findall(r"""'([^']*)'|"([^"]*)\"""", cell))
+    separator = next((each for each in separators if each in cell), separators[0])
+    return tuple(cell.split(separator))
+
+
+def _no_header(path: Path, schema: Schema, first: Sequence[str]) -> InputError:
+    seen = ", ".join(repr(cell[:60]) for cell in first[:12] if cell.strip())
+    return InputError(
+        f"{path} has no column named {' or '.join(map(repr, schema.needed))}; it has {seen}. "
+        "Add or correct the header row, with commas, semicolons or tabs between the columns."
+    )
+
+
+def _header(rows: Sequence[list[str]], schema: Schema) -> tuple[int, int, int]:
+    """Return the likeliest header as (known columns, breadth, -index); (0, ...) if none is."""
+    best = (0, 0, 0)
+    for index, cells in enumerate(rows):
+        filled = [cell for cell in cells if cell.strip()]
+        known = set(map(schema.column_of, filled)) - {None}
+        if len(known) > 1 or not known.isdisjoint(schema.needed):
+            best = max(best, (len(known), min(len(filled), 2), -index))
+    return best
+
+
+def _top(lines: Sequence[Line]) -> list[list[str]]:
+    return [line.cells for line in lines[: MAX_TITLE_ROWS + 1]]
+
+
+def _from_text(text: str, path: Path, schema: Schema) -> Table:
+    declared = _SEP_LINE.match(text)
+    lines = io.StringIO(text[declared.end() :] if declared else text).readlines()
+
+    def fitness(separator: str) -> tuple[int, int, int, bool]:
+        top = [grids.split_line(line, separator) for line in lines[: MAX_TITLE_ROWS + 1]]
+        header = _header(top, schema)
+        return (*header, bool(header[0]) and len(top[-header[2]]) > 1)
+
+    separator = declared[1] if declared else max(grids.NO_SEPARATOR + ",\t;|", key=fitness)
+    if not declared and not fitness(separator)[0]:
+        # With no header, a separator is one that the name promises or that is on every line.
+        filled = [line for line in lines[:MAX_TITLE_ROWS] if line.strip()]
+        usual = "\t;," if path.suffix.lower() == ".csv" else "\t"
+        on_all = (s for s in usual if all(len(grids.split_line(x, s)) > 1 for x in filled))
+        separator = next(on_all, grids.NO_SEPARATOR)
+    rows = grids.delimited(lines, separator, path, skipped=int(bool(declared)))
+    return _from_grid(rows, path, schema, separator=separator)
+
+
+def _from_workbook(data: bytes, path: Path, schema: Schema) -> Table:
+    every = grids.sheets(data, path)
+    used = {name: rows for name, rows in every.items() if any(any(r.cells) for r in rows)}
+    known = {name: _header(_top(rows), schema)[0] for name, rows in used.items()}
+    best = [name for name in used if known[name] == max(known.values())]
+    if len(best) > 1:
+        raise InputError(
+            f"{path}: any of the sheets {', '.join(map(repr, best))} could be the table. "
+            "Hide the others, or put their rows on one sheet."
+        )
+    return _from_grid(used[best[0]] if best else [], path, schema, separator="")
+
+
+def _from_grid(lines: list[Line], path: Path, schema: Schema, *, separator: str) -> Table:
+    lines = [line for line in lines if any(cell.strip() for cell in line.cells)]
+    known, _, index = _header(_top(lines), schema)
+    if not known:
+        return _headless(lines, path, schema)
+    place, headings = lines[-index]
+    columns = schema.match(headings, f"{path}, {place}")
+    rows = []
+    for place, cells in lines[1 - index :]:
+        if cells == headings or _is_decoration(cells):
+            continue
+        if separator and any(cell.strip() for cell in cells[len(headings) :]):
+            raise InputError(
+                f"{path}, {place} has {len(cells)} cells, but the header has {len(headings)}. "
+                f"Put quotation marks around a cell that holds {separator!r}."
+            )
+        cells = [_unguard(cell) for cell in cells] + [""] * (len(headings) - len(cells))
+        rows.append(Row(path, place, _named(cells, columns)))
+    filled = [row for row in rows if any(map(row.items, columns))]
+    return Table(filled, frozenset(columns), tuple(headings))
+
+
+def _is_decoration(cells: list[str]) -> bool:
+    """Whether a row is a comment, or a rule under the header."""
+    if is_comment(cells[0]) and sum(bool(cell.strip()) for cell in cells) == 1:
+        return True
+    return all(re.fullmatch(r"\s*(?::?[-=]{3,}:?\s*)?", cell) for cell in cells)
+
+
+def _headless(lines: list[Line], path: Path, schema: Schema) -> Table:
+    rows = []
+    for place, cells in lines:
+        filled = [cell for cell in cells if cell.strip()]
+        if not schema.headless or len(filled) > 1 or "\t" in filled[0].strip():
+            raise _no_header(path, schema, cells)
+        if not _is_decoration(filled):
+            rows.append(Row(path, place, {schema.headless: _unguard(filled[0])}))
+    return Table(rows, frozenset({schema.headless}), ())
+
+
+def _unguard(cell: str) -> str:
+    """Undo what keeps a spreadsheet from reading a cell as a formula or a number."""
+    guarded = _GUARDED.match(cell)
+    return guarded[1] or guarded[2] if guarded else cell
+
+
+def _named(cells: Sequence[Any], columns: Mapping[str, list[int]]) -> dict[str, Any]:
+    return {
+        column: cells[places[0]] if len(places) == 1 else tuple(cells[p] for p in places)
+        for column, places in columns.items()
+    }
+
+
+def _json_items(text: str, path: Path) -> Iterator[tuple[str, Any]]:
+    values = list(json_values(text, path))
+    for line, value in values:
+        if isinstance(value, dict) and len(values) == len(value) == 1:
+            # An array under a single key, as in {"videos": [...]}.
+            value = next((inner for inner in value.values() if isinstance(inner, list)), value)
+        if isinstance(value, list):
+            yield from ((f"item {number}", item) for number, item in enumerate(value, 1))
+        else:
+            yield f"line {line}", value
+
+
+def _from_json(text: str, path: Path, schema: Schema) -> Table:
+    matched: dict[tuple[str, ...], dict[str, list[int]]] = {}
+    rows = []
+    for place, item in _json_items(text, path):
+        if isinstance(item, str) and schema.headless:
+            item = {schema.headless: item}
+        if not isinstance(item, dict):
+            raise InputError(f'{path}, {place} is not an object. Write {{"column": "value"}}.')
+        if (keys := tuple(item)) not in matched:
+            matched[keys] = schema.match(keys, f"{path}, {place}")
+        cells: dict[str, Cell] = {}
+        row = Row(path, place, cells)
+        for column, value in _named(list(item.values()), matched[keys]).items():
+            values = value if isinstance(value, list | tuple) else [value]
+            if any(isinstance(each, dict | list) for each in values):
+                raise row.error(column, "the value is nested. Give text, or a list of texts.")
+            texts = tuple(map(grids.cell_text, values))
+            cells[column] = texts if values is value else texts[0]
+        if item:
+            rows.append(row)
+    columns = frozenset(column for found in matched.values() for column in found)
+    return Table(rows, columns, tuple(dict.fromkeys(key for keys in matched for key in keys)))
