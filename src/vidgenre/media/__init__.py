@@ -1,0 +1,30 @@
+"""Pictures, sound, tags and subtitles from media files, as a player would show them.
+
+Importing this package is cheap: FFmpeg, Pillow and NumPy load with the first decode.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from vidgenre.media.decoder import Decoder
+from vidgenre.media.source import fingerprint
+from vidgenre.records import FramePlan, Sample, SoundPlan
+
+__all__ = ["Decoder", "decode", "fingerprint"]
+
+
+def decode(
+    path: Path, frames: FramePlan | None, sound: SoundPlan | None, subtitles: bool = False
+) -> Sample:
+    """Decode a video, a sound file, an image or a folder of stills, in this process.
+
+    With neither plan, the sample still holds the tags, the duration and any damage that shows
+    without decoding. `Decoder` does the same behind a time limit and a memory cap.
+
+    Raises:
+        MediaError: nothing can be decoded.
+    """
+    from vidgenre.media.reading import read
+
+    return read(path, frames, sound, subtitles)

@@ -1,0 +1,76 @@
+"""The process behind a `Decoder`: requests come on standard input, answers go to its output."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import pickle
+import queue
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from vidgenre.errors import MediaError
+from vidgenre.media.reading import read
+from vidgenre.media.source import refusal
+from vidgenre.records import Sample
+
+MEMORY_CAP_BYTES = 4 * 1024**3
+_PARENT_CHECK_S = 0.5
+
+
+def serve(parent: int) -> None:
+    """Answer requests until the process `parent` closes the pipe or dies."""
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # What a library prints must not land among the answers.
+    _cap_memory()
+    requests: queue.SimpleQueue[tuple[Any, ...]] = queue.SimpleQueue()
+    # FFmpeg releases the interpreter's lock, so these threads run even while it hangs.
+    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    if sys.platform != "win32":
+        threading.Thread(target=_watch, args=(parent,), daemon=True).start()
+    answer: object = True  # The first answer says that the libraries are loaded.
+    while True:
+        pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
+        answers.flush()
+        del answer
+        answer = _answer(*requests.get())
+
+
+def _answer(folder: Path | None, path: Path, *plans: Any) -> Sample | str:
+    try:
+        if folder:
+            os.chdir(folder)
+        return read(path, *plans)
+    except MediaError as error:
+        return str(error)
+    except MemoryError:
+        problem = f"decoding needs over {MEMORY_CAP_BYTES // 1024**3} GiB of memory. Scale it down."
+    except Exception as error:  # One odd file must not end the run.
+        problem = f"decoding failed ({error!r}). Check that it plays, and convert it to MP4."
+    return str(refusal(path, problem))
+
+
+def _listen(requests: queue.SimpleQueue[tuple[Any, ...]]) -> None:
+    try:
+        while True:
+            requests.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(0)
+
+
+def _watch(parent: int) -> None:
+    """Notice the parent's death even if a fork of it keeps the pipe open."""
+    while os.getppid() == parent:
+        time.sleep(_PARENT_CHECK_S)
+    os._exit(0)
+
+
+def _cap_memory() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        with contextlib.suppress(ValueError, OSError):  # A lower cap is in force, or none can be.
+            resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP_BYTES, MEMORY_CAP_BYTES))

@@ -1,0 +1,189 @@
+"""One open media file: its tracks, and its packets from any moment on."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import av
+from av.stream import Discard, Disposition
+
+from vidgenre.media.clock import Clock, seconds
+from vidgenre.media.source import refusal
+
+MAX_VIDEO_PIXELS = 8192 * 8192
+
+# Formats that hold their own media. Playlists and scripts (concat, hls, dash) name other files.
+_FORMATS = (
+    "mov,matroska,avi,flv,live_flv,asf,mpeg,mpegts,ogg,mxf,gxf,rm,dv,nut,ivf,wtv,nsv,nuv,swf,dhav,"
+    "yuv4mpegpipe,gif,apng,mjpeg,mpjpeg,jpeg_pipe,h261,h263,h264,hevc,vvc,m4v,mpegvideo,vc1,av1,"
+    "obu,dirac,dnxhd,bink,smk,flic,mp3,aac,loas,ac3,eac3,dts,truehd,flac,wav,w64,aiff,au,caf,amr,"
+    "ape,wv,tta,tak,mpc,mpc8,dsf,oma,voc,xwma,nistsphere"
+)
+_INDEXED = ("mov", "matroska", "avi")
+_SEEK_BACK_S = (0.0, 1.5, 6.0, 30.0)
+_NEAR_S = 2.0
+_PACKETS_TO_A_KEY = 1000
+_DEMUX_ERRORS = 50
+_BESIDE_THE_POINT = Disposition.comment | Disposition.visual_impaired | Disposition.forced
+
+
+class _Bytes:
+    """A file as FFmpeg expects it: a wild seek fails quietly, and the name is only a hint."""
+
+    def __init__(self, file: io.FileIO, suffix: str) -> None:
+        self.name = "media" + (suffix if suffix[1:].isalnum() and suffix.isascii() else "")
+        self.read, self.tell, self._file = file.read, file.tell, file
+
+    def seek(self, offset: int, whence: int) -> int:
+        try:
+            return self._file.seek(offset, whence)
+        except OSError:
+            return -1
+
+
+class Container:
+    """The default picture and sound tracks of a file, and a way to any of their packets.
+
+    Attributes:
+        format: FFmpeg's name for the kind of file.
+        sequential: times cannot be sought, so every reading starts from the first byte.
+        broken: the file's structure was damaged somewhere in what has been read.
+    """
+
+    def __init__(self, path: Path, file: io.FileIO) -> None:
+        self.path, self.file = path, file
+        self.size = os.fstat(file.fileno()).st_size
+        self.sequential = self.broken = False
+        self.av = self._open()
+        self.format = self.av.format.name.split(",")[0]
+        self._unread = True
+        streams = self.av.streams
+        not_moving = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.dependent
+        self.video = preferred([s for s in streams.video if not s.disposition & not_moving])
+        self.audio = preferred([s for s in streams.audio if s.codec_context and s.sample_rate])
+        self.lacks_decoder = any(not s.codec_context for s in (*streams.video, *streams.audio))
+
+    def _open(self) -> Any:
+        self.file.seek(0)
+        try:
+            return av.open(
+                _Bytes(self.file, self.path.suffix),  # type: ignore[call-overload]
+                "r",
+                container_options={
+                    "format_whitelist": _FORMATS,
+                    "protocol_whitelist": "none",
+                    "fflags": "+fastseek",
+                },
+                options={"max_pixels": str(MAX_VIDEO_PIXELS), "threads": "1"},
+                metadata_errors="surrogateescape",
+            )
+        except av.FFmpegError as error:
+            raise refusal(self.path, self._why_unopened()) from error
+
+    def _why_unopened(self) -> str:
+        self.file.seek(0)
+        head = self.file.read(256).removeprefix(b"\xef\xbb\xbf")
+        if head[4:8] == b"ftyp":
+            return (
+                "the MP4 index is missing or damaged, as in a cut file. Copy or download it again."
+            )
+        if head.startswith((b"#EXTM3U", b"ffconcat", b"[playlist]")):
+            return "this is a playlist, and is not followed. Name the media files themselves."
+        if head.lstrip().startswith(b"<"):
+            return "this is a web page or other markup, not media. Download the video again."
+        return "this is no video, sound or image that can be read. Check that it plays."
+
+    def close(self) -> None:
+        """Free the demuxer. The file belongs to the caller."""
+        self.av.close()
+
+    def from_start(self, streams: Sequence[Any]) -> Iterator[av.Packet]:
+        """Yield the packets of `streams` from the first byte, on clocks that run steadily."""
+        if not self._unread:  # Seeking to the start skips packets in some formats; FLV refuses.
+            self.av.close()
+            self.av = self._open()
+        packets = self.onward(streams)
+        if not self.sequential:
+            return packets
+        clocks = {stream.index: Clock(stream) for stream in streams}
+        return (clocks[packet.stream_index].steady(packet) for packet in packets)
+
+    def from_time(self, stream: Any, time_s: float, first_s: float) -> Iterator[av.Packet]:
+        """Yield a stream's packets from one at or before `time_s`, a key frame if it has those.
+
+        `first_s` is the time of the stream's first packet.
+        """
+        for back_s in (
+            () if self.sequential or (self._unread and time_s <= first_s) else _SEEK_BACK_S
+        ):
+            if not self.seek(stream, time_s - back_s):
+                break
+            packets = self.onward([stream])
+            is_picture = stream.type == "video"
+            for packet in islice(packets, _PACKETS_TO_A_KEY):
+                if packet.pts is None:
+                    continue
+                if seconds(packet) > max(time_s, first_s) + 1e-3:
+                    break  # MPEG streams overshoot.
+                if packet.is_keyframe or not is_picture:
+                    return chain([packet], packets)
+        return self.from_start([stream])
+
+    def worth_seeking(self, stream: Any, here_s: float, there_s: float) -> bool:
+        """Tell whether a seek reaches `there_s` sooner than reading on from `here_s` does."""
+        if self.sequential or there_s - here_s < _NEAR_S:
+            return False
+        anchor = self._anchor(stream)
+        if self.format not in _INDEXED:
+            return True
+        index = anchor.index_entries
+        place = index.search_timestamp(int(there_s / anchor.time_base))
+        return place < 0 or index[place].timestamp * anchor.time_base > here_s
+
+    def seek(self, stream: Any, time_s: float) -> bool:
+        """Move to about `time_s` for reading `stream`; return whether the format allowed it."""
+        self._unread = False
+        anchor = self._anchor(stream)
+        try:
+            self.av.seek(round(time_s / anchor.time_base), stream=anchor)
+        except av.FFmpegError:
+            return False
+        return True
+
+    def _anchor(self, stream: Any) -> Any:
+        """Return the stream to seek by: most formats index the picture alone."""
+        by_picture = self.video is not None and self.format != "mov"
+        return self.av.streams[(self.video if by_picture else stream).index]
+
+    def onward(self, streams: Sequence[Any]) -> Iterator[av.Packet]:
+        """Yield the packets of `streams` from where the file stands, past any broken ones."""
+        self._unread = False
+        indexes = {stream.index for stream in streams}
+        if self.format == "mov":  # Its index lets the other tracks' bytes go unread.
+            for stream in self.av.streams:
+                stream.discard = Discard.default if stream.index in indexes else Discard.all
+        for _ in range(_DEMUX_ERRORS):
+            try:
+                for packet in self.av.demux([s for s in self.av.streams if s.index in indexes]):
+                    if packet.size:
+                        if packet.pts is None:
+                            packet.pts = packet.dts
+                        yield packet
+                return
+            except av.FFmpegError:
+                self.broken = True
+
+
+def preferred(streams: Sequence[Any]) -> Any:
+    """Return the track that a player would choose, or None if none has a decoder."""
+
+    def rank(stream: Any) -> tuple[bool, bool]:
+        flags = stream.disposition
+        return bool(flags & _BESIDE_THE_POINT), not flags & Disposition.default
+
+    return min((s for s in streams if s.codec_context), key=rank, default=None)

@@ -1,0 +1,162 @@
+"""Decoding in a child process, so that a file that hangs or crashes FFmpeg costs that file alone."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Any, Self
+
+from vidgenre.errors import MediaError, SetupError
+from vidgenre.media.source import naming_disk_errors, refusal
+from vidgenre.records import FramePlan, Sample, SoundPlan
+
+_START_LIMIT_S = 120.0
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+# Ctrl-C is the parent's to handle. The child finds its modules where the parent does.
+_BOOT = (
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[2:]; "
+    "from vidgenre.media.child import serve; serve(int(sys.argv[1]))"
+)
+
+
+class Decoder:
+    """Runs `decode` in a child process that is kept from one file to the next.
+
+    Calls from several threads take turns. `close` may come from any thread.
+    """
+
+    def __init__(self, time_limit_s: float) -> None:
+        self._time_limit_s = time_limit_s
+        self._child: _Child | None = None
+        self._turn = threading.Lock()
+        self._state = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def pid(self) -> int | None:
+        """The child's process number, while there is one."""
+        child = self._child
+        return child.process.pid if child else None
+
+    def start(self) -> None:
+        """Start the child without waiting for it, so that it is ready for the first file."""
+        self._living_child()
+
+    def decode(
+        self, path: Path, frames: FramePlan | None, sound: SoundPlan | None, subtitles: bool = False
+    ) -> Sample:
+        """Decode as `vidgenre.media.decode` does.
+
+        Raises:
+            MediaError: also when decoding crashes, runs out of time or memory, or is closed.
+            SetupError: the child process cannot start.
+        """
+        with naming_disk_errors(path):
+            folder = None if path.is_absolute() else Path.cwd()
+        with self._turn:
+            child = self._living_child()
+            try:
+                answer = child.ask((folder, path, frames, sound, subtitles), self._time_limit_s)
+            except BaseException as error:  # After Ctrl-C too: its answer must not go to the next.
+                self._dismiss(child)
+                if isinstance(error, OSError | EOFError | ValueError | pickle.UnpicklingError):
+                    raise self._failure(child, path) from None
+                raise
+        if isinstance(answer, str):
+            raise MediaError(answer)
+        return answer
+
+    def close(self) -> None:
+        """End the child, and any decode that it is running. A later call starts a new one."""
+        if child := self._child:
+            child.closed = True
+            self._dismiss(child)
+
+    def _living_child(self) -> _Child:
+        with self._state:
+            if self._child and self._child.process.poll() is not None:
+                self._child.end()
+                self._child = None
+            self._child = self._child or _Child()
+            return self._child
+
+    def _dismiss(self, child: _Child) -> None:
+        with self._state:
+            if self._child is child:
+                self._child = None
+            child.end()
+
+    def _failure(self, child: _Child, path: Path) -> Exception:
+        if child.closed:
+            return refusal(path, "decoding was stopped before it finished. Run it again.")
+        if not child.ready:
+            return SetupError(
+                "The process that decodes media did not start. To see why, run: "
+                f'{sys.executable} -c "import vidgenre.media.reading"'
+            )
+        if child.late:
+            limit = f"decoding took longer than the time limit of {self._time_limit_s:g} s"
+            return refusal(path, f"{limit}. Check that it plays, or raise the limit.")
+        crash = f"the decoder crashed (exit status {child.process.returncode})"
+        return refusal(path, f"{crash}. Check that it plays, and convert it to MP4.")
+
+
+class _Child:
+    """One child process, and why it ended."""
+
+    def __init__(self) -> None:
+        self.ready = self.late = self.closed = False
+        here = Path.cwd() if Path().exists() else None
+        home = Path(__file__).parents[2]
+        folders = [entry for entry in sys.path if Path(entry).is_absolute() and Path(entry) != here]
+        try:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _BOOT, str(os.getpid()), *folders, str(home)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env={**os.environ, **_ONE_THREAD, "PYTHONPATH": ""},
+            )
+        except OSError as error:
+            raise SetupError(f"Cannot start a process to decode media: {error}.") from error
+
+    def ask(self, request: tuple[Any, ...], limit_s: float) -> Sample | str:
+        """Send a request, and return the sample or the message of its error."""
+        assert self.process.stdin
+        if not self.ready:  # Loading libraries is not the first file's fault.
+            self.ready = self._receive(_START_LIMIT_S)
+        self.process.stdin.write(pickle.dumps(request))
+        self.process.stdin.flush()
+        return self._receive(limit_s)
+
+    def _receive(self, limit_s: float) -> Any:
+        assert self.process.stdout
+        watchdog = threading.Timer(min(limit_s, threading.TIMEOUT_MAX), self._give_up)
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            return pickle.load(self.process.stdout)
+        finally:
+            watchdog.cancel()
+
+    def _give_up(self) -> None:
+        self.late = True
+        self.process.kill()
+
+    def end(self) -> None:
+        """Kill the process and free its pipes."""
+        self.process.kill()
+        self.process.wait()
+        for pipe in filter(None, (self.process.stdin, self.process.stdout)):
+            with contextlib.suppress(OSError):
+                pipe.close()

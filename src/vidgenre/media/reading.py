@@ -1,0 +1,111 @@
+"""One decode of one path, from its bytes to a sample."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import av
+
+from vidgenre.media import stills
+from vidgenre.media.choosing import choose
+from vidgenre.media.container import MAX_VIDEO_PIXELS, Container
+from vidgenre.media.frames import FrameReader
+from vidgenre.media.framing import Framing
+from vidgenre.media.picture import Screen
+from vidgenre.media.sound import SoundReader
+from vidgenre.media.source import naming_disk_errors, open_regular, refusal
+from vidgenre.media.survey import Extent, Survey, survey
+from vidgenre.media.texts import read_subtitles, read_tags
+from vidgenre.records import FramePlan, Sample, SoundPlan
+
+_STRAY_SOUND_FAULTS = 2  # Tags and padding between packets fail to decode in healthy files.
+_CONVERT = "Check that it plays, and convert it to MP4."
+
+
+def read(path: Path, frames: FramePlan | None, sound: SoundPlan | None, subtitles: bool) -> Sample:
+    """Do the work of `vidgenre.media.decode`."""
+    with naming_disk_errors(path):
+        if path.is_dir():
+            return stills.read_folder(path, frames)
+        with open_regular(path) as file:
+            head = file.read(16)
+            if not head:
+                raise refusal(path, "the file is empty. Copy or download it again.")
+            if stills.is_image(path, head):
+                return stills.read_image(path, frames)
+            try:
+                with closing(Container(path, file)) as media:
+                    return _read_tracks(media, frames, sound, subtitles)
+            except av.FFmpegError as error:
+                raise refusal(path, f"decoding failed ({error.strerror}). {_CONVERT}") from error
+
+
+def _read_tracks(
+    media: Container, frames: FramePlan | None, sound: SoundPlan | None, subtitles: bool
+) -> Sample:
+    _check_tracks(media)
+    metadata = read_tags(media)
+    extents = survey(media)
+    if not extents.video and not extents.audio:
+        raise refusal(media.path, "its tracks are empty, as in a cut file. Download it again.")
+    sample = Sample(metadata=metadata, duration_s=extents.duration_s, damage=extents.damage)
+    if media.lacks_decoder and not (media.video and media.audio):
+        sample = _damaged(sample, "a track is encrypted or in an unknown codec. Convert it to MP4.")
+    if frames and extents.video:
+        sample = _with_frames(sample, media, extents, extents.video, frames)
+    heard = False
+    if sound and extents.audio:
+        sample, heard = _with_sound(sample, media, extents, extents.audio, sound)
+    picture_is_lost = not extents.video or (frames and not sample.frames)
+    if picture_is_lost and (not extents.audio or (sound and not heard)):
+        raise refusal(media.path, f"nothing in it decodes: it is damaged or encrypted. {_CONVERT}")
+    if subtitles:
+        sample = replace(sample, subtitles=read_subtitles(media, extents))
+    if media.broken:
+        sample = _damaged(sample, "parts of the file are broken or cut off. Copy it again.")
+    return sample
+
+
+def _check_tracks(media: Container) -> None:
+    if not media.video and not media.audio:
+        raise refusal(media.path, f"it holds no picture or sound in a known codec. {_CONVERT}")
+    if media.video and media.video.width * media.video.height > MAX_VIDEO_PIXELS:
+        size = f"{media.video.width} × {media.video.height}"
+        limit = f"{MAX_VIDEO_PIXELS // 10**6} megapixels"
+        raise refusal(media.path, f"its picture is {size}, over {limit}. Scale it down.")
+
+
+def _damaged(sample: Sample, damage: str) -> Sample:
+    return sample if sample.damage else replace(sample, damage=damage)
+
+
+def _with_frames(
+    sample: Sample, media: Container, extents: Survey, extent: Extent, plan: FramePlan
+) -> Sample:
+    reader, screen, framing = FrameReader(media.video), Screen(media.video), Framing(plan)
+    times: list[float] = []
+    # If every target lies in a damaged stretch, the first frames may still be whole.
+    for attempt in (extent, replace(extent, packets=plan.count)):
+        for time_s, frame in reader.read(choose(media, attempt, plan)):
+            framing.add(screen.show(frame), screen.render)
+            times.append(max(0.0, time_s - extents.start_s))
+        if times:
+            break
+    if reader.faults or not times:
+        sample = _damaged(sample, "some of the pictures do not decode. Copy it again.")
+    return replace(sample, frames=framing.finish(), frame_times_s=tuple(times))
+
+
+def _with_sound(
+    sample: Sample, media: Container, extents: Survey, extent: Extent, plan: SoundPlan
+) -> tuple[Sample, bool]:
+    """Return the sample with its windows, and whether any sound decoded, be it silence."""
+    reader = SoundReader(media, extent)
+    windows = reader.read(plan)
+    if reader.faults > _STRAY_SOUND_FAULTS or (not reader.decoded and extent.length_s > 0.5):
+        sample = _damaged(sample, "some of the sound does not decode. Copy it again.")
+    starts = tuple(start_s - extents.start_s for start_s, _ in windows)
+    samples = tuple(window for _, window in windows)
+    return replace(sample, windows=samples, window_starts_s=starts), reader.decoded

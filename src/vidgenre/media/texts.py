@@ -1,0 +1,127 @@
+"""The text inside a media file: its tags and its subtitles."""
+
+from __future__ import annotations
+
+import html
+import math
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+import av
+
+from vidgenre.media.clock import seconds
+from vidgenre.media.container import Container, preferred
+from vidgenre.media.survey import Survey
+from vidgenre.records import Cue, Metadata
+
+MAX_TAG_CHARACTERS = 20_000
+MAX_CUES = 10_000
+_MAX_CUE_CHARACTERS = 2_000
+_SPANS = 12
+_SPAN_S = 25.0
+_TAG_ENCODINGS = ["cp1252", "cp1251", "cp932", "gb18030"]
+# What encoders, cameras and editors write where nobody typed anything.
+_JUNK = re.compile(
+    r"(lav[fc]\d|handbrake \d|libebml|mkvmerge|virtualdub|nandub|vid:v\w{20}).*"
+    r"|(encoded|created|made|converted|ripped|generated) (by|with|using) \S+( v?[\d.]+)?"
+    r"|.{0,30} digital (still )?camera( \S+)?|(this video is about )?(untitled( project)?|my movie)( \d+)?"
+    r"|unknown|default|(video|sound|audio) ?handler|( ?[0-9a-f]{8}){4,}|[\W_]*",
+    re.I,
+)
+_MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,200}>")
+
+
+def read_tags(media: Container) -> Metadata:
+    """Return the uploader's text. Only these few tags are read, so no label can slip in."""
+    found = dict(media.av.metadata)
+    if media.format == "ogg":  # It keeps the file's tags on its tracks.
+        for stream in filter(None, (media.audio, media.video)):
+            found |= stream.metadata
+    tags = {name.lower(): value for name, value in found.items()}
+
+    def texts(*names: str) -> list[str]:
+        values = (_tag_text(tags[name]) for name in names if name in tags)
+        return [value for value in values if not _JUNK.fullmatch(value)]
+
+    descriptions = texts("description", "synopsis", "summary") or texts("comment")
+    keywords = re.split(r"[,;|]", ",".join(texts("keywords", "com.apple.quicktime.keywords")))
+    return Metadata(
+        title=next(iter(texts("title", "com.apple.quicktime.title")), ""),
+        description=max(
+            descriptions + texts("com.apple.quicktime.description"), key=len, default=""
+        ),
+        tags=tuple(dict.fromkeys(filter(None, map(str.strip, keywords)))),
+    )
+
+
+def _tag_text(value: str) -> str:
+    text = value[:MAX_TAG_CHARACTERS]
+    if re.search("[\udc80-\udcff]", text):  # Bytes that are not UTF-8.
+        from charset_normalizer import from_bytes
+
+        data = text.encode("utf-8", "surrogateescape")
+        text = str(from_bytes(data, cp_isolation=_TAG_ENCODINGS, threshold=1.0).best() or "")
+    return " ".join(text.split())
+
+
+def read_subtitles(media: Container, extents: Survey) -> tuple[Cue, ...]:
+    """Return the cues of the main text track: all, or stretches spread over a long video."""
+    streams = media.av.streams.subtitles
+    stream = preferred([s for s in streams if s.codec_context and s.codec_context.codec.text_sub])
+    if stream is None:
+        return ()
+    codec, origin_s = stream.codec_context, extents.start_s
+    cues = []
+    for packet in islice(_subtitle_packets(media, stream, extents), MAX_CUES):
+        if text := _cue_text(codec, packet):
+            start_s = max(0.0, seconds(packet) - origin_s)
+            cues.append(
+                Cue(text, start_s, start_s + float((packet.duration or 0) * packet.time_base))
+            )
+    return tuple(dict.fromkeys(cues))
+
+
+def _subtitle_packets(media: Container, stream: Any, extents: Survey) -> Iterator[Any]:
+    if media.format == "mov":  # Its index leads straight to the cues.
+        media.seek(stream, extents.start_s)
+        yield from media.onward([stream])
+        return
+    # Cues lie between the pictures, so reading them all would mean reading the whole file.
+    whole = media.sequential or extents.duration_s <= _SPANS * _SPAN_S
+    pacer = media.video or media.audio
+    end_s = -math.inf
+    for start_s in [extents.start_s] if whole else _span_starts(media, stream, extents):
+        if not whole and start_s < end_s:
+            start_s = end_s
+        end_s = math.inf if whole else start_s + _SPAN_S
+        sought = not whole and media.seek(pacer, start_s)
+        for packet in (media.onward if sought else media.from_start)([stream, pacer]):
+            if packet.pts is not None and packet.stream_index == stream.index:
+                yield packet
+            elif packet.pts is not None and seconds(packet) > end_s:
+                break
+
+
+def _span_starts(media: Container, stream: Any, extents: Survey) -> list[float]:
+    """Spread the stretches over the cues, if the file lists them, or else over its length."""
+    current = media.av.streams[stream.index]
+    index = current.index_entries
+    if len(index) and index[len(index) - 1].timestamp * current.time_base > extents.duration_s / 2:
+        places = sorted({span * len(index) // _SPANS for span in range(_SPANS)})
+        return [float(index[place].timestamp * current.time_base) for place in places]
+    return [extents.start_s + span * extents.duration_s / _SPANS for span in range(_SPANS)]
+
+
+def _cue_text(codec: Any, packet: av.Packet) -> str:
+    from pysubs2 import SSAEvent
+
+    try:
+        lines = [part.ass.decode("utf-8", "replace") for part in codec.decode(packet)]
+    except av.FFmpegError:
+        return ""
+    # FFmpeg gives every text format as an ASS event, whose ninth field is the text.
+    events = (SSAEvent(text=line.split(",", 8)[-1][:_MAX_CUE_CHARACTERS]) for line in lines)
+    text = " ".join(event.plaintext for event in events if not event.is_drawing)
+    return " ".join(html.unescape(_MARKUP.sub("", text)).split())
