@@ -59,10 +59,11 @@ class Container:
         self.path, self.file = path, file
         self.size = os.fstat(file.fileno()).st_size
         self.sequential = self.broken = False
-        self.av = self._open()
+        # The first opening outlives any later one, because the tracks belong to it.
+        self.av = self._first = self._open()
         self.format = self.av.format.name.split(",")[0]
         self._unread = True
-        streams = self.av.streams
+        self.streams = streams = self.av.streams
         not_moving = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.dependent
         self.video = preferred([s for s in streams.video if not s.disposition & not_moving])
         self.audio = preferred([s for s in streams.audio if s.codec_context and s.sample_rate])
@@ -101,11 +102,13 @@ class Container:
     def close(self) -> None:
         """Free the demuxer. The file belongs to the caller."""
         self.av.close()
+        self._first.close()
 
     def from_start(self, streams: Sequence[Any]) -> Iterator[av.Packet]:
         """Yield the packets of `streams` from the first byte, on clocks that run steadily."""
         if not self._unread:  # Seeking to the start skips packets in some formats; FLV refuses.
-            self.av.close()
+            if self.av is not self._first:
+                self.av.close()
             self.av = self._open()
         packets = self.onward(streams)
         if not self.sequential:

@@ -62,7 +62,7 @@ def survey(media: Container) -> Survey:
     media.sequential = not _has_steady_clock(media)
     extents = None if media.sequential or media.size <= _SMALL_BYTES else _from_ends(media)
     if extents is None or _falls_short(extents, claim_s):
-        extents = _measure(media, media.from_start(list(media.av.streams)))
+        extents = _measure(media, media.from_start(list(media.streams)))
     video, audio = (extents.get(s.index) if s else None for s in (media.video, media.audio))
     damage = ""
     if _falls_short(extents, claim_s):
@@ -110,7 +110,7 @@ def _from_ends(media: Container) -> dict[int, Extent] | None:
     for tail_s in _TAILS_S:
         if not media.seek(tracks[0], end_s - tail_s):
             continue
-        extents = _measure(media, media.onward(list(media.av.streams)))
+        extents = _measure(media, media.onward(list(media.streams)))
         if all(index in extents for index in starts):
             for stream in tracks:
                 extents[stream.index].start_s = starts[stream.index]

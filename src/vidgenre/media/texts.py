@@ -68,7 +68,7 @@ def _tag_text(value: str) -> str:
 
 def read_subtitles(media: Container, extents: Survey) -> tuple[Cue, ...]:
     """Return the cues of the main text track: all, or stretches spread over a long video."""
-    streams = media.av.streams.subtitles
+    streams = media.streams.subtitles
     stream = preferred([s for s in streams if s.codec_context and s.codec_context.codec.text_sub])
     if stream is None:
         return ()
