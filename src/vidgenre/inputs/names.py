@@ -88,6 +88,5 @@ def _holds_a_word(part: str) -> bool:
                 return True
         elif len(letters) >= 3 and not {letters.lower(), part.lower()} & _FILLERS:
             # A few capitals before a counter are a camera's prefix: MAH00123, SANY0001.
-            if not re.fullmatch(r"[A-Z]{3,4}\d{4,}", part):
-                return True
+            return not re.fullmatch(r"[A-Z]{3,4}\d{4,}", part)
     return False

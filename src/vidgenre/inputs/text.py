@@ -51,12 +51,19 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
 
 def decode(data: bytes, path: Path) -> str:
     """Return a file's text, whatever its encoding, with lines that end in a line feed."""
-    from charset_normalizer import from_bytes
+    from chardet import EncodingEra, detect
 
-    match = from_bytes(data).best()
-    if match is None:
-        raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
-    return re.sub(r"\r+\n|\r", "\n", str(match)).replace("\ufeff", "").rstrip("\x00\x1a")
+    # All of it: the first accent may be in the last row.
+    found = detect(
+        data, encoding_era=EncodingEra.MODERN_WEB, max_bytes=len(data) + 1, prefer_superset=True
+    )
+    try:
+        text = data.decode(found["encoding"] or "utf-8").rstrip("\x00\x1a")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.") from error
+    return (
+        text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
+    )
 
 
 def read_text(path: Path, limit_mb: int) -> str:

@@ -21,6 +21,7 @@ MAX_CUE_CHARACTERS = 20_000
 
 _TIME = r"(?:(\d{1,3}) ?: ?)?(\d{1,2}) ?: ?(\d{1,2})(?:[.,:](\d{1,3})\d*)?"
 _TIMING = re.compile(rf"^[ \t]*{_TIME}[ \t]*(?:-{{1,2}} ?>|[–—]>)[ \t]*{_TIME}.*$", re.MULTILINE)
+_GAP = re.compile(r"(?<=--> \d\d:\d\d:\d\d\.\d{3})\n\s*+(?=[^\n]*\n\s*\n|[^\n]+\n[^\n]|[^\n]+\Z)")
 _ASS_EVENTS = re.compile(r"^[ \t]*\[Events\]", re.MULTILINE | re.IGNORECASE)
 _TIMED_WORD = re.compile(r"<\d[\d:.,]*>")
 _MARKUP = re.compile(r"<rt>[^<]*|</?[A-Za-z\d][^<>]*>|\{[\\/][^{}]*\}|\{[biu]\}")
@@ -65,64 +66,64 @@ def _spoken_lines(text: str) -> list[str]:
     return [line for line in lines if any(map(str.isalnum, line))]
 
 
-def _check_size(texts: list[str], path: Path) -> None:
-    if len(texts) > MAX_CUES or any(len(text) > MAX_CUE_CHARACTERS for text in texts):
+def _check_size(cues: list[str], path: Path) -> None:
+    if len(cues) > MAX_CUES or any(len(cue) > MAX_CUE_CHARACTERS for cue in cues):
         raise InputError(
             f"{path} is over the limit of {MAX_CUES:,} cues, or of {MAX_CUE_CHARACTERS:,} "
             "characters in one. Shorten it."
         )
 
 
-def _srt_or_vtt(text: str, path: Path) -> Iterator[_Caption]:
-    """Read both formats, which differ little and which people mix and misname."""
-    timings = list(_TIMING.finditer(text))
-    ends = [timing.start() for timing in timings[1:]] + [len(text)]
-    bodies = [text[timing.end() + 1 : end] for timing, end in zip(timings, ends, strict=False)]
-    _check_size(bodies, path)
-    if not timings and "-->" in text:
+def _srt_or_vtt(text: str, path: Path) -> list[_Caption]:
+    """Read either format by its content, since people mix and misname them."""
+    head, *cues = _TIMING.sub(_regular_timing, text.replace("\0", "")).split("\0")
+    _check_size(cues, path)
+    if not cues and "-->" in text:
         raise InputError(f"{path} has no readable times. Write them as 00:00:01.000.")
-    is_vtt = text[: timings[0].start() if timings else 0].upper().count("WEBVTT") > 0
-    for timing, body in zip(timings, bodies, strict=True):
-        times = timing.groups(default="0")
-        payload = _payload(body, is_vtt=is_vtt, is_last=timing is timings[-1])
-        yield _Caption(_seconds(*times[:4]), _seconds(*times[4:]), payload)
+    # Neither parser takes a line of spaces for an empty one, nor an empty one before the text.
+    body = re.sub(r"\n\s*\n", "\n\n", "".join(_GAP.sub("\n", cue, count=1) for cue in cues))
+    if "WEBVTT" not in head.upper():
+        return _with_pysubs2(body, "srt", path)
+    import webvtt
+
+    return [
+        _Caption(_seconds(caption.start), _seconds(caption.end), caption.raw_text)
+        for caption in webvtt.from_string(f"WEBVTT\n\n{body}")
+    ]
 
 
-def _payload(body: str, *, is_vtt: bool, is_last: bool) -> str:
-    """Return what lies between two timings, less notes and the next cue's number or name."""
-    lines = body.removesuffix("\n").split("\n")
-    filled = [index for index, line in enumerate(lines) if line.strip()]
-    if not is_last and filled:
-        last = filled[-1]
-        alone = last > 0 and not lines[last - 1].strip()
-        if lines[last].strip().isdigit() and (
-            last == len(lines) - 1 or (alone and len(filled) > 1)
-        ):
-            del lines[last]
-        elif is_vtt and alone and last == len(lines) - 1 and (len(filled) > 1 or not lines[-2]):
-            del lines[last]
-    blocks = re.split(r"\n[ \t]*\n", "\n".join(lines))
-    notes = r"\s*(?:NOTE|STYLE|REGION|WEBVTT)\b"
-    return "\n".join(blocks[:1] + [block for block in blocks[1:] if not re.match(notes, block)])
+def _regular_timing(timing: re.Match[str]) -> str:
+    """Return a cue's times in the one spelling that both parsers know, after a NUL."""
+    parts = timing.groups(default="0")
+    start, end = (
+        f"{int(hours):02}:{min(int(minutes), 59):02}:{min(int(seconds), 59):02}.{fraction:0<3}"
+        for hours, minutes, seconds, fraction in (parts[:4], parts[4:])
+    )
+    return f"\0{start} --> {end}"
 
 
-def _seconds(hours: str, minutes: str, seconds: str, fraction: str) -> float:
-    return float(f"{int(hours) * 3600 + int(minutes) * 60 + int(seconds)}.{fraction}")
+def _seconds(time: str) -> float:
+    hours, minutes, seconds = map(float, time.split(":"))
+    return round(hours * 3600 + minutes * 60 + seconds, 3)
 
 
 def _ass(text: str, path: Path) -> list[_Caption]:
-    import pysubs2
-
-    _check_size([line for line in text.split("\n") if line.strip()], path)
     # Styles do not matter here, and pysubs2 refuses a file for one odd value in them.
     events = "[Events]" + _ASS_EVENTS.split(text, maxsplit=1)[1]
+    _check_size(events.split("\n"), path)
+    return _with_pysubs2(events, "ass", path)
+
+
+def _with_pysubs2(text: str, kind: str, path: Path) -> list[_Caption]:
+    import pysubs2
+
     try:
-        subtitles = pysubs2.SSAFile.from_string(events, format_="ass")
-    except (ValueError, pysubs2.Pysubs2Error) as error:
-        raise InputError(f"{path} is not valid ASS or SSA: {error}. Save it again.") from error
+        events = pysubs2.SSAFile.from_string(text, format_=kind, keep_html_tags=True)
+    except (ValueError, pysubs2.exceptions.Pysubs2Error) as error:
+        raise InputError(f"{path} is not valid {kind.upper()}: {error}. Save it again.") from error
     return [
         _Caption(event.start / 1000, event.end / 1000, re.sub(r"\{[^{}]*\}", "", event.text))
-        for event in subtitles
+        for event in events
         if not event.is_comment and not re.search(r"\\p[1-9]", event.text)  # \p1 is a drawing.
     ]
 
