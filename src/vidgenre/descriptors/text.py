@@ -11,7 +11,9 @@ _WORD = re.compile(r"(?=[Aax])(?:[Ax]m*|am*(?![Am]))*(?:am*)?")
 
 def tokenize(text: str) -> list[str]:
     """Return the words of `text` in order, in lower case and unstemmed."""
-    text = unicodedata.normalize("NFKC", text)
+    # Signs go first: normalising would spell some of them, such as ™, in letters.
+    signs = {ord(char): " " for char in set(text) if unicodedata.category(char)[0] not in "LM"}
+    text = unicodedata.normalize("NFKC", text.translate(signs))
     symbols = {ord(char): _SYMBOLS.get(unicodedata.category(char), " ") for char in set(text)}
     words = _WORD.finditer(text.translate(symbols))
     return [text[word.start() : word.end()].lower() for word in words]

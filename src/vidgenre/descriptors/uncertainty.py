@@ -14,11 +14,15 @@ from vidgenre.errors import InputError, ModelError
 if TYPE_CHECKING:
     import torch
 
-# bfloat16 rounds an exponent in proportion to its size. A patch's error stays under 1% while
-# the kernel is wide: while no word is further than this many sigmas from the words' mean.
-BFLOAT16_MAX_SIGMAS = 3.5
+# The kernel counts as wide while no word or patch is further than this many sigmas from the
+# words' mean. Exponents are then small: they cannot overflow, and bfloat16, which rounds them in
+# proportion to their size, moves under 1% of any patch's weight.
+WIDE_SIGMAS = 3.5
 # Weights below 2 to this power change no sum, and subnormal numbers are slow.
 MIN_EXPONENT = -64.0
+# Lengths are counted in units of this many sigmas. That makes the kernel 2 ** (-d² / 2), and
+# powers of 2 are the quickest to take.
+UNIT_SIGMAS = math.sqrt(math.log(2))
 
 
 class WordEncoder:
@@ -30,25 +34,20 @@ class WordEncoder:
     """
 
     def __init__(self, codebook: Codebook, sigma_scale: float = 1.0, device: str = "cpu") -> None:
-        import torch
-
         if not 0 < sigma_scale < math.inf:
             raise InputError(f"sigma_scale must be a positive number, not {sigma_scale}.")
-        self._codebook = codebook
         self._device = device
+        self._values = codebook.words.shape[1]
         self._projection = None
         if codebook.projection is not None:
+            self._values = codebook.projection.shape[1]
             self._projection = Product(to_tensor(codebook.projection, device))
-
-        sigma = codebook.sigma * sigma_scale
         words = to_tensor(codebook.words, device)
         self._mean = words.mean(dim=0)
-        words = words - self._mean
-        is_wide = float(words.norm(dim=1).max()) <= BFLOAT16_MAX_SIGMAS * sigma
-        self._dtype = torch.bfloat16 if is_wide and has_bfloat16(device) else torch.float32
-        # In this unit the kernel is 2 ** (-d² / 2), and powers of 2 are the quickest to take.
-        self._unit = sigma * math.sqrt(math.log(2))
-        self._exponents = Product(self._word_matrix(words / self._unit))
+        self._unit = codebook.sigma * sigma_scale * UNIT_SIGMAS
+        self._words = (words - self._mean) / self._unit
+        self._words_are_near = _are_near(self._words)
+        self._products: dict[torch.dtype, Product] = {}
 
     def histogram(self, descriptors: np.ndarray) -> np.ndarray:
         """Return the mean share that `descriptors` (patches, values) give each word.
@@ -57,41 +56,50 @@ class WordEncoder:
         """
         import torch
 
-        count = len(self._codebook.words)
         if not len(descriptors):
-            return np.zeros(count, np.float32)
-        total = torch.zeros(count, device=self._device)
-        for exponents in self._exponents.blocks(self._patch_matrix(descriptors)):
+            return np.zeros(len(self._words), np.float32)
+        patches = self._place(descriptors)
+        is_wide = self._words_are_near and _are_near(patches)
+        dtype = torch.bfloat16 if is_wide and has_bfloat16(self._device) else torch.float32
+        rows = torch.nn.functional.pad(patches.to(dtype), (0, 2), value=1)
+        total = patches.new_zeros(len(self._words))
+        for exponents in self._product(dtype).blocks(rows):
             kernel = exponents.float()
-            kernel -= kernel.amax(dim=1, keepdim=True)
-            kernel.clamp_(min=MIN_EXPONENT).exp2_()
+            if not is_wide:
+                kernel.sub_(kernel.amax(dim=1, keepdim=True)).clamp_(min=MIN_EXPONENT)
+            kernel.exp2_()
             total.addmv_(kernel.T, kernel.sum(dim=1).reciprocal_())
         return (total / len(descriptors)).cpu().numpy()
 
-    def _word_matrix(self, words: torch.Tensor) -> torch.Tensor:
-        """Return rows (w, -|w|²/2), whose product with (p, 1) is -|p - w|²/2 + a patch's constant.
-
-        The offset takes two columns, its rounded value and the rest, to keep 16 bits of it.
-        """
+    def _place(self, descriptors: np.ndarray) -> torch.Tensor:
+        """Put descriptors in the words' space: projected, centred and in the kernel's unit."""
         import torch
 
-        offsets = words.square().sum(dim=1, keepdim=True) / -2
-        rounded = offsets.to(self._dtype).float()
-        return torch.cat([words, rounded, offsets - rounded], dim=1).to(self._dtype)
-
-    def _patch_matrix(self, descriptors: np.ndarray) -> torch.Tensor:
-        import torch
-
-        book = self._codebook
-        values = (book.words if book.projection is None else book.projection).shape[1]
-        if descriptors.shape[1] != values:
+        if descriptors.shape[1] != self._values:
             raise ModelError(
-                f"This codebook is for descriptors of {values} values, not "
+                f"This codebook is for descriptors of {self._values} values, not "
                 f"{descriptors.shape[1]}. Use the codebook that was fitted for this channel."
             )
         patches = to_tensor(descriptors, self._device)
         if self._projection is not None:
             patches = torch.cat(list(self._projection.blocks(patches)))
-        matrix = patches.new_ones((len(patches), patches.shape[1] + 2), dtype=self._dtype)
-        matrix[:, :-2] = (patches - self._mean).div_(self._unit)
-        return matrix
+        return (patches - self._mean).mul_(1 / self._unit)
+
+    def _product(self, dtype: torch.dtype) -> Product:
+        """Return what takes a row (p, 1, 1) to p·w - |w|²/2 for every word w.
+
+        That is -|p - w|²/2 but for a term that all words share. The offset takes two columns,
+        its rounded value and the rest, so that bfloat16 keeps 16 bits of it.
+        """
+        import torch
+
+        if dtype not in self._products:
+            offsets = self._words.square().sum(dim=1, keepdim=True) / -2
+            rounded = offsets.to(dtype).float()
+            matrix = torch.cat([self._words, rounded, offsets - rounded], dim=1)
+            self._products[dtype] = Product(matrix.to(dtype))
+        return self._products[dtype]
+
+
+def _are_near(points: torch.Tensor) -> bool:
+    return float(points.norm(dim=1).max()) * UNIT_SIGMAS <= WIDE_SIGMAS
