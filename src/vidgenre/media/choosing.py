@@ -28,8 +28,11 @@ class Step:
     afresh: bool = False
 
 
-def choose(media: Container, extent: Extent, plan: FramePlan) -> Iterator[Step]:
-    """Yield, in decoding order, the wanted packets and those that they depend on."""
+def choose(media: Container, extent: Extent, plan: FramePlan) -> Iterator[Step | None]:
+    """Yield, in decoding order, the wanted packets and those that they depend on.
+
+    None comes before each seek, which would discard the frames still inside the decoder.
+    """
     chooser = _Chooser(media, extent.start_s)
     spacing_s = extent.length_s / plan.count
     take_all = 0 < extent.packets <= plan.count
@@ -54,15 +57,17 @@ class _Chooser:
         self._read_s = -math.inf  # Every packet still unread is shown after this.
         self._taken_s = first_s - _EPSILON_S
 
-    def aim(self, target_s: float, slack_s: float) -> Iterator[Step]:
+    def aim(self, target_s: float, slack_s: float) -> Iterator[Step | None]:
         """Mark one more frame as wanted; yield the steps that are settled on the way."""
         media = self._media
         if self._packets is None or media.worth_seeking(media.video, self._read_s, target_s):
             yield from self.release()
+            yield None
             self._packets = media.from_time(media.video, target_s, self._first_s)
             self._read_s = -math.inf
             if self._read() and (key := self._key_near(target_s, slack_s / 2)):
-                return self._take(key)
+                self._take(key)
+                return
         while self._read_s <= max(target_s, self._taken_s) + _EPSILON_S and (step := self._read()):
             if step.packet.is_keyframe and step.time_s <= target_s and self._is_new(step):
                 yield from self.release(keep=1)

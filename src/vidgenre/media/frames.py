@@ -32,16 +32,17 @@ class FrameReader:
         self._marked: set[int] = set()
         self._spare: av.VideoFrame | None = None
 
-    def read(self, steps: Iterable[Step]) -> Iterator[tuple[float, av.VideoFrame]]:
+    def read(self, steps: Iterable[Step | None]) -> Iterator[tuple[float, av.VideoFrame]]:
         """Yield each wanted frame with its time on the file's clock."""
         key_s = None
         for step in steps:
-            if step.afresh:
-                if key_s is not None:
-                    yield from self._drain()
-                key_s = step.time_s
-            elif key_s is None:
-                key_s = -math.inf
+            if key_s is not None and (step is None or step.afresh):
+                yield from self._drain()
+                key_s = None
+            if step is None:
+                continue
+            if key_s is None:
+                key_s = step.time_s if step.afresh else -math.inf
             elif step.time_s < key_s:  # It leans on frames from before the key.
                 continue
             if step.wanted:

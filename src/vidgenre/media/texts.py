@@ -62,7 +62,10 @@ def _tag_text(value: str) -> str:
         from charset_normalizer import from_bytes
 
         data = text.encode("utf-8", "surrogateescape")
-        text = str(from_bytes(data, cp_isolation=_TAG_ENCODINGS, threshold=1.0).best() or "")
+        # A few accents are too little to guess from, and the formats themselves say Latin-1.
+        is_latin = not re.search(rb"[\x80-\xff]{3}", data)
+        encodings = _TAG_ENCODINGS[:1] if is_latin else _TAG_ENCODINGS
+        text = str(from_bytes(data, cp_isolation=encodings, threshold=1.0).best() or "")
     return " ".join(text.split())
 
 
