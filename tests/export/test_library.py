@@ -40,9 +40,10 @@ def test_only_accepted_results_for_videos_are_exported(library):
         library.record("tvshow.mp4", "news"),
         library.record("text", "news", path=None),
         library.record("gone.mp4", "news", path=str(library.folder / "moved.mp4")),
+        library.record("odd.mp4", "news", path="\ud800.mp4"),
     )
     actions = [change.action for change in export(results, "nfo", write=True)]
-    assert actions == ["create"] * 2 + ["skipped"] * 5 + ["failed"]
+    assert actions == ["create"] * 2 + ["skipped"] * 5 + ["failed"] * 2
     assert {path.name for path in library.folder.glob("*.nfo")} == {"ok.nfo", "partial.nfo"}
 
 

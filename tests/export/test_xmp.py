@@ -60,7 +60,11 @@ RESHAPED = {
     "tag text": (packet("<dk:TagsList>x</dk:TagsList>"), ["x", "sports"], "sports"),
     "empty list": (packet("<dk:TagsList><rdf:Seq/></dk:TagsList>"), ["sports"], "sports"),
     "empty genre": (packet(attributes='dm:genre=""'), ["sports"], "sports"),
-    "other prefix": (f'<r:RDF xmlns:r="{NAMES["rdf"]}"/>', ["sports"], "sports"),
+    "other prefix": (
+        f'<x:xmpmeta xmlns:x="adobe:ns:meta/"><r:RDF xmlns:r="{NAMES["rdf"]}"/></x:xmpmeta>',
+        ["sports"],
+        "sports",
+    ),
     "empty file": ("", ["sports"], "sports"),
 }
 ALL = FORMS | RESHAPED

@@ -71,8 +71,8 @@ def _locate(
         places = folder(video.parent).places(video, to)
         if undo:
             places += _former_places(video, folder(video.parent).possible(video, to))
-    except OSError as error:
-        note = f"{error.strerror}. If the video has moved, tag it again"
+    except (OSError, ValueError) as error:
+        note = f"{getattr(error, 'strerror', error)}. If the video has moved, tag it again"
         return Change(video, None, "failed", note=note)
     return [Place(video, place.sidecar) for place in places] if undo else places
 
