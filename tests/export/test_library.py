@@ -47,6 +47,14 @@ def test_only_accepted_results_for_videos_are_exported(library):
     assert {path.name for path in library.folder.glob("*.nfo")} == {"ok.nfo", "partial.nfo"}
 
 
+def test_undo_needs_no_video_and_survives_an_impossible_name(library):
+    library.export("nfo", "sports")
+    odd = library.record("odd.mp4", path="\ud800.mp4")
+    results = library.save(odd, library.record("a.mp4"))
+    (library.folder / "a.mp4").unlink()
+    assert [c.action for c in export(results, "nfo", True, True)] == ["failed", "delete"]
+
+
 def test_an_unsure_result_leaves_earlier_genres_but_undo_reaches_them(library):
     library.export("nfo", "sports")
     results = library.save(library.record("a.mp4", "news", decision="review"))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from functools import cache
 from pathlib import Path
 
@@ -66,7 +67,8 @@ def _locate(
     try:
         if reason := unfit(video, to) or ("" if undo else result.objection):
             return Change(video, None, "skipped", note=reason)
-        if not undo:
+        # Undo does without the video, but not without a name that the file system can spell.
+        with suppress(FileNotFoundError) if undo else nullcontext():
             video.stat()
         places = folder(video.parent).places(video, to)
         if undo:
