@@ -11,7 +11,7 @@ from pathlib import Path
 from vidgenre.errors import InputError
 from vidgenre.inputs import manifests
 from vidgenre.inputs.folders import Listing, absolute, exists, list_folder, natural_key, walk
-from vidgenre.inputs.kinds import MANIFESTS, suffix_of
+from vidgenre.inputs.kinds import MANIFESTS, MEDIA, suffix_of
 from vidgenre.inputs.manifests import MANIFEST, Entry, read_manifest
 from vidgenre.inputs.names import usual_spellings
 from vidgenre.inputs.paths import Locator
@@ -29,7 +29,7 @@ def read_videos(sources: Sequence[Path | str]) -> list[Example]:
     """
     locator = Locator(Path())
     found: dict[str, Example] = {}
-    for source in [_existing(source) for source in sources]:
+    for source in _less_sidecars([_existing(source) for source in sources], locator):
         for example in _to_tag(source, locator):
             earlier = found.setdefault(example.video.id, example)
             if earlier.video != example.video:
@@ -72,6 +72,13 @@ def _existing(source: Path | str) -> Path:
         hint = "Nothing is downloaded: give a local" if "://" in str(source) else "Give a"
         raise InputError(f"{str(source)!r} does not exist. {hint} video, folder or manifest.")
     return Path(source)
+
+
+def _less_sidecars(sources: list[Path], locator: Locator) -> list[Path]:
+    """Leave out the named videos' own sidecars, which a shell's `videos/*` names too."""
+    media = [absolute(source) for source in sources if suffix_of(source.name) in MEDIA]
+    sidecars = {each for path in media for each in locator.sidecars(path.parent).every(path.name)}
+    return [source for source in sources if absolute(source) not in sidecars]
 
 
 def _is_manifest(path: Path) -> bool:
@@ -137,7 +144,10 @@ def _by_subfolder(top: Path) -> list[Example]:
             continue
         # A link from one genre's folder to the top is skipped, as it leads above that folder.
         listings = list(walk(root.folder / name))
-        videos = _videos(top, listings, Listing.media) or _videos(top, listings, Listing.images)
+        videos = _videos(top, listings, Listing.media)
+        if all(suffix_of(video.id) == ".gif" for video in videos):
+            # One GIF in a collection of images does not make the others its posters.
+            videos = _videos(top, listings, lambda each: each.images() + each.media())
         if not videos:
             logger.warning("The folder %s holds no video, sound or image.", top / name)
         examples += [Example(video, (tidy(name),)) for video in videos]

@@ -15,9 +15,7 @@ from vidgenre.inputs.text import tidy
 logger = logging.getLogger(__name__)
 
 # Real words that are one slip away from a column's name.
-_NOT_TYPOS = frozenset(
-    {"uploaded", "food", "gold", "sold", "hold", "old", "game", "fame", "same", "patent", "task"}
-)
+_NOT_TYPOS = re.compile(r"uploaded|food|[gsh]?old|[gfs]ame|patent|caption|subtitle")
 
 
 @dataclass(frozen=True)
@@ -68,15 +66,16 @@ class Schema:
             if column in found or len(word) < 4:
                 continue
             usual = word.startswith(column) or len(word) >= 8
-            if usual and key not in _NOT_TYPOS and _one_slip_apart(key, word):
+            if usual and not _NOT_TYPOS.fullmatch(key) and _one_slip_apart(key, word):
                 raise InputError(
                     f"{where}: the column {heading!r} looks like a misspelt {column!r}. "
                     "Correct it, or give it quite another name to have it ignored."
                 )
-            if word == column and word in words:
+            if word in words and (word == column or len(word) >= 7):
                 logger.warning(
                     "%s: the column %r is ignored. To use it, name it %r.", where, heading, column
                 )
+                return
 
 
 def _key(heading: str) -> str:

@@ -106,6 +106,8 @@ def natural_key(name: str) -> tuple[str, str]:
 
 def fold(name: str) -> str:
     """Return what is equal for names that Windows or macOS takes for the same file."""
+    # Under an ASCII locale, a name's UTF-8 arrives as escaped bytes.
+    name = name.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
     return unicodedata.normalize("NFC", name).casefold()
 
 

@@ -11,7 +11,8 @@ from vidgenre.errors import InputError
 from vidgenre.inputs.columns import Schema
 from vidgenre.inputs.folders import exists
 from vidgenre.inputs.names import genre_key
-from vidgenre.inputs.tables import Row, Table, read_table
+from vidgenre.inputs.rows import Row, Table
+from vidgenre.inputs.tables import read_table
 from vidgenre.records import Genre
 
 MAX_LEVELS = 32

@@ -9,15 +9,18 @@ from pathlib import Path
 from vidgenre.errors import InputError
 from vidgenre.inputs.columns import Schema
 from vidgenre.inputs.folders import exists
+from vidgenre.inputs.names import usual_spellings
 from vidgenre.inputs.paths import Locator
-from vidgenre.inputs.tables import Row, Table, read_table
+from vidgenre.inputs.rows import Row, Table
+from vidgenre.inputs.tables import read_table
+from vidgenre.inputs.text import tidy
 from vidgenre.records import Video
 
 _CONTENT = ("video", "title", "description", "tags", "metadata", "transcript")
 _SYNONYMS = {
     "id": "identifier videoid clipid itemid",
     "video": "videos file files filename filepath path videofile videofilename videopath clip "
-    "media mediafile mediapath image imagefile imagepath audio audiofile audiopath sound",
+    "media mediafile mediapath image imagefile imagepath audio audiofile audiopath",
     "genre": "genres genrename category categories categoryname label labels class classes "
     "classname concept concepts",
     "title": "titles videotitle headline",
@@ -47,7 +50,7 @@ class Entry:
 
     def labels(self, column: str) -> list[str]:
         """Return what any of its rows lists in a column."""
-        return [name for row in self.rows for name in row.items(column, "|")]
+        return [name for row in self.rows for name in row.items(column)]
 
 
 def read_manifest(path: Path, schema: Schema) -> tuple[Table, list[Entry]]:
@@ -55,7 +58,7 @@ def read_manifest(path: Path, schema: Schema) -> tuple[Table, list[Entry]]:
     table = read_table(path, schema)
     locator = Locator(path.parent)
     entries: dict[str | Path | int, Entry] = {}
-    columns = [table.keys(column) for column in ("id", "uploader", "group", "fold")]
+    columns = [table.keys("id"), *(_sets(table, name) for name in ("uploader", "group", "fold"))]
     for number, (row, name, uploader, group, fold) in enumerate(
         zip(table.rows, *columns, strict=True), 1
     ):
@@ -80,6 +83,13 @@ def read_manifest(path: Path, schema: Schema) -> tuple[Table, list[Entry]]:
             raise _conflict(first[entry.video.id], entry, "id")
         entry.video = with_sidecars(entry.video, locator)
     return table, list(entries.values())
+
+
+def _sets(table: Table, column: str) -> list[str]:
+    """Return a column that groups videos. "Sam" and "sam " must not land in different folds."""
+    values = [tidy(value) for value in table.keys(column)]
+    usual = usual_spellings(values)
+    return [usual[value] for value in values]
 
 
 def with_sidecars(video: Video, locator: Locator) -> Video:

@@ -18,9 +18,10 @@ _YOUTUBE_ID = re.compile(r"(?:^|[-_ ])([\w-]{10}[AEIMQUYcgkosw048])$", re.ASCII)
 _RELEASE = re.compile(
     r"(?<![^\W_])(?:\d{3,4}[pi]\d{0,3}|\d{3,4}x\d{3,4}|[xh]\.?26[45]|hevc|xvid|divx|blu-?ray"
     r"|(?:bd|br|dvd|hd|web)-?rip|web-?dl|hdtv|aac(?:\d\.\d)?|e?ac3|dts|\d+(?:fps|kbps|bit)"
-    r"|[248]k|u?hd|fhd|hdr|f\d{3})(?![^\W_])(?:-(?-i:[A-Z0-9]{2,})$)?",
+    r"|[248]k|u?hd|fhd|hdr)(?![^\W_])(?:-(?-i:[A-Z0-9]{2,})$)?",
     re.IGNORECASE,
 )
+_SAYABLE = re.compile(r"(?![a-z]*(?:[^aeiouy]{5}|q[^u]))(?=[a-z]*[aeiouy])[a-z]+")
 _WORD_BREAK = re.compile(r"[\s_.+()\[\]{}]+|(?<=\s)-+(?=\s)")
 _WORDS_OF_DEVICES = """
     am at audio avseq capture chapter cam camera cimg clip copy dcim default disc dji download
@@ -53,11 +54,13 @@ def title_from_name(path: Path | str) -> str:
     name = Path(path).name
     while suffix_of(name) in KNOWN:
         name = name.rpartition(".")[0]
+    name = re.sub(r"\.f\d{2,3}$", "", name)  # yt-dlp's number for a format.
     name = _BRACKETED_ID.sub(" ", _UUID.sub(" ", tidy(name.replace("%20", " ")))).strip()
     if (tail := _YOUTUBE_ID.search(name)) and _is_random(tail[1]):
         name = name[: tail.start()]
+    is_slug = " " not in name.strip()
     name = _RELEASE.sub(" ", name)
-    if " " not in name.strip():
+    if is_slug:
         name = name.replace("-", " ")
     parts = (part.strip("-") for part in _WORD_BREAK.split(name))
     words = [part for part in parts if part and not _is_code(part)]
@@ -69,7 +72,7 @@ def _is_random(text: str) -> bool:
     pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", text)
     if text.islower() or text.isupper():
         return len(re.findall(r"\d+[A-Za-z]", text)) >= 2 and len(pieces) >= 5
-    wordy = [p for p in pieces if len(p) >= 3 and re.search("[aeiouy]", p) and p.isalpha()]
+    wordy = [p for p in pieces if len(p) >= 3 and _SAYABLE.fullmatch(p.lower())]
     dated = [p for p in pieces if p.isdigit() and len(p) >= 2]
     return len(pieces) >= 3 and sum(map(len, wordy + dated)) < 0.7 * len("".join(pieces))
 
@@ -82,11 +85,10 @@ def _is_code(part: str) -> bool:
 
 
 def _holds_a_word(part: str) -> bool:
-    for letters in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+", part):
-        if not letters.isascii():
-            if any(map(str.isalpha, letters)):
-                return True
-        elif len(letters) >= 3 and not {letters.lower(), part.lower()} & _FILLERS:
-            # A few capitals before a counter are a camera's prefix: MAH00123, SANY0001.
-            return not re.fullmatch(r"[A-Z]{3,4}\d{4,}", part)
-    return False
+    # A few capitals before a counter are a camera's prefix: MAH00123, SANY0001.
+    if part.lower() in _FILLERS or re.fullmatch(r"[A-Z]{3,4}\d{4,}", part):
+        return False
+    if any(letter.isalpha() and not letter.isascii() for letter in part):
+        return True
+    words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", part)
+    return any(len(word) >= 3 and word.lower() not in _FILLERS for word in words)

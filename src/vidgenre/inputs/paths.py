@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from vidgenre.errors import InputError
 from vidgenre.inputs.folders import Listing, absolute, exists, fold, list_folder
 from vidgenre.inputs.sidecars import Sidecars
+from vidgenre.inputs.text import CONTROLS
 
 _WINDOWS_ROOT = re.compile(r"/?[A-Za-z]:/|//")
 _MAX_PATH = 4096
@@ -28,10 +29,10 @@ class Locator:
 
     def find(self, typed: str) -> Path:
         """Return the absolute path of the file meant, or else the path as typed."""
-        literal = self._base / typed.replace("\0", "")
+        literal = self._base / typed
         if exists(literal):
             return absolute(literal)
-        if len(typed) > _MAX_PATH or "\0" in typed:
+        if len(typed) > _MAX_PATH or CONTROLS.search(typed):
             return literal
         text = typed.strip('"').replace("\\", "/")
         if text.lower().startswith("file://"):
@@ -50,6 +51,8 @@ class Locator:
 
     def _listing(self, folder: Path) -> Listing:
         if folder not in self._listings:
+            if not exists(folder):
+                return Listing(folder, [], [])
             try:
                 self._listings[folder] = list_folder(folder)
             except InputError:

@@ -56,6 +56,10 @@ class Sidecars:
         for owner in [each for each in alike if each.startswith(base)] or alike:
             self._found[owner].append((name, kind, qualifiers))
 
+    def every(self, name: str) -> list[Path]:
+        """Return all of a video's sidecars, the unused ones too."""
+        return [self._folder / each[0] for each in self._found.get(name, ())]
+
     def metadata(self, name: str) -> tuple[Path, ...]:
         """Return a video's files with the uploader's text, the most trusted first."""
         found = [each for each in self._found.get(name, ()) if each[1] in _METADATA]

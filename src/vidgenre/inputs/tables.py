@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,73 +13,16 @@ from vidgenre.inputs import grids
 from vidgenre.inputs.columns import Schema
 from vidgenre.inputs.documents import json_values
 from vidgenre.inputs.grids import Line
-from vidgenre.inputs.text import MAX_TABLE_MB, decode, is_comment, read_bytes, tidy
+from vidgenre.inputs.rows import Cell, Row, Table
+from vidgenre.inputs.text import MAX_TABLE_MB, decode, is_comment, read_bytes
 
+MAX_LINES = 4_000_000
 MAX_TITLE_ROWS = 50
 
-# How spreadsheets, R, pandas, databases and people write "nothing".
-_BLANKS = frozenset(
-    {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N", "-", "–", "—", "?"}
-)
 _GUARDED = re.compile(r"""'([=+\-@\t\n].*)|="([^"]*)"$""", re.DOTALL)
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 _JSON_START = re.compile(r'(?:\s|(?:#|//)[^\n]*)*+(?:\{\s*["}]|\[\s*[{"\]])')
-_WHOLE = re.compile(r"(-?\d+)(?:[.,]0{1,2})?")
-
-Cell = str | tuple[str, ...]
-
-
-@dataclass(frozen=True, slots=True)
-class Row:
-    """The known cells of one row, and its place in the file."""
-
-    path: Path
-    place: str
-    cells: Mapping[str, Cell]
-
-    def raw(self, column: str) -> str:
-        """Return a cell of one value as typed, less the space around it."""
-        cell = self.cells.get(column, "")
-        if not isinstance(cell, str):
-            if len(cell) > 1:
-                raise self.error(column, "there are several values. Give one.")
-            cell = "".join(cell)
-        cell = cell.strip()
-        return "" if cell in _BLANKS and column != "id" else cell
-
-    def text(self, column: str) -> str:
-        """Return a cell of one value on one line, free of invisible characters."""
-        return tidy(self.raw(column))
-
-    def items(self, column: str, separators: str = "|") -> tuple[str, ...]:
-        """Return the distinct values of a cell, split at the first of `separators` that it has."""
-        cell = self.cells.get(column, "")
-        if isinstance(cell, str):
-            cell = _split(cell.strip(), separators)
-        values = dict.fromkeys(map(tidy, cell))
-        return tuple(value for value in values if value and value not in _BLANKS)
-
-    def error(self, column: str, message: str) -> InputError:
-        """Return an error that names the file, this row and a column."""
-        return InputError(f"{self.path}, {self.place}, column {column!r}: {message}")
-
-
-@dataclass(frozen=True, slots=True)
-class Table:
-    """The rows that are not empty, the known columns, and every heading as typed."""
-
-    rows: list[Row]
-    columns: frozenset[str]
-    headings: tuple[str, ...]
-
-    def keys(self, column: str) -> list[str]:
-        """Return a column of identifiers. Where all numbers are whole, 1.0 is 1."""
-        values = [row.raw(column) for row in self.rows]
-        matches = [_WHOLE.fullmatch(value) for value in values]
-        others = (value for value, match in zip(values, matches, strict=True) if not match)
-        if any(re.fullmatch(r"\d+[.,]\d+", value) for value in others):
-            return values
-        return [m[1] if m else value for value, m in zip(values, matches, strict=True)]
+_TOTAL = re.compile(r"(?:grand )?totals?:?[\d\s.,]*", re.IGNORECASE)
 
 
 def read_table(path: Path, schema: Schema) -> Table:
@@ -95,22 +37,14 @@ def read_table(path: Path, schema: Schema) -> Table:
         table = _from_workbook(data, path, schema)
     else:
         text = decode(data, path)
-        if text.count("\n") > grids.MAX_ROWS * 4:
-            raise InputError(f"{path} is over the limit of {grids.MAX_ROWS * 4:,} lines. Split it.")
+        if text.count("\n") > MAX_LINES:
+            raise InputError(f"{path} is over the limit of {MAX_LINES:,} lines. Split it.")
         table = (_from_json if _JSON_START.match(text) else _from_text)(text, path, schema)
     if not table.rows:
         raise InputError(f"{path} has no rows. Add a header, and a row for each item.")
     if table.columns.isdisjoint(schema.needed):
         raise _no_header(path, schema, table.headings)
     return table
-
-
-def _split(cell: str, separators: str) -> tuple[str, ...]:
-    # pandas writes a list as Python prints it.
-    if re.match(r"""\[\s*(?:['"]|\]$)""", cell) and cell.endswith("]"):
-        return tuple(a or b for a, b in re.findall(r"""'([^']*)'|"([^"]*)\"""", cell))
-    separator = next((each for each in separators if each in cell), separators[0])
-    return tuple(cell.split(separator))
 
 
 def _no_header(path: Path, schema: Schema, first: Sequence[str]) -> InputError:
@@ -176,6 +110,8 @@ def _from_grid(lines: list[Line], path: Path, schema: Schema, *, separator: str)
         return _headless(lines, path, schema)
     place, headings = lines[-index]
     columns = schema.match(headings, f"{path}, {place}")
+    if len(headings) > 1 and _TOTAL.fullmatch(" ".join(lines[-1].cells).strip()):
+        del lines[-1]
     rows = []
     for place, cells in lines[1 - index :]:
         if cells == headings or _is_decoration(cells):

@@ -15,7 +15,9 @@ MAX_SIDECAR_MB = 32
 MAX_TABLE_MB = 256
 
 CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
-_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+# Around a file that was copied from a chat or a wiki.
+_FENCE = re.compile(r"^```\w*$", re.MULTILINE)
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 # With its semicolon only: `html.unescape` alone finds a © in "?a=1&copy=2".
 _ENTITY = re.compile(r"&#?\w{1,32};")
 _HIDDEN = re.compile(r"<(script|style)\b[^<>]*>[^<]*</\1>|<!--[^<>]*>", re.IGNORECASE)
@@ -59,11 +61,13 @@ def decode(data: bytes, path: Path) -> str:
     )
     try:
         text = data.decode(found["encoding"] or "utf-8").rstrip("\x00\x1a")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.") from error
-    return (
-        text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
-    )
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:
+        raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
+    for ending in ("\r\r\n", "\r\n", "\r"):
+        text = text.replace(ending, "\n")
+    return _FENCE.sub("", text.replace("\ufeff", ""))
 
 
 def read_text(path: Path, limit_mb: int) -> str:
@@ -85,6 +89,8 @@ def is_comment(line: str) -> bool:
 
 def tidy(text: str) -> str:
     """Return text on one line, in NFC, without control or invisible characters."""
+    if text.isascii() and text.isprintable():
+        return " ".join(text.split())
     text = CONTROLS.sub(" ", _INVISIBLE.sub("", text))
     return " ".join(unicodedata.normalize("NFC", text).split())
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +22,6 @@ MAX_CUE_CHARACTERS = 20_000
 
 _TIME = r"(?:(\d{1,3}) ?: ?)?(\d{1,2}) ?: ?(\d{1,2})(?:[.,:](\d{1,3})\d*)?"
 _TIMING = re.compile(rf"^[ \t]*{_TIME}[ \t]*(?:-{{1,2}} ?>|[–—]>)[ \t]*{_TIME}.*$", re.MULTILINE)
-_GAP = re.compile(r"(?<=--> \d\d:\d\d:\d\d\.\d{3})\n\s*+(?=[^\n]*\n\s*\n|[^\n]+\n[^\n]|[^\n]+\Z)")
 _ASS_EVENTS = re.compile(r"^[ \t]*\[Events\]", re.MULTILINE | re.IGNORECASE)
 _TIMED_WORD = re.compile(r"<\d[\d:.,]*>")
 _MARKUP = re.compile(r"<rt>[^<]*|</?[A-Za-z\d][^<>]*>|\{[\\/][^{}]*\}|\{[biu]\}")
@@ -60,9 +60,10 @@ def read_transcript(path: Path | str) -> tuple[Cue, ...]:
 
 
 def _spoken_lines(text: str) -> list[str]:
-    text = unescape(_MARKUP.sub("", _BREAK.sub("\n", text)))
+    lines = _BREAK.sub("\n", text).split("\n")
+    text = unescape(_MARKUP.sub("", "\n".join(map(tidy, lines))))
     text = _NOTES.sub(" ", _MARKUP.sub("", text))
-    lines = (tidy(_ASIDES.sub(" ", line.strip())).lstrip("-–— ") for line in text.split("\n"))
+    lines = [tidy(_ASIDES.sub(" ", line.strip())).lstrip("-–— ") for line in text.split("\n")]
     return [line for line in lines if any(map(str.isalnum, line))]
 
 
@@ -76,19 +77,18 @@ def _check_size(cues: list[str], path: Path) -> None:
 
 def _srt_or_vtt(text: str, path: Path) -> list[_Caption]:
     """Read either format by its content, since people mix and misname them."""
-    head, *cues = _TIMING.sub(_regular_timing, text.replace("\0", "")).split("\0")
+    head, *cues = _TIMING.sub(_regular_timing, text).split("\0")
     _check_size(cues, path)
     if not cues and "-->" in text:
         raise InputError(f"{path} has no readable times. Write them as 00:00:01.000.")
-    # Neither parser takes a line of spaces for an empty one, nor an empty one before the text.
-    body = re.sub(r"\n\s*\n", "\n\n", "".join(_GAP.sub("\n", cue, count=1) for cue in cues))
+    body = "".join(map(_without_gaps, cues[:-1] + [cue + "\n\n" for cue in cues[-1:]]))
     if "WEBVTT" not in head.upper():
         return _with_pysubs2(body, "srt", path)
     import webvtt
 
     return [
         _Caption(_seconds(caption.start), _seconds(caption.end), caption.raw_text)
-        for caption in webvtt.from_string(f"WEBVTT\n\n{body}")
+        for caption in webvtt.from_string(f"WEBVTT\n\n{body}").captions
     ]
 
 
@@ -100,6 +100,17 @@ def _regular_timing(timing: re.Match[str]) -> str:
         for hours, minutes, seconds, fraction in (parts[:4], parts[4:])
     )
     return f"\0{start} --> {end}"
+
+
+def _without_gaps(cue: str) -> str:
+    """Put a cue's text right below its times, and make lines of spaces empty ones."""
+    timing, _, rest = cue.partition("\n")
+    blocks = re.split(r"\n\s*\n", rest.strip())
+    # One line that touches the next cue's times, and not these, is that cue's name or number.
+    touches_next = re.search(r"\S[ \t]*\n\Z", rest) and not rest.partition("\n")[0].strip()
+    if touches_next and len(blocks) == 1 and "\n" not in blocks[0]:
+        blocks = []
+    return timing + "\n" + "\n\n".join(blocks) + "\n\n"
 
 
 def _seconds(time: str) -> float:
@@ -118,7 +129,9 @@ def _with_pysubs2(text: str, kind: str, path: Path) -> list[_Caption]:
     import pysubs2
 
     try:
-        events = pysubs2.SSAFile.from_string(text, format_=kind, keep_html_tags=True)
+        # It warns of odd layers and margins, which do not matter here.
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            events = pysubs2.SSAFile.from_string(text, format_=kind, keep_html_tags=True)
     except (ValueError, pysubs2.exceptions.Pysubs2Error) as error:
         raise InputError(f"{path} is not valid {kind.upper()}: {error}. Save it again.") from error
     return [

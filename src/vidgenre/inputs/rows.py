@@ -1,0 +1,85 @@
+"""A table's rows, and what their cells mean."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+
+from vidgenre.errors import InputError
+from vidgenre.inputs.text import tidy
+
+# How spreadsheets, R, pandas, databases and people write "nothing".
+_BLANKS = frozenset(
+    {"NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", r"\N", "-", "–", "—", "?"}
+)
+# Not three decimals: 1,000 may be a thousand.
+_DECIMAL = re.compile(r"-?\d{1,20}[.,](?:\d{1,2}|\d{1,20}[eE]\+\d\d|\d{4,20})")
+
+Cell = str | tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """The known cells of one row, and its place in the file."""
+
+    path: Path
+    place: str
+    cells: Mapping[str, Cell]
+
+    def raw(self, column: str) -> str:
+        """Return a cell of one value as typed, less the space around it."""
+        cell = self.cells.get(column, "")
+        if not isinstance(cell, str):
+            if len(cell) > 1:
+                raise self.error(column, "there are several values. Give one.")
+            cell = "".join(cell)
+        cell = cell.strip()
+        return "" if cell in _BLANKS and column != "id" else cell
+
+    def text(self, column: str) -> str:
+        """Return a cell of one value on one line, free of invisible characters."""
+        return tidy(self.raw(column))
+
+    def items(self, column: str, separators: str = "|") -> tuple[str, ...]:
+        """Return the distinct values of a cell, split at the first of `separators` that it has."""
+        cell = self.cells.get(column, "")
+        if not cell:
+            return ()
+        if isinstance(cell, str):
+            cell = _split(cell.strip(), separators)
+        values = dict.fromkeys(map(tidy, cell))
+        return tuple(value for value in values if value and value not in _BLANKS)
+
+    def error(self, column: str, message: str) -> InputError:
+        """Return an error that names the file, this row and a column."""
+        return InputError(f"{self.path}, {self.place}, column {column!r}: {message}")
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """The rows that are not empty, the known columns, and every heading as typed."""
+
+    rows: list[Row]
+    columns: frozenset[str]
+    headings: tuple[str, ...]
+
+    def keys(self, column: str) -> list[str]:
+        """Return a column of identifiers. Where all numbers are whole, 1.0 is 1."""
+        values = [row.raw(column) for row in self.rows]
+        numbers = {
+            value: Decimal(value.replace(",", ".")) for value in values if _DECIMAL.fullmatch(value)
+        }
+        if any(number != number.to_integral_value() for number in numbers.values()):
+            return values
+        return [str(int(numbers[value])) if value in numbers else value for value in values]
+
+
+def _split(cell: str, separators: str) -> tuple[str, ...]:
+    # pandas writes a list as Python prints it.
+    if re.match(r"""\[\s*(?:['"]|\]$)""", cell) and cell.endswith("]"):
+        return tuple(a or b for a, b in re.findall(r"""'([^']*)'|"([^"]*)\"""", cell))
+    separator = next((each for each in separators if each in cell), separators[0])
+    return tuple(cell.split(separator))
