@@ -64,13 +64,13 @@ def picture_difference(sample: Sample, reference: Sample) -> float:
 
 def sound_correlation(sample: Sample, reference: Sample) -> float:
     """Return the worst correlation of a second of sound with the reference at about its time."""
-    whole, second = reference.windows[0], SAMPLE_RATE_HZ
-    margin = round(TIME_TOLERANCE_S * second)
+    second, margin = SAMPLE_RATE_HZ, round(TIME_TOLERANCE_S * SAMPLE_RATE_HZ)
+    whole = np.pad(reference.windows[0], margin)
     correlations = []
     for window, start_s in zip(sample.windows, sample.window_starts_s, strict=True):
         for first in range(0, len(window) - second, second):
             piece, place = window[first : first + second], round(start_s * second) + first
-            near = whole[max(0, place - margin) : place + second + margin]
+            near = whole[place : place + second + 2 * margin]
             if len(near) > second and near.std() > 0.01:
                 lag = correlate(near, piece, "valid").argmax()
                 correlations.append(np.corrcoef(near[lag : lag + second], piece)[0, 1])
@@ -84,7 +84,7 @@ def differences(path: Path, sample: Sample, facts: dict[str, Any], reference: Sa
     if sample.frames:
         if (difference := picture_difference(sample, reference)) > PICTURE_TOLERANCE:
             found.append(f"picture differs by {difference:.1f}")
-        length_s = facts.get("video_seconds", reference.duration_s)
+        length_s: float = facts.get("video_seconds") or reference.duration_s or 0
         whole = facts["expect"] != "partial" and length_s > 1
         last_s = (sample.frame_times_s or (0,))[-1]
         if whole and (len(sample.frames) != FRAMES.count or last_s < 0.8 * length_s):

@@ -89,8 +89,18 @@ def test_closing_interrupts_a_decode(clip):
             decoder.decode(clip, *PLANS)
 
 
-@pytest.mark.parametrize("busy", [False, True])
-def test_the_child_dies_with_its_parent(clip, busy):
+def test_the_child_outlives_the_thread_that_started_it(clip):
+    with Decoder(60) as decoder:
+        thread = threading.Thread(target=decoder.decode, args=(clip, None, None))
+        thread.start()
+        thread.join()
+        pid = decoder.pid
+        assert decoder.decode(clip, *PLANS).frames
+        assert decoder.pid == pid
+
+
+@pytest.mark.parametrize("state", ["busy", "stopped" if sys.platform == "linux" else "idle"])
+def test_the_child_dies_with_its_parent(clip, state):
     # Unguarded, as people write scripts. The endless plan keeps the child from answering.
     script = f"""
 from pathlib import Path
@@ -100,11 +110,13 @@ from vidgenre.records import FramePlan
 decoder, clip = Decoder(600), Path({str(clip)!r})
 decoder.decode(clip, None, None)
 print(decoder.pid, flush=True)
-decoder.decode(clip, FramePlan(10**12, 8), None) if {busy} else time.sleep(600)
+decoder.decode(clip, FramePlan(10**12, 8), None) if {state == "busy"} else time.sleep(600)
 """
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
         pid = int(parent.stdout.readline())
         time.sleep(0.2)
+        if state == "stopped":
+            os.kill(pid, signal.SIGSTOP)
         parent.kill()
     deadline = time.monotonic() + 30
     while is_running(pid) and time.monotonic() < deadline:

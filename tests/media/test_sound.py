@@ -21,7 +21,22 @@ def pitch(window):
 
 
 @pytest.mark.parametrize(
-    "name", "a.wav a.flac a.mp3 a.ogg a.aac a.m4a v.mp4 v.mkv v.webm v.avi v.flv v.ts v.wmv".split()
+    "name",
+    [
+        "a.wav",
+        "a.flac",
+        "a.mp3",
+        "a.ogg",
+        "a.aac",
+        "a.m4a",
+        "v.mp4",
+        "v.mkv",
+        "v.webm",
+        "v.avi",
+        "v.flv",
+        "v.ts",
+        "v.wmv",
+    ],
 )
 def test_windows_are_spread_over_the_sound(tmp_path, any_size, name):
     scale = np.concatenate([tone(2, 200 + 100 * step) for step in range(9)])

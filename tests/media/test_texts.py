@@ -68,13 +68,13 @@ def test_the_full_default_track_is_preferred(tmp_path):
     assert decode(path, None, None, subtitles=True).subtitles[0].text == "main"
 
 
-@pytest.mark.parametrize("cued_s", [3000, 200])
-def test_subtitles_of_a_long_video_are_bounded_and_spread(tmp_path, any_size, cued_s):
+@pytest.mark.parametrize(("name", "cued_s"), [("a.mkv", 3000), ("a.mkv", 200), ("a.mp4", 3000)])
+def test_subtitles_of_a_long_video_are_bounded_and_spread(tmp_path, name, cued_s):
     cues = [(time_s, time_s + 2, f"line {time_s}") for time_s in range(3000 - cued_s, 3000, 5)]
-    path = write_video(tmp_path / "a.mkv", solid(99, 3000, (16, 16)), fps=1, subtitles=cues)
+    path = write_video(tmp_path / name, solid(99, 3000, (16, 16)), fps=1, subtitles=cues)
     starts = [cue.start_s for cue in decode(path, None, None, subtitles=True).subtitles]
     assert starts == sorted(set(starts))
-    assert 35 < len(starts) < 120
+    assert 35 < len(starts) < 300
     assert starts[0] < 3000 - 0.9 * cued_s
     assert starts[-1] > 3000 - 0.1 * cued_s
 

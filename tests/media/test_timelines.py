@@ -12,6 +12,12 @@ from support.media import number_of, numbered, tone, write_video
 from vidgenre.media import choosing, decode, reading
 from vidgenre.records import FramePlan, SoundPlan
 
+
+def open_gop(container):
+    """Let frames before a key frame lean on both it and the key frame before."""
+    container.streams.video[0].codec_context.options["x264-params"] = "open-gop=1:bframes=4"
+
+
 FORMS = {
     "plain.mp4": {},
     "fragments.mp4": {"muxing": {"movflags": "frag_keyframe+empty_moov"}},
@@ -26,6 +32,8 @@ FORMS = {
     "dvd.mpg": {},
     "late.ts": {"start_s": 36_000},
     "wraps.ts": {"start_s": round(2**33 / 90_000) - 6},
+    "open_gop.mp4": {"prepare": open_gop},
+    "open_gop.ts": {"prepare": open_gop},
     "bare.h264": {},
     "bare.m2v": {"codec": "mpeg2video"},
 }

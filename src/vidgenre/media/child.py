@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import ctypes
 import os
 import pickle
 import queue
+import signal
 import sys
 import threading
 import time
@@ -19,6 +21,7 @@ from vidgenre.records import Sample
 
 MEMORY_CAP_BYTES = 4 * 1024**3
 _PARENT_CHECK_S = 0.5
+_PR_SET_PDEATHSIG = 1
 
 
 def serve(parent: int) -> None:
@@ -26,6 +29,8 @@ def serve(parent: int) -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not land among the answers.
     _cap_memory()
+    if sys.platform == "linux":  # The kernel can end even a process that is stopped.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
     requests: queue.SimpleQueue[tuple[Any, ...]] = queue.SimpleQueue()
     # FFmpeg releases the interpreter's lock, so these threads run even while it hangs.
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()

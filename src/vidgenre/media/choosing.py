@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from vidgenre.media.clock import seconds
 from vidgenre.media.container import Container
 from vidgenre.media.survey import Extent
 from vidgenre.records import FramePlan
@@ -91,9 +90,9 @@ class _Chooser:
         packet = next((p for p in self._packets or () if p.pts is not None), None)
         if packet is None:
             return None
-        step = Step(packet, seconds(packet))
+        step = Step(packet, self._media.seconds(packet))
         if packet.dts is not None:
-            self._read_s = step.time_s - (packet.pts - packet.dts) * float(packet.time_base)
+            self._read_s = packet.dts * self._media.ticks_s[packet.stream_index]
         self._held.append(step)
         self._held_bytes += packet.size
         return step

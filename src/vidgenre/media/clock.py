@@ -1,4 +1,4 @@
-"""Packet times, and their repair where a stream has none or they jump."""
+"""The repair of packet times, where a stream has none or they jump."""
 
 from __future__ import annotations
 
@@ -7,12 +7,6 @@ from typing import Any
 _JUMP_BACK_S = 0.5
 _JUMP_AHEAD_S = 60.0
 _USUAL_FPS = 25
-
-
-def seconds(packet: Any) -> float:
-    """Return when a packet or frame is shown, on the file's own clock."""
-    base = packet.time_base
-    return packet.pts * base.numerator / base.denominator
 
 
 class Clock:

@@ -12,7 +12,7 @@ from typing import Any
 import av
 from av.stream import Discard, Disposition
 
-from vidgenre.media.clock import Clock, seconds
+from vidgenre.media.clock import Clock
 from vidgenre.media.source import refusal
 
 MAX_VIDEO_PIXELS = 8192 * 8192
@@ -51,6 +51,7 @@ class Container:
 
     Attributes:
         format: FFmpeg's name for the kind of file.
+        ticks_s: each stream's unit of time. Fractions are too slow to use on every packet.
         sequential: times cannot be sought, so every reading starts from the first byte.
         broken: the file's structure was damaged somewhere in what has been read.
     """
@@ -64,6 +65,7 @@ class Container:
         self.format = self.av.format.name.split(",")[0]
         self._unread = True
         self.streams = streams = self.av.streams
+        self.ticks_s = [float(stream.time_base or 0) for stream in streams]
         not_moving = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.dependent
         self.video = preferred([s for s in streams.video if not s.disposition & not_moving])
         self.audio = preferred([s for s in streams.audio if s.codec_context and s.sample_rate])
@@ -73,7 +75,7 @@ class Container:
         self.file.seek(0)
         try:
             return av.open(
-                _Bytes(self.file, self.path.suffix),  # type: ignore[call-overload]
+                _Bytes(self.file, self.path.suffix),
                 "r",
                 container_options={
                     "format_whitelist": _FORMATS,
@@ -98,6 +100,17 @@ class Container:
         if head.lstrip().startswith(b"<"):
             return "this is a web page or other markup, not media. Download the video again."
         return "this is no video, sound or image that can be read. Check that it plays."
+
+    def seconds(self, packet: Any) -> float:
+        """Return when a packet is shown, on the file's own clock."""
+        return packet.pts * self.ticks_s[packet.stream_index]
+
+    def is_oversized(self) -> bool:
+        """Tell whether the picture is past the limit. FFmpeg erases such a size from a header."""
+        if self.video is None:
+            return False
+        pixels = self.video.width * self.video.height
+        return pixels > MAX_VIDEO_PIXELS or (not pixels and self.format in _INDEXED)
 
     def close(self) -> None:
         """Free the demuxer. The file belongs to the caller."""
@@ -131,7 +144,7 @@ class Container:
             for packet in islice(packets, _PACKETS_TO_A_KEY):
                 if packet.pts is None:
                     continue
-                if seconds(packet) > max(time_s, first_s) + 1e-3:
+                if self.seconds(packet) > max(time_s, first_s) + 1e-3:
                     break  # MPEG streams overshoot.
                 if packet.is_keyframe or not is_picture:
                     return chain([packet], packets)

@@ -1,4 +1,4 @@
-"""Decoding in a child process, so that a file that hangs or crashes FFmpeg costs that file alone."""
+"""Decoding in a child process, so that a hang or a crash of FFmpeg costs one file alone."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ import pickle
 import subprocess
 import sys
 import threading
+import weakref
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Self
 
@@ -116,19 +118,11 @@ class _Child:
 
     def __init__(self) -> None:
         self.ready = self.late = self.closed = False
-        here = Path.cwd() if Path().exists() else None
-        home = Path(__file__).parents[2]
-        folders = [entry for entry in sys.path if Path(entry).is_absolute() and Path(entry) != here]
-        try:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _BOOT, str(os.getpid()), *folders, str(home)],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                env={**os.environ, **_ONE_THREAD, "PYTHONPATH": ""},
-            )
-        except OSError as error:
-            raise SetupError(f"Cannot start a process to decode media: {error}.") from error
+        started: Future[subprocess.Popen[bytes]] = Future()
+        threading.Thread(target=_run_process, args=(started,), daemon=True).start()
+        self.process = started.result()
+        # A decoder that is dropped unclosed takes its child along.
+        weakref.finalize(self, self.process.kill).atexit = False
 
     def ask(self, request: tuple[Any, ...], limit_s: float) -> Sample | str:
         """Send a request, and return the sample or the message of its error."""
@@ -160,3 +154,27 @@ class _Child:
         for pipe in filter(None, (self.process.stdin, self.process.stdout)):
             with contextlib.suppress(OSError):
                 pipe.close()
+
+
+def _run_process(started: Future[subprocess.Popen[bytes]]) -> None:
+    """Start a child and outlive it: Linux ends the child with the thread that started it."""
+    try:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _BOOT, str(os.getpid()), *_module_folders()],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env={**os.environ, **_ONE_THREAD, "PYTHONPATH": ""},
+        )
+    except Exception as error:
+        started.set_exception(SetupError(f"Cannot start a process to decode media: {error}."))
+    else:
+        started.set_result(process)
+        process.wait()
+
+
+def _module_folders() -> list[str]:
+    """Return where this process finds modules, less the current directory, which holds media."""
+    folders = [Path(entry) for entry in sys.path]
+    kept = [f for f in folders if f.is_absolute() and f.exists() and not f.samefile(os.curdir)]
+    return [*map(str, kept), str(Path(__file__).parents[2])]

@@ -12,6 +12,7 @@ from vidgenre.records import FramePlan
 
 _BLACK = 24  # of 255: above the noise of compressed or taped black
 _STRAY_SHARE = 0.01  # of a line's pixels
+_EDGE_ROWS = 4
 _EDGE_SHARE = 0.4
 _THINNEST_BAR = 0.01
 _LEAST_PICTURE = 0.22  # A cinema picture on an upright screen fills 0.235 of its height.
@@ -43,7 +44,7 @@ class Framing:
         picture = _Picture(shown, render(*size), None)
         self._pictures.append(picture)
         if self._may_have_bars:
-            self._widen_spans(_lit(picture.small))
+            self._widen_spans(_brightness(picture.small) > _BLACK)
         if self._may_have_bars:
             larger = self._size_before_cutting(*shown)
             picture.large = picture.small if larger == size else render(*larger)
@@ -89,8 +90,8 @@ class Framing:
         return np.array(Image.fromarray(inside).resize(size, Image.Resampling.BILINEAR))
 
 
-def _lit(pixels: np.ndarray) -> np.ndarray:
-    return np.maximum(np.maximum(pixels[..., 0], pixels[..., 1]), pixels[..., 2]) > _BLACK
+def _brightness(pixels: np.ndarray) -> np.ndarray:
+    return np.maximum(np.maximum(pixels[..., 0], pixels[..., 1]), pixels[..., 2])
 
 
 def _lit_span(lit: np.ndarray) -> Span:
@@ -100,24 +101,29 @@ def _lit_span(lit: np.ndarray) -> Span:
 
 
 def _inside_bars(pictures: list[np.ndarray]) -> tuple[Span, Span]:
-    height, width = np.max([pixels.shape[:2] for pixels in pictures], axis=0)
-    lit = np.zeros((height, width), bool)
+    height, width = map(int, np.max([pixels.shape[:2] for pixels in pictures], axis=0))
+    peak = np.zeros((height, width), np.uint8)
     for pixels in pictures:
-        mask = Image.fromarray(_lit(pixels))
-        lit |= np.asarray(mask.resize((int(width), int(height)), Image.Resampling.NEAREST))
-    return _between_bars(lit.T), _between_bars(lit)
+        levels = Image.fromarray(_brightness(pixels))
+        levels = levels.resize((width, height), Image.Resampling.NEAREST)
+        peak = np.maximum(peak, np.asarray(levels))
+    return _between_bars(peak.T), _between_bars(peak)
 
 
-def _between_bars(lit: np.ndarray) -> Span:
-    """Return the rows between two bars. Titles on black and night skies are picture, not bars.
+def _between_bars(peak: np.ndarray) -> Span:
+    """Return the rows between two bars, given each pixel's greatest brightness.
 
     Bars come as a pair of like thickness, and the picture meets one of them in a straight edge.
+    Titles on black and night skies are picture.
     """
-    start, end = _lit_span(lit)
+    start, end = _lit_span(peak > _BLACK)
     thin, thick = sorted((start, 1 - end))
     if end - start < _LEAST_PICTURE or thin < max(_THINNEST_BAR, thick / 2):
         return _WHOLE
-    rows = lit[round(start * len(lit)) : round(end * len(lit))]
-    if max(rows[:4].any(axis=0).mean(), rows[-4:].any(axis=0).mean()) < _EDGE_SHARE:
+    rows = peak[round(start * len(peak)) : round(end * len(peak))]
+    edges = rows[:_EDGE_ROWS], rows[::-1][:_EDGE_ROWS]
+    if max((edge > _BLACK).any(axis=0).mean() for edge in edges) < _EDGE_SHARE:
         return _WHOLE
-    return start, end
+    # Compression and scaling smear the picture's edge into the bar.
+    top, bottom = (np.argmax(edge.mean(axis=1) >= edge[-1].mean() / 2) for edge in edges)
+    return float(start + top / len(peak)), float(end - bottom / len(peak))

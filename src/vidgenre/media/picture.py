@@ -9,7 +9,8 @@ from typing import Any
 import av
 import av.filter
 import numpy as np
-from av.video.reformatter import ColorTrc, Interpolation, VideoReformatter
+from av.sidedata.sidedata import SideDataContainer
+from av.video.reformatter import Colorspace, ColorTrc, Interpolation, VideoReformatter
 
 from vidgenre.media import hdr
 
@@ -41,7 +42,9 @@ class Screen:
         width, height = frame.width * self._pixel_ratio, float(frame.height)
         # Players take untagged high definition for BT.709; FFmpeg would take it for BT.601.
         is_untagged = frame.colorspace == _UNSPECIFIED and frame.format.name.startswith("yuv4")
-        self._matrix = "ITU709" if is_untagged and min(frame.width, frame.height) >= 720 else None
+        self._matrix = (
+            Colorspace.ITU709 if is_untagged and min(frame.width, frame.height) >= 720 else None
+        )
         self._frame = _top_field(frame) if frame.interlaced_frame else frame
         return (height, width) if self._turn.transpose else (width, height)
 
@@ -73,7 +76,7 @@ class Screen:
 def _turn_of(frame: av.VideoFrame) -> _Turn | None:
     """Read the display matrix, which moves (x, y) to (ax + cy, bx + dy)."""
     # Not `frame.side_data`: that ties a cycle, which keeps the whole picture in memory.
-    matrix = av.sidedata.sidedata.SideDataContainer(frame).get("DISPLAYMATRIX")
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
     if matrix is None:
         return None
     a, b, _, c, d = struct.unpack_from("=5i", bytes(matrix))

@@ -71,10 +71,9 @@ def _read_tracks(
 def _check_tracks(media: Container) -> None:
     if not media.video and not media.audio:
         raise refusal(media.path, f"it holds no picture or sound in a known codec. {_CONVERT}")
-    if media.video and media.video.width * media.video.height > MAX_VIDEO_PIXELS:
-        size = f"{media.video.width} × {media.video.height}"
+    if media.is_oversized():
         limit = f"{MAX_VIDEO_PIXELS // 10**6} megapixels"
-        raise refusal(media.path, f"its picture is {size}, over {limit}. Scale it down.")
+        raise refusal(media.path, f"its picture has over {limit}, or no size. Scale it down.")
 
 
 def _damaged(sample: Sample, damage: str) -> Sample:

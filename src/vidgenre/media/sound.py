@@ -9,7 +9,6 @@ from typing import Any
 import av
 import numpy as np
 
-from vidgenre.media.clock import seconds
 from vidgenre.media.container import Container
 from vidgenre.media.survey import Extent
 from vidgenre.records import SAMPLE_RATE_HZ, SoundPlan
@@ -79,11 +78,10 @@ class SoundReader:
         if self._packets is None or media.worth_seeking(media.audio, self._read_s, start_s):
             self._packets = media.from_time(media.audio, start_s, self._extent.start_s)
         self._codec.flush_buffers()
-        fed = 0
+        fed, tick_s = 0, media.ticks_s[media.audio.index]
         for packet in self._packets:
-            tick_s = packet.time_base.numerator / packet.time_base.denominator
             if packet.pts is not None:
-                self._read_s = seconds(packet) + (packet.duration or 0) * tick_s
+                self._read_s = (packet.pts + (packet.duration or 0)) * tick_s
             if self._read_s < start_s - (0 if packet.duration else 2):
                 continue
             fed += 1
@@ -132,7 +130,7 @@ def _format_of(frame: av.AudioFrame) -> tuple[int, str, str]:
 
 
 class _Piece:
-    """Unbroken sound of one format, resampled in batches: a call a frame costs more than it does."""
+    """Unbroken sound of one format, resampled in batches, since each call has a fixed cost."""
 
     def __init__(self, start_s: float, frame: av.AudioFrame) -> None:
         self.start_s = self.end_s = start_s

@@ -22,7 +22,8 @@ MAX_STILL_PIXELS = 160_000_000
 # Named, because Pillow would hand some other formats (EPS) to outside programs.
 _FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF", "AVIF", "PPM", "JPEG2000")
 _SIGNATURE = re.compile(
-    rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP|BM....\0\0|II[*+]\0|MM\0[*+]|....ftypavif|P[1-6]\s|....jP  ",
+    rb"\xff\xd8\xff|\x89PNG|RIFF....WEBP|BM....\0\0|II[*+]\0|MM\0[*+]"
+    rb"|....ftypavif|P[1-6]\s|....jP  ",
     re.S,
 )
 _EXIF_TURNS = {

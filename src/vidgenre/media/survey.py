@@ -13,7 +13,6 @@ from typing import Any
 import av
 from av.format import Flags
 
-from vidgenre.media.clock import seconds
 from vidgenre.media.container import Container
 
 _SMALL_BYTES = 1024 * 1024
@@ -60,7 +59,8 @@ def survey(media: Container) -> Survey:
     """Measure a file from its two ends, or, if they leave a doubt, from all of its packets."""
     claim_s = _stated_duration_s(media)
     media.sequential = not _has_steady_clock(media)
-    extents = None if media.sequential or media.size <= _SMALL_BYTES else _from_ends(media)
+    read_all = media.sequential or (media.size <= _SMALL_BYTES and not _has_whole_index(media))
+    extents = None if read_all else _from_ends(media)
     if extents is None or _falls_short(extents, claim_s):
         extents = _measure(media, media.from_start(list(media.streams)))
     video, audio = (extents.get(s.index) if s else None for s in (media.video, media.audio))
@@ -83,10 +83,9 @@ def _measure(media: Container, packets: Iterable[Any]) -> dict[int, Extent]:
         if packet.pts is None or packet.is_discard:
             first_keys.setdefault(packet.stream_index, -math.inf)
             continue
-        index, time_s = packet.stream_index, seconds(packet)
+        index, time_s = packet.stream_index, media.seconds(packet)
         extent = extents.get(index) or extents.setdefault(index, Extent())
-        base = packet.time_base
-        lasts_s = (packet.duration or 0) * base.numerator / base.denominator
+        lasts_s = (packet.duration or 0) * media.ticks_s[index]
         if not lasts_s and extent.packets and time_s > extent.start_s:
             lasts_s = (time_s - extent.start_s) / extent.packets
         extent.start_s = min(extent.start_s, time_s)
@@ -107,6 +106,9 @@ def _from_ends(media: Container) -> dict[int, Extent] | None:
         return None
     starts = {s.index: float(s.start_time * s.time_base) for s in tracks}
     end_s = min(starts.values()) + media.av.duration / av.time_base
+    if media.video and media.format in ("mpegts", "mpeg"):  # It may begin between key frames.
+        key_s = _time_at_byte(media, media.video, 0, key=True)
+        starts[media.video.index] = max(starts[media.video.index], key_s)
     for tail_s in _TAILS_S:
         if not media.seek(tracks[0], end_s - tail_s):
             continue
@@ -138,13 +140,14 @@ def _has_steady_clock(media: Container) -> bool:
     return all(step >= 0 for step in steps) and max(steps) <= 10 * statistics.median(steps)
 
 
-def _time_at_byte(media: Container, stream: Any, position: int) -> float:
+def _time_at_byte(media: Container, stream: Any, position: int, key: bool = False) -> float:
     try:
         media.av.seek(position, unsupported_byte_offset=True)
     except av.FFmpegError:
         return math.nan
     packets = islice(media.onward([stream]), _HEAD_PACKETS)
-    return next((seconds(packet) for packet in packets if packet.pts is not None), math.nan)
+    timed = (p for p in packets if p.pts is not None and (p.is_keyframe or not key))
+    return next(map(media.seconds, timed), math.nan)
 
 
 def _has_mp3_header(media: Container) -> bool:
@@ -160,7 +163,18 @@ def _has_constant_bit_rate(media: Container) -> bool:
     return len(set(sizes[1:])) <= 2
 
 
+def _has_whole_index(media: Container) -> bool:
+    """Tell whether this is an MP4 that lists all its packets, and holds the last of them."""
+    tracks = [stream for stream in (media.video, media.audio) if stream]
+    if media.format != "mov" or not all(0 < len(s.index_entries) <= s.frames for s in tracks):
+        return False
+    lasts = (stream.index_entries[len(stream.index_entries) - 1] for stream in tracks)
+    return all(last.pos + last.size <= media.size for last in lasts)
+
+
 def _stated_duration_s(media: Container) -> float:
+    if _has_whole_index(media):  # It is not cut, whatever length an editor left in its header.
+        return 0.0
     if media.format in _STATED or (media.format == "mp3" and _has_mp3_header(media)):
         return (media.av.duration or 0) / av.time_base
     return 0.0

@@ -11,7 +11,6 @@ from typing import Any
 
 import av
 
-from vidgenre.media.clock import seconds
 from vidgenre.media.container import Container, preferred
 from vidgenre.media.survey import Survey
 from vidgenre.records import Cue, Metadata
@@ -20,14 +19,17 @@ MAX_TAG_CHARACTERS = 20_000
 MAX_CUES = 10_000
 _MAX_CUE_CHARACTERS = 2_000
 _SPANS = 12
-_SPAN_S = 25.0
+_SPAN_S = 20.0
+_DIRECT_SPAN_S = 100.0
 _TAG_ENCODINGS = ["cp1252", "cp1251", "cp932", "gb18030"]
 # What encoders, cameras and editors write where nobody typed anything.
 _JUNK = re.compile(
-    r"(lav[fc]\d|handbrake \d|libebml|mkvmerge|virtualdub|nandub|vid:v\w{20}).*"
-    r"|(encoded|created|made|converted|ripped|generated) (by|with|using) \S+( v?[\d.]+)?"
-    r"|.{0,30} digital (still )?camera( \S+)?|(this video is about )?(untitled( project)?|my movie)( \d+)?"
-    r"|unknown|default|(video|sound|audio) ?handler|( ?[0-9a-f]{8}){4,}|[\W_]*",
+    r"(lav[fc]\d|handbrake \d|libebml|mkvmerge v|virtualdub\S* (build|\d)|vid:v\w{20}).*"
+    r"|(encoded|converted|ripped) (by|with|using) \S+( v?[\d.]+)?"
+    r"|(created|made|generated) (by|with|using) (\S+ v?\d[\d.]*|ffmpeg|clipchamp|capcut|gimp)"
+    r"|(\w+ ){1,2}(?-i:DIGITAL (STILL )?CAMERA).*"
+    r"|(this video is about )?(untitled( project)?|my movie)( \d+)?"
+    r"|(video|sound|audio) ?handler|( ?[0-9a-f]{8}){4,}|[\s._-]*",
     re.I,
 )
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,200}>")
@@ -75,36 +77,35 @@ def read_subtitles(media: Container, extents: Survey) -> tuple[Cue, ...]:
     stream = preferred([s for s in streams if s.codec_context and s.codec_context.codec.text_sub])
     if stream is None:
         return ()
-    codec, origin_s = stream.codec_context, extents.start_s
     cues = []
     for packet in islice(_subtitle_packets(media, stream, extents), MAX_CUES):
-        if text := _cue_text(codec, packet):
-            start_s = max(0.0, seconds(packet) - origin_s)
-            cues.append(
-                Cue(text, start_s, start_s + float((packet.duration or 0) * packet.time_base))
-            )
+        if text := _cue_text(stream.codec_context, packet):
+            start_s = max(0.0, media.seconds(packet) - extents.start_s)
+            end_s = start_s + (packet.duration or 0) * media.ticks_s[stream.index]
+            cues.append(Cue(text, round(start_s, 3), round(end_s, 3)))
     return tuple(dict.fromkeys(cues))
 
 
 def _subtitle_packets(media: Container, stream: Any, extents: Survey) -> Iterator[Any]:
-    if media.format == "mov":  # Its index leads straight to the cues.
-        media.seek(stream, extents.start_s)
-        yield from media.onward([stream])
-        return
-    # Cues lie between the pictures, so reading them all would mean reading the whole file.
-    whole = media.sequential or extents.duration_s <= _SPANS * _SPAN_S
-    pacer = media.video or media.audio
+    # Cues lie between the pictures, and only an MP4's index leads straight to them.
+    is_direct = media.format == "mov"
+    span_s = _DIRECT_SPAN_S if is_direct else _SPAN_S
+    pacer = stream if is_direct else media.video or media.audio
+    starts = _span_starts(media, stream, extents)
+    if media.sequential or extents.duration_s <= _SPANS * span_s:
+        starts, span_s = [extents.start_s], math.inf
     end_s = -math.inf
-    for start_s in [extents.start_s] if whole else _span_starts(media, stream, extents):
-        if not whole and start_s < end_s:
-            start_s = end_s
-        end_s = math.inf if whole else start_s + _SPAN_S
-        sought = not whole and media.seek(pacer, start_s)
+    for start_s in starts:
+        start_s = max(start_s, end_s)
+        end_s = start_s + span_s
+        sought = (is_direct or span_s < math.inf) and media.seek(pacer, start_s)
         for packet in (media.onward if sought else media.from_start)([stream, pacer]):
-            if packet.pts is not None and packet.stream_index == stream.index:
-                yield packet
-            elif packet.pts is not None and seconds(packet) > end_s:
+            if packet.pts is None:
+                continue
+            if media.seconds(packet) > end_s:
                 break
+            if packet.stream_index == stream.index:
+                yield packet
 
 
 def _span_starts(media: Container, stream: Any, extents: Survey) -> list[float]:
