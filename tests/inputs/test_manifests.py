@@ -61,6 +61,7 @@ SAVED = {
     "python list": CLEAN.replace("sports|news", "\"['sports', 'news']\""),
     "line break": CLEAN.replace("Crème, ", "Crème,\r\n"),
     "exponents": CLEAN.replace(",1\n", ",1.000000e+00\n"),
+    "stray NUL": CLEAN.replace("Goals", "Goals\0"),
     "total": CLEAN + "Total,,,3\n",
     "fenced": f"```csv\n{CLEAN}```\n",
     "json lines": "\n\n".join(map(json.dumps, ROWS)),

@@ -72,7 +72,7 @@ def _is_random(text: str) -> bool:
     pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", text)
     if text.islower() or text.isupper():
         return len(re.findall(r"\d+[A-Za-z]", text)) >= 2 and len(pieces) >= 5
-    wordy = [p for p in pieces if len(p) >= 3 and _SAYABLE.fullmatch(p.lower())]
+    wordy = [p for p in pieces if len(p) >= 3 and not p.isupper() and _SAYABLE.fullmatch(p.lower())]
     dated = [p for p in pieces if p.isdigit() and len(p) >= 2]
     return len(pieces) >= 3 and sum(map(len, wordy + dated)) < 0.7 * len("".join(pieces))
 

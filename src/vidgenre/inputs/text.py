@@ -63,11 +63,11 @@ def decode(data: bytes, path: Path) -> str:
         text = data.decode(found["encoding"] or "utf-8").rstrip("\x00\x1a")
     except UnicodeDecodeError:
         text = None
-    if text is None or "\0" in text:
+    if text is None or text.count("\0") > len(text) / 10:
         raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
     for ending in ("\r\r\n", "\r\n", "\r"):
         text = text.replace(ending, "\n")
-    return _FENCE.sub("", text.replace("\ufeff", ""))
+    return _FENCE.sub("", text.replace("\ufeff", "").replace("\0", " "))
 
 
 def read_text(path: Path, limit_mb: int) -> str:
