@@ -31,7 +31,7 @@ from vidgenre.descriptors import (
     pca_dimensions,
 )
 from vidgenre.descriptors.describe import DENSE_RADII
-from vidgenre.descriptors.pyramid import BASE_SIGMA
+from vidgenre.descriptors.pyramid import CAMERA_SIGMA
 from vidgenre.descriptors.sift import GRID_STEP, grid_centres
 
 WIDTH, HEIGHT = 640, 360
@@ -80,7 +80,7 @@ class Baseline:
 
     def __init__(self, codebooks: dict[str, Codebook]) -> None:
         self._codebooks = codebooks
-        self._sift = cv2.SIFT.create(sigma=BASE_SIGMA)
+        self._sift = cv2.SIFT.create(sigma=CAMERA_SIGMA)
         self._keypoints = [
             cv2.KeyPoint(x, y, radius / 3, 0)
             for radius in DENSE_RADII.values()
@@ -90,7 +90,7 @@ class Baseline:
         self._small = len(grid_centres(HEIGHT, 8)) * len(grid_centres(WIDTH, 8))
 
     def sift(self, plane: np.ndarray) -> list[np.ndarray]:
-        """Describe both radii in one call, so that OpenCV smooths the plane once."""
+        """Describe both radii in one call, so that OpenCV prepares the plane once."""
         descriptors = self._sift.compute(plane, self._keypoints)[1]
         return np.split(descriptors / 512, [self._small])
 

@@ -46,7 +46,7 @@ def test_a_channel_does_not_depend_on_the_others_asked_for(channels, is_grey):
 
 @pytest.mark.parametrize("frame", [FRAME, FRAME[..., [1, 1, 1]], FRAME[::-1, ::2, ::-1]])
 def test_csift_is_sift_on_red_green_and_blue(frame):
-    expected = np.hstack([dense_sift(Octave.first(frame[..., c]), 8) for c in range(3)])
+    expected = np.hstack([dense_sift(Octave(frame[..., c]), 8) for c in range(3)])
     np.testing.assert_array_equal(describe_frame(frame)["dense8-csift"], expected)
 
 

@@ -12,7 +12,7 @@ def patches(plane):
     """Return each patch's row, column and sigma in the picture's pixels, and its strength."""
     return [
         (*(centre * 2**at.octave), at.radius / 6 * 2**at.octave, strength)
-        for at in harris_laplace(Octave.first(plane))
+        for at in harris_laplace(Octave(plane))
         for centre, strength in zip(at.centres, at.strengths, strict=True)
     ]
 

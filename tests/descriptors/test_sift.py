@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import ndimage
 from support.textures import texture
 
 from vidgenre.descriptors.pyramid import Octave
@@ -16,7 +15,7 @@ PLANE = np.ascontiguousarray(texture(75, 100)[..., 0])
 
 def literal_sift(plane, row, column, radius):
     """Lowe's descriptor, a pixel at a time."""
-    image = ndimage.gaussian_filter(plane.astype(float), math.sqrt(0.75), mode="mirror")
+    image = plane.astype(float)
     cells = np.zeros((4, 4, 8))
     for y in range(1, len(image) - 1):
         for x in range(1, image.shape[1] - 1):
@@ -41,7 +40,7 @@ def grid(radius):
 
 @pytest.mark.parametrize("radius", [8, 16])
 def test_dense_sift_is_lowes_descriptor(radius):
-    found, centres = dense_sift(Octave.first(PLANE), radius), grid(radius)
+    found, centres = dense_sift(Octave(PLANE), radius), grid(radius)
     for index in (0, 1, len(centres) // 2, -1):
         expected = literal_sift(PLANE, *centres[index], radius)
         assert np.abs(found[index] - expected).sum() < 0.01 * expected.sum()
@@ -50,7 +49,7 @@ def test_dense_sift_is_lowes_descriptor(radius):
 @pytest.mark.parametrize("radius", [6 * math.sqrt(2), 12])
 def test_sift_at_any_point_is_lowes_descriptor(radius):
     centres = np.array([[0, 0], [31, 57], [74, 99], [2, 80]])
-    for found, centre in zip(sift_at(Octave.first(PLANE), centres, radius), centres, strict=True):
+    for found, centre in zip(sift_at(Octave(PLANE), centres, radius), centres, strict=True):
         expected = literal_sift(PLANE, *centre, radius)
         assert np.abs(found - expected).sum() < 0.01 * expected.sum()
 
@@ -58,14 +57,14 @@ def test_sift_at_any_point_is_lowes_descriptor(radius):
 @pytest.mark.parametrize("radius", [8, 16])
 def test_dense_sift_matches_opencv_at_the_same_geometry(radius):
     keypoints = [cv2.KeyPoint(x, y, radius / 3, 0) for y, x in grid(radius)]
-    expected = cv2.SIFT.create(sigma=1.0).compute(PLANE, keypoints)[1] / 512
-    found = dense_sift(Octave.first(PLANE), radius)
+    expected = cv2.SIFT.create(sigma=0.5).compute(PLANE, keypoints)[1] / 512
+    found = dense_sift(Octave(PLANE), radius)
     # OpenCV rounds to whole 512ths.
     assert np.abs(found - expected).max() < 1.5 / 512
 
 
 def test_both_ways_of_describing_agree_on_the_grid():
-    octave = Octave.first(PLANE)
+    octave = Octave(PLANE)
     found = sift_at(octave, np.array(grid(8)), 8)
     np.testing.assert_allclose(found, dense_sift(octave, 8), atol=1e-5)
 
@@ -80,5 +79,5 @@ def test_the_grid_holds_every_patch_that_fits():
 @given(st.integers(1, 3), st.integers(0, 60))
 def test_brightness_and_contrast_do_not_matter(gain, offset):
     dim = PLANE // 4
-    found = dense_sift(Octave.first(dim * gain + offset), 8)
-    np.testing.assert_allclose(found, dense_sift(Octave.first(dim), 8), atol=1e-3)
+    found = dense_sift(Octave(dim * gain + offset), 8)
+    np.testing.assert_allclose(found, dense_sift(Octave(dim), 8), atol=1e-3)

@@ -41,7 +41,7 @@ def describe_frame(
     cv2 = require_opencv()
     in_grey = [patches for patches in PATCHES if f"{patches}-sift" in channels]
     in_colour = [patches for patches in PATCHES if f"{patches}-csift" in channels]
-    grey = Octave.first(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY))
+    grey = Octave(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY))
     corners = harris_laplace(grey) if "harlap" in in_grey + in_colour else []
 
     planes = cv2.split(frame)
@@ -51,7 +51,7 @@ def describe_frame(
     else:
         sift = _describe_plane(grey, in_grey, corners)
         colours = [
-            _describe_plane(Octave.first(plane), in_colour, corners)
+            _describe_plane(Octave(plane), in_colour, corners)
             for plane in (planes if in_colour else ())
         ]
     found = {f"{patches}-sift": sift[patches] for patches in in_grey}
@@ -65,7 +65,7 @@ def describe_sound(
 ) -> dict[str, np.ndarray]:
     """Describe the spectrogram of mono 16 kHz `samples`: float32 (patches, 128) a channel."""
     _check_channels(channels, SOUND_CHANNELS)
-    octave = Octave.first(mel_spectrogram(samples))
+    octave = Octave(mel_spectrogram(samples))
     return {channel: dense_sift(octave, SOUND_RADII[channel]) for channel in channels}
 
 

@@ -7,14 +7,15 @@ level below, so one stack of four images an octave serves both Harris and the La
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
 from vidgenre.descriptors.opencv import require_opencv
-from vidgenre.descriptors.pyramid import BASE_SIGMA, Octave, blur, gradients
+from vidgenre.descriptors.pyramid import SMOOTH_SIGMA, Octave, blur, gradients
 
 MAX_PATCHES = 1000
-SIGMAS = tuple(BASE_SIGMA * math.sqrt(2) ** level for level in range(4))
+SIGMAS = tuple(SMOOTH_SIGMA * math.sqrt(2) ** level for level in range(4))
 RADIUS_PER_SIGMA = 6  # Lowe's cells are 3 sigma wide
 HARRIS_ALPHA = 0.04
 # Both are scale-normalised, for levels of 0 to 255, and just clear of compression noise.
@@ -59,12 +60,9 @@ def harris_laplace(grey: Octave) -> list[Corners]:
 def _all_corners(octave: Octave) -> Iterator[Corners]:
     halvings = 0
     while min(octave.image.shape) >= MIN_OCTAVE_SIDE:
-        stack = (
-            octave.image,
-            blur(octave.image, SIGMAS[0], SIGMAS[1]),
-            octave.doubled,
-            blur(octave.doubled, SIGMAS[2], SIGMAS[3]),
-        )
+        stack = [octave.smooth]
+        for from_sigma, to_sigma in pairwise(SIGMAS):
+            stack.append(blur(stack[-1], from_sigma, to_sigma))
         for level in (1, 2):
             cornerness = _cornerness(stack[level - 1], SIGMAS[level - 1], SIGMAS[level])
             centres = _peaks(cornerness)

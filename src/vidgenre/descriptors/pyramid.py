@@ -11,7 +11,7 @@ from vidgenre.descriptors.opencv import require_opencv
 
 ORIENTATIONS = 8
 CAMERA_SIGMA = 0.5  # the blur that Lowe assumes a picture already has
-BASE_SIGMA = 1.0
+SMOOTH_SIGMA = 2 * CAMERA_SIGMA
 MARGIN = 20  # the widest descriptor reads 19 pixels from its centre
 
 
@@ -34,26 +34,21 @@ class Octave:
     """One image plane at one resolution. What derives from it is computed once, if asked for.
 
     Attributes:
-        image: float32 (height, width), in levels of 0 to 255, at a scale of `BASE_SIGMA`.
+        image: float32 (height, width), in levels of 0 to 255, at a scale of `CAMERA_SIGMA`.
     """
 
     def __init__(self, image: np.ndarray) -> None:
-        self.image = image
-
-    @classmethod
-    def first(cls, plane: np.ndarray) -> Octave:
-        """Start the scale space of a uint8 plane (height, width)."""
-        return cls(blur(plane.astype(np.float32), CAMERA_SIGMA, BASE_SIGMA))
+        self.image = np.ascontiguousarray(image, np.float32)
 
     @cached_property
-    def doubled(self) -> np.ndarray:
-        """The image at twice the base scale."""
-        return blur(self.image, BASE_SIGMA, 2 * BASE_SIGMA)
+    def smooth(self) -> np.ndarray:
+        """The image at a scale of `SMOOTH_SIGMA`."""
+        return blur(self.image, CAMERA_SIGMA, SMOOTH_SIGMA)
 
     @cached_property
     def next(self) -> Octave:
         """The octave of half the size, whose pixel (y, x) lies at (2y, 2x) of this one."""
-        return Octave(np.ascontiguousarray(self.doubled[::2, ::2]))
+        return Octave(self.smooth[::2, ::2])
 
     def above(self, octaves: int) -> Octave:
         """Return the octave that many halvings away."""
