@@ -60,6 +60,25 @@ def test_damage_in_the_middle_costs_only_its_frames(tmp_path):
     assert "do not decode" in sample.damage
 
 
+@pytest.mark.parametrize("name", ["a.mkv", "a.webm", "a.avi", "a.ts", "a.wmv", "a.flv"])
+@pytest.mark.parametrize("filler", [bytes, np.random.default_rng(0).bytes], ids=["zeros", "noise"])
+def test_a_hole_that_the_demuxer_steps_over(tmp_path, name, filler):
+    noise = np.random.default_rng(0).integers(0, 255, (100, 48, 64, 3), np.uint8)
+    data = write_video(tmp_path / name, noise, sound=tone(10)).read_bytes()
+    third = len(data) // 3
+    (tmp_path / name).write_bytes(data[:third] + filler(third) + data[2 * third :])
+    sample = decode(tmp_path / name, *PLANS)
+    assert sample.frames
+    assert sample.damage
+
+
+def test_a_pause_in_a_recording_is_no_hole(tmp_path):
+    frames = [av.VideoFrame.from_ndarray(frame, "rgb24") for frame in solid(99, 20)]
+    for number, frame in enumerate(frames):
+        frame.pts = number + 100 * (number >= 10)
+    assert not decode(write_video(tmp_path / "a.mkv", frames), *PLANS).damage
+
+
 def test_a_download_that_filled_only_the_start(tmp_path):
     path = blank_packets(write_video(tmp_path / "a.mp4", numbered(400)), slice(10, None))
     sample = decode(path, *PLANS)

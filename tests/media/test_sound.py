@@ -1,5 +1,6 @@
 """Windows hold the right sound from the right moments."""
 
+import wave
 from itertools import pairwise
 
 import numpy as np
@@ -80,6 +81,14 @@ def test_channels_mix_without_cancelling(tmp_path, gains):
     (window,) = decode(path, None, WHOLE).windows
     assert pitch(window) == 440
     assert window.std() > 0.1
+
+
+@pytest.mark.parametrize("channels", [3, 9, 10, 32])
+def test_channels_without_a_layout(tmp_path, channels):
+    with wave.open(str(tmp_path / "a.wav"), "wb") as file:
+        file.setparams((channels, 2, SAMPLE_RATE_HZ, 0, "NONE", ""))
+        file.writeframes((tone(1) * 32767).astype("<i2").repeat(channels).tobytes())
+    assert pitch(decode(tmp_path / "a.wav", None, WHOLE).windows[0]) == 440
 
 
 @pytest.mark.parametrize("sound", [None, np.zeros(SAMPLE_RATE_HZ)])

@@ -89,6 +89,15 @@ def test_key_frames_stand_in_only_with_slack(tmp_path):
     assert numbers(decode(path, FramePlan(2, 64), None)) == [25, 75]
 
 
+def test_key_frames_that_only_begin_a_refresh(tmp_path):
+    def refresh(container):
+        container.streams.video[0].codec_context.options["x264-params"] = "intra-refresh=1"
+
+    path = write_video(tmp_path / "a.mp4", numbered(600, (192, 32)), gop=30, prepare=refresh)
+    sample = decode(path, FramePlan(3, 64, slack=0.5), None)
+    assert (numbers(sample), sample.damage) == ([100, 300, 500], "")
+
+
 def test_a_stretch_too_long_to_hold_is_decoded_through(tmp_path, monkeypatch):
     monkeypatch.setattr(choosing, "_HELD_PACKETS", 40)
     path = write_video(tmp_path / "a.mp4", numbered(600), gop=250)

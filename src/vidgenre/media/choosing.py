@@ -27,12 +27,15 @@ class Step:
     afresh: bool = False
 
 
-def choose(media: Container, extent: Extent, plan: FramePlan) -> Iterator[Step | None]:
+def choose(
+    media: Container, extent: Extent, plan: FramePlan, lead_s: float = 0.0
+) -> Iterator[Step | None]:
     """Yield, in decoding order, the wanted packets and those that they depend on.
 
     None comes before each seek, which would discard the frames still inside the decoder.
+    With `lead_s`, decoding starts from a key frame at least that long before each target.
     """
-    chooser = _Chooser(media, extent.start_s)
+    chooser = _Chooser(media, extent.start_s, lead_s)
     spacing_s = extent.length_s / plan.count
     take_all = 0 < extent.packets <= plan.count
     for place in range(plan.count):
@@ -48,8 +51,9 @@ def choose(media: Container, extent: Extent, plan: FramePlan) -> Iterator[Step |
 class _Chooser:
     """Holds packets back until it is known which of them some target needs."""
 
-    def __init__(self, media: Container, first_s: float) -> None:
-        self._media, self._first_s = media, first_s
+    def __init__(self, media: Container, first_s: float, lead_s: float) -> None:
+        self._media, self._first_s, self._lead_s = media, first_s, lead_s
+        self._last_key_s = math.inf
         self._packets: Iterator[Any] | None = None
         self._held: list[Step] = []
         self._held_bytes = 0
@@ -58,11 +62,13 @@ class _Chooser:
 
     def aim(self, target_s: float, slack_s: float) -> Iterator[Step | None]:
         """Mark one more frame as wanted; yield the steps that are settled on the way."""
-        media = self._media
-        if self._packets is None or media.worth_seeking(media.video, self._read_s, target_s):
+        media, from_s = self._media, max(target_s - self._lead_s, self._first_s)
+        if self._lead_s:
+            self._last_key_s, slack_s = from_s + _EPSILON_S, 0.0
+        if self._packets is None or media.worth_seeking(media.video, self._read_s, from_s):
             yield from self.release()
             yield None
-            self._packets = media.from_time(media.video, target_s, self._first_s)
+            self._packets = media.from_time(media.video, from_s, self._first_s)
             self._read_s = -math.inf
             if self._read() and (key := self._key_near(target_s, slack_s / 2)):
                 self._take(key)
@@ -91,6 +97,8 @@ class _Chooser:
         if packet is None:
             return None
         step = Step(packet, self._media.seconds(packet))
+        if step.time_s > self._last_key_s:
+            packet.is_keyframe = False
         if packet.dts is not None:
             self._read_s = packet.dts * self._media.ticks_s[packet.stream_index]
         self._held.append(step)

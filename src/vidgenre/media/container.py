@@ -13,6 +13,7 @@ import av
 from av.stream import Discard, Disposition
 
 from vidgenre.media.clock import Clock
+from vidgenre.media.holes import HoleFinder
 from vidgenre.media.source import refusal
 
 MAX_VIDEO_PIXELS = 8192 * 8192
@@ -180,16 +181,27 @@ class Container:
         """Yield the packets of `streams` from where the file stands, past any broken ones."""
         self._unread = False
         indexes = {stream.index for stream in streams}
+        holes = None
         if self.format == "mov":  # Its index lets the other tracks' bytes go unread.
             for stream in self.av.streams:
                 stream.discard = Discard.default if stream.index in indexes else Discard.all
+        # MPEG streams pad between pictures, however far apart those are.
+        elif pacer := self.audio or (None if self.format.startswith("mpeg") else self.video):
+            holes = HoleFinder(pacer.index, self.ticks_s[pacer.index])
+        for packet in self._demux():
+            if holes and holes.follows_a_hole(packet):
+                self.broken = True
+            if packet.size and packet.stream_index in indexes:
+                if packet.pts is None:
+                    packet.pts = packet.dts
+                yield packet
+
+    def _demux(self) -> Iterator[av.Packet]:
         for _ in range(_DEMUX_ERRORS):
             try:
-                for packet in self.av.demux([s for s in self.av.streams if s.index in indexes]):
-                    if packet.size:
-                        if packet.pts is None:
-                            packet.pts = packet.dts
-                        yield packet
+                yield from self.av.demux()
+                return
+            except IndexError:  # PyAV, at the end of a file in which a new stream has appeared.
                 return
             except av.FFmpegError:
                 self.broken = True

@@ -18,13 +18,19 @@ _PROGRESSIVE = 1  # FFmpeg's field orders above this are interlaced.
 
 
 class FrameReader:
-    """Turns steps into frames. `faults` counts the packets and frames that were damaged."""
+    """Turns steps into frames.
+
+    Attributes:
+        faults: how many packets and frames were damaged.
+        missed: how many wanted frames never came out of the decoder.
+    """
 
     def __init__(self, stream: Any) -> None:
-        self.faults = 0
+        self.faults = self.missed = 0
         self._codec = codec = stream.codec_context
-        codec.thread_count = 1
-        codec.options = {"max_pixels": str(MAX_VIDEO_PIXELS)}
+        if not codec.is_open:
+            codec.thread_count = 1
+            codec.options = {"max_pixels": str(MAX_VIDEO_PIXELS)}
         # H.264 may put a frame's two fields in two packets, of which only one is marked.
         in_fields = codec.name == "h264" and codec.field_order > _PROGRESSIVE
         self._may_skip = codec.name in _SKIPPABLE and not in_fields
@@ -74,6 +80,7 @@ class FrameReader:
     def _drain(self) -> Iterator[tuple[float, av.VideoFrame]]:
         yield from self._decode(None)
         if self._due and self._spare is not None:  # The wanted packet held no picture of its own.
-            yield self._due[0][1], self._spare
+            yield heapq.heappop(self._due)[1], self._spare
+        self.missed += len(self._due)
         self._due, self._marked, self._spare = [], set(), None
         self._codec.flush_buffers()

@@ -76,7 +76,7 @@ class Screen:
 def _turn_of(frame: av.VideoFrame) -> _Turn | None:
     """Read the display matrix, which moves (x, y) to (ax + cy, bx + dy)."""
     # Not `frame.side_data`: that ties a cycle, which keeps the whole picture in memory.
-    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")
+    matrix = SideDataContainer(frame).get("DISPLAYMATRIX")  # type: ignore[call-arg]
     if matrix is None:
         return None
     a, b, _, c, d = struct.unpack_from("=5i", bytes(matrix))

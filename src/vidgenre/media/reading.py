@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import av
 
 from vidgenre.media import stills
-from vidgenre.media.choosing import choose
+from vidgenre.media.choosing import Step, choose
 from vidgenre.media.container import MAX_VIDEO_PIXELS, Container
 from vidgenre.media.frames import FrameReader
 from vidgenre.media.framing import Framing
@@ -21,6 +22,7 @@ from vidgenre.media.texts import read_subtitles, read_tags
 from vidgenre.records import FramePlan, Sample, SoundPlan
 
 _STRAY_SOUND_FAULTS = 2  # Tags and padding between packets fail to decode in healthy files.
+_REFRESH_S = 11.0  # x264 takes up to 250 frames.
 _CONVERT = "Check that it plays, and convert it to MP4."
 
 
@@ -83,18 +85,22 @@ def _damaged(sample: Sample, damage: str) -> Sample:
 def _with_frames(
     sample: Sample, media: Container, extents: Survey, extent: Extent, plan: FramePlan
 ) -> Sample:
-    reader, screen, framing = FrameReader(media.video), Screen(media.video), Framing(plan)
-    times: list[float] = []
-    # If every target lies in a damaged stretch, the first frames may still be whole.
-    for attempt in (extent, replace(extent, packets=plan.count)):
-        for time_s, frame in reader.read(choose(media, attempt, plan)):
+    def attempt(steps: Iterable[Step | None]) -> tuple[Sample, FrameReader]:
+        reader, screen, framing = FrameReader(media.video), Screen(media.video), Framing(plan)
+        times = []
+        for time_s, frame in reader.read(steps):
             framing.add(screen.show(frame), screen.render)
             times.append(max(0.0, time_s - extents.start_s))
-        if times:
-            break
-    if reader.faults or not times:
-        sample = _damaged(sample, "some of the pictures do not decode. Copy it again.")
-    return replace(sample, frames=framing.finish(), frame_times_s=tuple(times))
+        return replace(sample, frames=framing.finish(), frame_times_s=tuple(times)), reader
+
+    found, reader = attempt(choose(media, extent, plan))
+    if reader.missed and not reader.faults:  # Its key frames only begin a gradual refresh.
+        found, reader = attempt(choose(media, extent, plan, _REFRESH_S))
+    if reader.faults or not found.frames:
+        if not found.frames:  # Every target is damaged, but the first frames may be whole.
+            found, _ = attempt(choose(media, replace(extent, packets=plan.count), plan))
+        return _damaged(found, "some of the pictures do not decode. Copy it again.")
+    return found
 
 
 def _with_sound(

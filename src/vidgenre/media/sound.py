@@ -17,6 +17,7 @@ _RUN_UP_S = 0.25  # A packet leans on those before it.
 _RUN_UP_PACKETS = 3
 _GAP_S = 0.2
 _BATCH_SAMPLES = 32_768
+_MIXABLE_CHANNELS = 8  # FFmpeg knows no places for most greater numbers.
 _SHORTEST_REST_S = 0.5
 _SILENCE = 1e-4  # -80 dB, or three steps of 16-bit dither
 _CANCELLED = 0.1  # of the channels' power, left in their mix
@@ -152,6 +153,8 @@ class _Piece:
             self._resample(self._queue.read())
 
     def _resample(self, batch: av.AudioFrame | None) -> None:
+        if batch is not None and batch.layout.nb_channels > _MIXABLE_CHANNELS:
+            batch = _averaged(batch)
         self._parts += [frame.to_ndarray() for frame in self._resampler.resample(batch)]
 
     def finish(self) -> np.ndarray:
@@ -159,6 +162,15 @@ class _Piece:
             self._resample(self._queue.read())
         self._resample(None)
         return _mix(np.concatenate(self._parts, axis=1)) if self._parts else np.zeros(0, np.float32)
+
+
+def _averaged(frame: av.AudioFrame) -> av.AudioFrame:
+    values = frame.to_ndarray()
+    channels = values if frame.format.is_planar else values.reshape(frame.samples, -1).T
+    mean = channels.mean(axis=0, keepdims=True).astype(values.dtype)
+    mono = av.AudioFrame.from_ndarray(mean, frame.format.name, "mono")
+    mono.sample_rate = frame.sample_rate
+    return mono
 
 
 def _mix(channels: np.ndarray) -> np.ndarray:

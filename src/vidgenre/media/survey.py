@@ -175,6 +175,8 @@ def _has_whole_index(media: Container) -> bool:
 def _stated_duration_s(media: Container) -> float:
     if _has_whole_index(media):  # It is not cut, whatever length an editor left in its header.
         return 0.0
+    if media.format == "avi" and media.video and _stated_size(media):
+        return media.video.frames * media.ticks_s[media.video.index]
     if media.format in _STATED or (media.format == "mp3" and _has_mp3_header(media)):
         return (media.av.duration or 0) / av.time_base
     return 0.0
