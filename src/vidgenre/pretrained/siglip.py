@@ -1,0 +1,119 @@
+"""SigLIP 2 (Tschannen et al., 2025): pictures and captions as points of one space."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from tokenizers import Tokenizer
+
+from vidgenre.pretrained.arithmetic import Arithmetic
+from vidgenre.pretrained.batching import Batcher
+from vidgenre.pretrained.hub import Checkpoint
+from vidgenre.pretrained.layers import Block, Layout, Linear, Norm, attend, split_heads
+from vidgenre.pretrained.weights import Weights
+
+_LAYOUT = Layout(
+    query_key_value=("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
+    mix="self_attn.out_proj",
+    widen="mlp.fc1",
+    narrow="mlp.fc2",
+    norms=("layer_norm1", "layer_norm2"),
+    epsilon=1e-6,
+    gelu="tanh",
+)
+
+
+def _tower(
+    checkpoint: Checkpoint, weights: Weights, name: str, arithmetic: Arithmetic
+) -> list[Block]:
+    heads = checkpoint.json("config.json")[f"{name}_config"].get("num_attention_heads", 12)
+    layers = weights.layers(f"{name}_model.encoder.layers")
+    return [Block(weights, layer, _LAYOUT, heads, arithmetic) for layer in layers]
+
+
+class ImageEncoder:
+    """The picture tower."""
+
+    def __init__(self, checkpoint: Checkpoint, arithmetic: Arithmetic) -> None:
+        weights, device = Weights(checkpoint), arithmetic.device
+        self._device = device
+        patches = "vision_model.embeddings.patch_embedding"
+        self._patch_px = weights[f"{patches}.weight"].shape[-1]
+        self._patches = Linear.load(weights, patches, arithmetic=arithmetic)
+        self._positions = weights["vision_model.embeddings.position_embedding.weight"].to(device)
+        self._blocks = _tower(checkpoint, weights, "vision", arithmetic)
+        self._norm = Norm(weights, "vision_model.post_layernorm", _LAYOUT.epsilon, device)
+        self._pool = _Pooling(weights, self._blocks[0].heads, arithmetic)
+        # On a processor a larger batch is no quicker, and a video's rounding stays its own.
+        self._run = self._forward if device == "cpu" else Batcher(self._forward)
+
+    @property
+    def size_px(self) -> int:
+        """The side of the square pictures that the network was trained on."""
+        return int(len(self._positions) ** 0.5) * self._patch_px
+
+    def embed(self, frames: Sequence[np.ndarray]) -> np.ndarray:
+        """Map uint8 RGB squares of `size_px` to unit vectors, (frames, width)."""
+        step = 4 if self._device == "cpu" else 64
+        pieces = (np.stack(frames[i : i + step]) for i in range(0, len(frames), step))
+        return np.concatenate([self._run(piece) for piece in pieces])
+
+    @torch.inference_mode()
+    def _forward(self, frames: np.ndarray) -> np.ndarray:
+        pixels, side = torch.from_numpy(frames).to(self._device), self._patch_px
+        patches = pixels.unfold(1, side, side).unfold(2, side, side).flatten(3).flatten(1, 2)
+        x = self._patches(patches / 127.5 - 1) + self._positions
+        for block in self._blocks:
+            x = block(x)
+        return F.normalize(self._pool(self._norm(x)), dim=-1).cpu().numpy()
+
+
+class _Pooling:
+    """One learned query gathers a picture's patches into a vector."""
+
+    def __init__(self, weights: Weights, heads: int, arithmetic: Arithmetic) -> None:
+        head = "vision_model.head"
+        matrix = weights[f"{head}.attention.in_proj_weight"]
+        bias, width = weights[f"{head}.attention.in_proj_bias"], matrix.shape[1]
+        query = F.linear(weights[f"{head}.probe"], matrix[:width], bias[:width])
+        (self._query,) = split_heads(query.to(arithmetic.device, arithmetic.dtype), 1, heads)
+        self._key_value = Linear(matrix[width:], bias[width:], arithmetic)
+        self._mix = Linear.load(weights, f"{head}.attention.out_proj", arithmetic=arithmetic)
+        self._norm = Norm(weights, f"{head}.layernorm", _LAYOUT.epsilon, arithmetic.device)
+        self._widen = Linear.load(weights, f"{head}.mlp.fc1", arithmetic=arithmetic, gelu="tanh")
+        self._narrow = Linear.load(weights, f"{head}.mlp.fc2", arithmetic=arithmetic)
+
+    def __call__(self, x: torch.Tensor) -> torch.Tensor:
+        key, value = split_heads(self._key_value(x), 2, self._query.shape[1])
+        x = self._mix(attend(self._query.expand(len(x), -1, -1, -1), key, value)).float()
+        return (x + self._narrow(self._widen(self._norm(x))))[:, 0]
+
+
+class CaptionEncoder:
+    """The text tower."""
+
+    def __init__(self, checkpoint: Checkpoint, arithmetic: Arithmetic) -> None:
+        self._weights = weights = Weights(checkpoint)
+        self._device = device = arithmetic.device
+        self._positions = weights["text_model.embeddings.position_embedding.weight"].to(device)
+        self._tokenizer = Tokenizer.from_file(str(checkpoint.file("tokenizer.json")))
+        # The network reads its answer at the last position, so padding is part of the input.
+        self._tokenizer.enable_truncation(len(self._positions))
+        self._tokenizer.enable_padding(length=len(self._positions), pad_id=0)
+        self._blocks = _tower(checkpoint, weights, "text", arithmetic)
+        self._norm = Norm(weights, "text_model.final_layer_norm", _LAYOUT.epsilon, device)
+        self._head = Linear.load(weights, "text_model.head", arithmetic=arithmetic)
+
+    @torch.inference_mode()
+    def embed(self, caption: str) -> np.ndarray:
+        """Return a unit vector, (width,)."""
+        # It was trained on lower case.
+        tokens = self._tokenizer.encode(caption.lower().encode("utf-8", "replace").decode()).ids
+        x = self._weights.rows("text_model.embeddings.token_embedding.weight", tokens)
+        x = (x.to(self._device) + self._positions)[None]
+        for block in self._blocks:
+            x = block(x)
+        return F.normalize(self._head(self._norm(x[:, -1]))[0].float(), dim=0).cpu().numpy()

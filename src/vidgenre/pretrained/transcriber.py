@@ -1,0 +1,158 @@
+"""Whisper's decoder: greedy transcription with times, in the language that it hears."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from vidgenre.pretrained.arithmetic import Arithmetic
+from vidgenre.pretrained.hub import Checkpoint
+from vidgenre.pretrained.layers import Block, Linear, Norm, attend, split_heads
+from vidgenre.pretrained.weights import Weights
+from vidgenre.pretrained.whisper import LAYOUT, STEP_S, Heard
+from vidgenre.records import Cue
+
+# Fast speech in a script that takes several tokens a letter stays under this rate.
+_TOKENS_A_SECOND = 8
+# Below this mean log-probability a token, Whisper is guessing.
+_LEAST_CONFIDENCE = -1.5
+
+
+@dataclass
+class _Memory:
+    """One layer's keys and values: of the sound, and of the tokens so far."""
+
+    sound: tuple[Tensor, ...]
+    tokens: tuple[Tensor, ...] = ()
+
+
+class _Layer:
+    def __init__(self, weights: Weights, name: str, heads: int, arithmetic: Arithmetic) -> None:
+        cross = f"{name}.encoder_attn"
+        self._block = Block(weights, name, LAYOUT, heads, arithmetic)
+        self._norm = Norm(weights, f"{cross}_layer_norm", LAYOUT.epsilon, arithmetic.device)
+        self._query = Linear.load(weights, f"{cross}.q_proj", arithmetic=arithmetic)
+        self._key_value = Linear.load(
+            weights, f"{cross}.k_proj", f"{cross}.v_proj", arithmetic=arithmetic
+        )
+        self._mix = Linear.load(weights, f"{cross}.out_proj", arithmetic=arithmetic)
+
+    def listen(self, states: Tensor) -> _Memory:
+        parts = split_heads(self._key_value(states), 2, self._block.heads)
+        return _Memory(tuple(part.float() for part in parts))
+
+    def step(self, x: Tensor, memory: _Memory) -> Tensor:
+        # Attention of one query runs in float32, whose kernel needs no set-up for each length.
+        block = self._block
+        query, *new = split_heads(block.project(block.first_norm(x)).float(), 3, block.heads)
+        if memory.tokens:
+            new = [torch.cat(pair, dim=2) for pair in zip(memory.tokens, new, strict=True)]
+        memory.tokens = tuple(new)
+        x = x + block.mix(attend(query, *memory.tokens))
+        (query,) = split_heads(self._query(self._norm(x)).float(), 1, block.heads)
+        x = x + self._mix(attend(query, *memory.sound))
+        return x + block.narrow(block.widen(block.second_norm(x)))
+
+
+class Transcriber:
+    """Writes down what one pass of the encoder heard."""
+
+    def __init__(self, checkpoint: Checkpoint, arithmetic: Arithmetic) -> None:
+        weights, device = Weights(checkpoint), arithmetic.device
+        heads = checkpoint.json("config.json")["decoder_attention_heads"]
+        table = weights["model.decoder.embed_tokens.weight"]
+        self._words = table.to(device, arithmetic.dtype)
+        self._choose = Linear(self._words, torch.zeros(len(table)), arithmetic)
+        self._positions = weights["model.decoder.embed_positions.weight"].to(device)
+        self._layers = [
+            _Layer(weights, name, heads, arithmetic)
+            for name in weights.layers("model.decoder.layers")
+        ]
+        self._norm = Norm(weights, "model.decoder.layer_norm", LAYOUT.epsilon, device)
+        self._tokenizer = Tokenizer.from_file(str(checkpoint.file("tokenizer.json")))
+        rules = checkpoint.json("generation_config.json")
+        self._start, self._end = rules["decoder_start_token_id"], rules["eos_token_id"]
+        self._languages = sorted(rules["lang_to_id"].values())
+        self._task = rules["task_to_id"]["transcribe"]
+        self._first_time = rules["no_timestamps_token_id"] + 1
+        self._never = torch.tensor(
+            [*rules["suppress_tokens"], *range(self._start, self._first_time)]
+        )
+
+    @torch.inference_mode()
+    def transcribe(self, heard: Heard) -> list[Cue]:
+        """Return the speech, with times from the start of the pass."""
+        memories = [layer.listen(heard.states) for layer in self._layers]
+        logits = self._step(self._start, 0, memories)
+        self._step(self._languages[int(logits[self._languages].argmax())], 1, memories)
+
+        tokens: list[int] = []
+        confidences: list[float] = []
+        for position in range(2, 20 + int(heard.length_s * _TOKENS_A_SECOND)):
+            logits = self._step(tokens[-1] if tokens else self._task, position, memories)
+            logits = self._allowed(logits, tokens, heard.length_s).log_softmax(0)
+            if (token := int(logits.argmax())) == self._end:
+                break
+            tokens.append(token)
+            confidences.append(float(logits[token]))
+            if repeated := _looping([token for token in tokens if token < self._end]):
+                del tokens[-repeated:], confidences[-repeated:]
+                break
+        return self._cues(tokens, confidences, heard.length_s)
+
+    def _step(self, token: int, position: int, memories: list[_Memory]) -> Tensor:
+        x = (self._words[token] + self._positions[position])[None, None]
+        for layer, memory in zip(self._layers, memories, strict=True):
+            x = layer.step(x, memory)
+        return self._choose(self._norm(x))[0, 0].float().cpu()
+
+    def _allowed(self, logits: Tensor, tokens: list[int], length_s: float) -> Tensor:
+        """Hold the output to the form: start time, words, end time, and never back in time."""
+        first = self._first_time
+        times = [token for token in tokens if token >= first]
+        inside = len(times) % 2 == 1
+        logits[self._never] = -math.inf
+        if not tokens:
+            logits[:first] = logits[first + int(1 / STEP_S) :] = -math.inf
+        elif not inside:
+            logits[: self._end] = -math.inf
+            if (times[-1] - first) * STEP_S > length_s - 0.3:
+                logits[first:] = -math.inf
+        elif tokens[-1] >= first:
+            logits[first:] = -math.inf
+        if times:
+            logits[first : times[-1] + inside] = -math.inf
+        # The wish for a time is spread over many tokens, so they compete as one.
+        if logits[first:].logsumexp(0) > logits[:first].max():
+            logits[:first] = -math.inf
+        return logits
+
+    def _cues(self, tokens: list[int], confidences: list[float], length_s: float) -> list[Cue]:
+        marks = {
+            i: min(length_s, (token - self._first_time) * STEP_S)
+            for i, token in enumerate(tokens)
+            if token >= self._first_time
+        }
+        marks[len(tokens)] = length_s
+        places = list(marks)
+        cues = []
+        for start, end in zip(places[::2], places[1::2], strict=False):
+            words = slice(start + 1, end)
+            text = self._tokenizer.decode(tokens[words]).replace("\ufffd", "").strip()
+            sure = sum(confidences[words]) >= _LEAST_CONFIDENCE * (end - start - 1)
+            if sure and any(map(str.isalnum, text)):
+                cues.append(Cue(text, marks[start], marks[end]))
+        return cues
+
+
+def _looping(words: list[int]) -> int:
+    """Return how many of the last tokens only repeat a phrase over and over, or 0."""
+    for period in range(1, len(words) // 3 + 1):
+        times = max(3, 12 // period)
+        if words[-period * times :] == words[-period:] * times:
+            return period * (times - 1)
+    return 0
