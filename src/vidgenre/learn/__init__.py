@@ -1,0 +1,1 @@
+"""Folds, SVMs, fusion, calibration and metrics. Arrays in, arrays out."""

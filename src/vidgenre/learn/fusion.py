@@ -1,0 +1,76 @@
+"""What a late fusion is: logits that are a sum of one term a channel and a bias."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from vidgenre.learn.lesson import Lesson, State
+
+Scores = Mapping[str, np.ndarray]
+"""(videos, genres) by channel name. A video that lacks a channel's source has a row of NaN."""
+
+
+@dataclass(frozen=True)
+class Member:
+    """What a fusion knows of a channel besides its scores."""
+
+    source: str
+    group: str
+    weight: float
+    needs_labels: bool
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Each channel's term, (videos, genres) and 0 where it is missing, and the bias."""
+
+    channels: dict[str, np.ndarray]
+    bias: np.ndarray
+
+    def logits(self) -> np.ndarray:
+        return sum(self.channels.values(), self.bias)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fusion(ABC):
+    """A recipe's table `fusion`."""
+
+    kind: ClassVar[str]
+
+    @abstractmethod
+    def fit(self, scores: Scores, members: Mapping[str, Member], lesson: Lesson) -> State:
+        """Learn from the channels' out-of-fold scores."""
+
+    @abstractmethod
+    def terms(self, scores: Scores, members: Mapping[str, Member], state: State) -> Terms:
+        """Fuse. Without labels the state is empty."""
+
+    def combinations(
+        self, scores: Scores, members: Mapping[str, Member], state: State
+    ) -> dict[str, np.ndarray]:
+        """Return the scores of any partial fusions that an evaluation should list."""
+        return {}
+
+
+def present(scores: np.ndarray) -> np.ndarray:
+    """Return which videos have a channel's source."""
+    mask: np.ndarray = ~np.isnan(scores[:, 0])
+    return mask
+
+
+def sources_present(scores: Scores, members: Mapping[str, Member]) -> dict[str, np.ndarray]:
+    """Return which videos have each source."""
+    found: dict[str, np.ndarray] = {}
+    for name, member in members.items():
+        found[member.source] = found.get(member.source, False) | present(scores[name])
+    return found
+
+
+def keeping(scores: Scores, names: set[str]) -> Scores:
+    """Return the scores as if only the named channels had their sources."""
+    return {name: s if name in names else np.full_like(s, np.nan) for name, s in scores.items()}

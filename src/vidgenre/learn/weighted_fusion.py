@@ -1,0 +1,97 @@
+"""The default fusion: one non-negative weight a channel, pulled toward the recipe's own.
+
+With no labels the weights are the recipe's. Labels move them only as far as they give cause, so
+one model serves from none to thousands.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from vidgenre.learn.fusion import Fusion, Member, Scores, Terms, present, sources_present
+from vidgenre.learn.lesson import Lesson, State
+from vidgenre.learn.likelihood import log_loss
+
+# A video's sources partly repeat each other, so each of k counts as k to this power.
+_REPETITION = -0.4
+# A trained channel is expected to reach half its weight at this many examples a genre.
+_HALF_TRUSTED_AT = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class WeightedFusion(Fusion):
+    """
+    Attributes:
+        pull: the precision of the Gaussian prior on each weight, around the recipe's.
+        bias_pull: the same for each genre's bias, around 0.
+    """
+
+    kind: ClassVar[str] = "weighted"
+
+    pull: float = 20.0
+    bias_pull: float = 2.0
+
+    def fit(self, scores: Scores, members: Mapping[str, Member], lesson: Lesson) -> State:
+        from scipy.optimize import minimize
+
+        counts = lesson.weights()
+        examples = counts @ lesson.labels
+        seen, channels = examples > 0, len(members)
+        trained = np.array([member.needs_labels for member in members.values()])
+        spread = np.array([_spread(scores[name][:, seen]) for name in members])
+        scale = 1 / np.where(trained, spread, 1)
+        typical = np.median(examples[seen])
+        prior = _recipe_weights(members)
+        prior[trained] *= typical / (typical + _HALF_TRUSTED_AT)
+        # A genre with few examples or none keeps the weights that suit descriptions alone.
+        kept = np.outer(~trained, (1 + examples) ** -2.0)
+
+        inputs = (_discounted(scores, members) * scale[:, None])[:, :, seen]
+        fixed = np.einsum("ncg,cg->ng", inputs, (prior[:, None] * kept)[:, seen])
+        inputs = np.ascontiguousarray((inputs * (1 - kept[:, seen])).transpose(0, 2, 1))
+        labels = lesson.labels[:, seen]
+        # The last parameter is a bias common to all genres, which independent genres need.
+        start = np.concatenate([prior, np.zeros(seen.sum() + 1)])
+        pulls = np.repeat([self.pull, self.bias_pull, 0.01], [channels, seen.sum(), 1])
+
+        def objective(at: np.ndarray) -> tuple[float, np.ndarray]:
+            logits = fixed + inputs @ at[:channels] + at[channels:-1] + at[-1]
+            loss, slope = log_loss(logits, labels, counts, lesson.multi_label)
+            gradient = [slope.ravel() @ inputs.reshape(-1, channels), slope.sum(0), [slope.sum()]]
+            away = pulls * (at - start)
+            return loss + away @ (at - start) / 2, np.concatenate(gradient) + away
+
+        bounds = [(0, None)] * channels + [(None, None)] * (len(start) - channels)
+        best = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+        bias = np.full(len(seen), best[-1])
+        bias[seen] += best[channels:-1]
+        weights = best[:channels, None] * (1 - kept) + prior[:, None] * kept
+        return {"weights": weights * scale[:, None], "bias": bias}
+
+    def terms(self, scores: Scores, members: Mapping[str, Member], state: State) -> Terms:
+        weights = state["weights"] if state else _recipe_weights(members)[:, None]
+        terms = _discounted(scores, members) * weights
+        bias = np.broadcast_to(state.get("bias", 0.0), terms[:, 0].shape)
+        return Terms(dict(zip(members, terms.swapaxes(0, 1), strict=True)), bias)
+
+
+def _recipe_weights(members: Mapping[str, Member]) -> np.ndarray:
+    return np.array([member.weight for member in members.values()])
+
+
+def _discounted(scores: Scores, members: Mapping[str, Member]) -> np.ndarray:
+    """Return (videos, channels, genres), with 0 for what is missing."""
+    sources = np.sum(list(sources_present(scores, members).values()), axis=0)
+    stacked = np.stack([scores[name] for name in members], axis=1)
+    discount = np.maximum(sources, 1)[:, None, None] ** _REPETITION
+    return np.where(np.isnan(stacked), 0, stacked * discount)
+
+
+def _spread(scores: np.ndarray) -> float:
+    """Return the scores' root mean square, or a usual one if no fold could learn anything."""
+    known = scores[present(scores)]
+    return float(np.sqrt(np.square(known).mean())) if known.any() else 0.1
