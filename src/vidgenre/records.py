@@ -94,6 +94,10 @@ class FramePlan:
     square: bool = False
     slack: float = 0.0
 
+    def __post_init__(self) -> None:
+        if not (1 <= self.count <= 1000 and 16 <= self.size <= 4096 and 0 <= self.slack <= 0.5):
+            raise ValueError("count must be 1 to 1000, size 16 to 4096, and slack 0 to 0.5")
+
 
 @dataclass(frozen=True, slots=True)
 class SoundPlan:
@@ -106,6 +110,10 @@ class SoundPlan:
     count: int
     seconds: float
     overlap: bool = False
+
+    def __post_init__(self) -> None:
+        if not (1 <= self.count <= 1000 and 0.1 <= self.seconds <= 600):
+            raise ValueError("count must be 1 to 1000, and seconds 0.1 to 600")
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -1,0 +1,26 @@
+"""Features for many videos, in order, from the cache, this machine or a cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from vidgenre.batch.item import Extracted
+from vidgenre.batch.local import Lanes
+from vidgenre.batch.options import Options, OptionValues, Progress
+from vidgenre.cache import Cache
+from vidgenre.extractors.base import Extractor
+from vidgenre.records import Video
+
+__all__ = ["Extracted", "Lanes", "OptionValues", "Options", "Progress", "extract_all"]
+
+
+def extract_all(
+    videos: Sequence[Video], extractors: Sequence[Extractor], options: Options
+) -> Iterator[Extracted]:
+    """Yield each video's features in order. Memory does not grow with their number."""
+    cache = Cache.of_videos(options.cache)
+    options.advance("Reading videos", 0, len(videos))
+    with Lanes(cache, options.device, options.time_limit_s, len(videos)) as lanes:
+        for done, extracted in enumerate(lanes.extract_all(videos, extractors), 1):
+            options.advance("Reading videos", done, len(videos))
+            yield extracted

@@ -1,0 +1,1 @@
+"""The costly, label-free steps from a video to its features. One file each."""

@@ -1,0 +1,81 @@
+"""The answer for one video, and why it was given."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+Status = Literal["ok", "partial", "failed"]
+Decision = Literal["accept", "review"]
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    """A frame or a stretch of sound. `effect` is how far the score falls without it.
+
+    `time_s` is None for stills. `index` counts the frames or stretches that the recipe samples.
+    """
+
+    source: str
+    index: int
+    time_s: float | None
+    effect: float
+
+
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """A passage of speech or metadata. `effect` is how far the score falls without it."""
+
+    source: str
+    text: str
+    time_s: float | None
+    effect: float
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """A word that was read or a concept that was seen. `effect` is its term in the score."""
+
+    source: str
+    text: str
+    effect: float
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    """Why `genre` came first. `score` is its logit, and equals `prior` plus all of `sources`."""
+
+    genre: str
+    score: float
+    prior: float
+    sources: dict[str, float]
+    moments: tuple[Moment, ...] = ()
+    quotes: tuple[Quote, ...] = ()
+    words: tuple[Term, ...] = ()
+    concepts: tuple[Term, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """One video's record; `docs/outputs.md` describes each field."""
+
+    id: str
+    path: str | None
+    status: Status
+    genres: tuple[str, ...] = ()
+    scores: dict[str, float] = field(default_factory=dict)
+    used: tuple[str, ...] = ()
+    decision: Decision = "review"
+    error: str | None = None
+    title: str = ""
+    reason: str | None = None
+    evidence: Evidence | None = None
+
+    @property
+    def confidence(self) -> float:
+        """The probability of the likeliest genre; 0 for a video that failed."""
+        return max(self.scores.values(), default=0.0)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the JSON record."""
+        return asdict(self)
