@@ -1,0 +1,73 @@
+"""The papers' semantic histograms, with a caption standing in for each trained detector."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from vidgenre.channels.base import SvmChannel, centred, fit_centring
+from vidgenre.channels.phrases import embed_phrases
+from vidgenre.channels.setup import Setup
+from vidgenre.descriptors.responses import RESPONSE_BINS, response_edges, response_histogram
+from vidgenre.extractors.base import Extractor
+from vidgenre.features import Features
+from vidgenre.learn.lesson import State
+from vidgenre.pretrained import Runtime
+from vidgenre.records import Genre
+
+_SEEN = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Concepts(SvmChannel):
+    """For each of some 370 named concepts, how the frames' responses are spread over 8 bins."""
+
+    kind: ClassVar[str] = "concepts"
+    names = "concepts"
+
+    source: Literal["frames"] = "frames"
+
+    def extractor(self, setup: Setup) -> Extractor:
+        return setup.embedding(self.source)
+
+    def prepare(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> State:
+        lines = files(__package__).joinpath("concepts.txt").read_text("utf-8").splitlines()
+        names = [line for line in lines if line and not line.startswith("#")]
+        captions = embed_phrases(names, self.source, setup.networks, runtime)
+        return {
+            "names": np.frombuffer("\n".join(names).encode(), np.uint8),
+            "captions": captions - captions.mean(0),
+        }
+
+    def fit_vectors(self, videos: Sequence[Features], state: State) -> State:
+        responses = np.concatenate([_responses(video, state) for video in videos])
+        edges = {"edges": response_edges(responses)}
+        return edges | fit_centring(_histograms(videos, state | edges))
+
+    def vectors(self, videos: Sequence[Features], state: State) -> np.ndarray:
+        return centred(_histograms(videos, state), state)
+
+    def terms(self, video: Features, state: State, contrast: np.ndarray) -> dict[str, float]:
+        """Name the concepts that respond most. Without labels they add nothing to the score."""
+        names = state["names"].tobytes().decode().split("\n")
+        effects = np.zeros(len(names))
+        if "weights" in state:
+            products = self.vectors([video], state)[0] * (state["weights"] @ contrast)
+            effects = products.reshape(-1, RESPONSE_BINS).sum(1)
+        responses = _responses(video, state)
+        seen = np.argsort(-(responses.max(0) + responses.mean(0)))[:_SEEN]
+        return {names[concept]: float(effects[concept]) for concept in seen}
+
+
+def _responses(video: Features, state: State) -> np.ndarray:
+    responses: np.ndarray = video.arrays["embeddings"].astype(np.float32) @ state["captions"].T
+    return responses
+
+
+def _histograms(videos: Sequence[Features], state: State) -> np.ndarray:
+    rows = [response_histogram(_responses(video, state), state["edges"]) for video in videos]
+    return np.array(rows, np.float32)

@@ -1,0 +1,8 @@
+"""The model: genres, a recipe, and what its channels and fusion have learned."""
+
+from vidgenre.model.fitting import describe, fit
+from vidgenre.model.model import Judgement, Model
+from vidgenre.model.prediction import predict
+from vidgenre.model.saving import load, save
+
+__all__ = ["Judgement", "Model", "describe", "fit", "load", "predict", "save"]

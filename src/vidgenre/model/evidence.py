@@ -1,0 +1,93 @@
+"""Why a video got its genre, from the model's own arithmetic.
+
+Sources, words and concepts are terms of the score. Moments and quotes are measured: the video is
+scored again without each.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from operator import attrgetter
+from typing import TypeVar
+
+import numpy as np
+
+from vidgenre.extractors.base import Extractor
+from vidgenre.model.model import Found, Judgement, Model
+from vidgenre.records import SOURCES
+from vidgenre.results import Evidence, Moment, Quote, Term
+
+Piece = TypeVar("Piece", Moment, Quote, Term)
+
+_MOMENTS, _QUOTES, _WORDS = 3, 3, 6
+# Scoring again without each part is quadratic in the parts, so a long run is sampled.
+_MOST_PARTS = 16
+
+
+def explain(model: Model, video: Found, judged: Judgement) -> Evidence:
+    """Explain the top genre of a judgement of this one video."""
+    top, genres = int(judged.probabilities[0].argmax()), len(model.genres)
+    # Under a softmax only a genre's lead over the others matters.
+    contrast = (np.arange(genres) == top) - (0.0 if model.multi_label else 1 / genres)
+    score = float(judged.terms.logits()[0] @ contrast)
+    sources = {source: 0.0 for source in SOURCES if np.any(judged.having.get(source))}
+    named: dict[str, list[Term]] = {"words": [], "concepts": []}
+    for name, channel in model.recipe.channels.items():
+        if features := model.features(name, video):
+            sources[channel.source] += float(judged.terms.channels[name][0] @ contrast)
+            if channel.names:
+                slopes = _slopes(model, judged, name, contrast) if model.trained else contrast
+                found = channel.terms(features, model.channels[name], slopes)
+                named[channel.names] += [Term(channel.source, *term) for term in found.items()]
+
+    parts = list(_parts(model, video, judged, contrast, score))
+    return Evidence(
+        genre=model.genres[top].name,
+        score=score,
+        prior=float(judged.terms.bias[0] @ contrast),
+        sources=sources,
+        moments=_strongest([part for part in parts if isinstance(part, Moment)], _MOMENTS),
+        quotes=_strongest([part for part in parts if isinstance(part, Quote)], _QUOTES),
+        words=_strongest(named["words"], _WORDS),
+        concepts=tuple(named["concepts"]),
+    )
+
+
+def _slopes(model: Model, judged: Judgement, name: str, contrast: np.ndarray) -> np.ndarray:
+    """Return what a unit of each of a channel's scores adds to the explained score."""
+    genres = len(contrast)
+    probes = {n: np.repeat(scores, genres + 1, axis=0) for n, scores in judged.scores.items()}
+    probes[name] = np.eye(genres + 1, genres)
+    reached = model.terms(probes).channels[name] @ contrast
+    slopes: np.ndarray = reached[:-1] - reached[-1]
+    return slopes
+
+
+def _parts(
+    model: Model, video: Found, judged: Judgement, contrast: np.ndarray, score: float
+) -> Iterator[Moment | Quote]:
+    readers: dict[Extractor, list[str]] = {}
+    for name, extractor in model.recipe.extractors.items():
+        if (features := model.features(name, video)) and features.arrays:
+            readers.setdefault(extractor, []).append(name)
+
+    for extractor, names in readers.items():
+        features, source = video[extractor], model.recipe.channels[names[0]].source
+        if not features.times_s:
+            continue
+        tried = range(0, len(features), -(-len(features) // _MOST_PARTS))
+        lesser = [{extractor: features.without(part)} for part in tried]
+        scores = {name: np.repeat(own, len(tried), axis=0) for name, own in judged.scores.items()}
+        scores |= {name: model.channel_scores(name, lesser) for name in names}
+        effects = score - model.terms(scores).logits() @ contrast
+        for part, effect in zip(tried, effects.tolist(), strict=True):
+            if features.texts:
+                yield Quote(source, features.texts[part], features.times_s[part], effect)
+            else:
+                index = features.arrays["indices"][part] if "indices" in features.arrays else part
+                yield Moment(source, int(index), features.times_s[part], effect)
+
+
+def _strongest(pieces: list[Piece], most: int) -> tuple[Piece, ...]:
+    helping = (piece for piece in pieces if piece.effect > 0)
+    return tuple(sorted(helping, key=attrgetter("effect"), reverse=True)[:most])
