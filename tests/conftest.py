@@ -1,4 +1,12 @@
+import os
+from pathlib import Path
+
+import pytest
 from hypothesis import HealthCheck, settings
+from support.collections import write_collection
+from support.tiny import tiny_recipe
+
+import vidgenre
 
 settings.register_profile(
     "seeded",
@@ -9,3 +17,37 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """Keep the tests out of the user's own folders, but let them share downloaded models."""
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    os.environ.setdefault("HF_HOME", str(usual / "huggingface"))
+    os.environ["XDG_CACHE_HOME"] = str(config.rootpath / ".pytest_cache" / "user")
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_folders(tmp_path_factory):
+    os.environ["VIDGENRE_CACHE"] = str(tmp_path_factory.mktemp("features"))
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """The path of the default recipe with stand-in picture and text networks."""
+    return tiny_recipe(tmp_path_factory.mktemp("networks"))
+
+
+@pytest.fixture(scope="session")
+def colours(tmp_path_factory):
+    """The manifest of 18 titled videos of the genres red, green and blue. Do not change it."""
+    return write_collection(tmp_path_factory.mktemp("colours"))
+
+
+@pytest.fixture(scope="session")
+def colour_model(tmp_path_factory, colours, tiny):
+    """The folder of a model of `colours` on the stand-in networks. Do not change it."""
+    folder = tmp_path_factory.mktemp("model")
+    vidgenre.train(colours, folder, recipe=tiny)
+    return folder

@@ -1,0 +1,57 @@
+"""The command line: one thin file a command. Only this package prints."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from vidgenre.cli import cache, evaluate, export, extract, tag, train
+from vidgenre.cli.console import say, show_log
+from vidgenre.errors import VidgenreError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (tag.tag, train.train, evaluate.evaluate, extract.extract, export.export):
+    app.command()(command)
+app.add_typer(cache.app, name="cache")
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"vidgenre {version('vidgenre')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _start(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Tell the genre of a video from its pictures, sound, speech and uploader's text."""
+    show_log()
+
+
+def main() -> None:
+    """Run a command. The status is 0; 1 if some videos failed; 2 if the call cannot be done."""
+    # Threads that spin while they wait can slow a shared machine a hundredfold.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="vidgenre")
+    except VidgenreError as error:
+        say(f"Error: {error}", "red")
+        sys.exit(2)

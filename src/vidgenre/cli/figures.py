@@ -1,0 +1,70 @@
+"""An evaluation as tables for people."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from typer import echo
+
+from vidgenre.cli.terminal import plain
+
+if TYPE_CHECKING:
+    from vidgenre.summary import Evaluation, Interval
+
+_SUSPECTS = 10
+
+
+def print_evaluation(result: Evaluation, *, in_full: bool) -> None:
+    echo(f"{result.videos} videos in {result.groups} groups, judged by {result.method}")
+    right = "" if result.precision is None else f"{result.precision:.1%} of them right"
+    print_table(
+        ("Overall", "", "95% interval"),
+        [
+            ("MAP", f"{result.map:.3f}", _span(result.map_interval)),
+            ("MAP by chance", f"{result.chance:.3f}", ""),
+            ("accuracy", f"{result.accuracy:.3f}", _span(result.accuracy_interval)),
+            ("calibration error", f"{result.calibration_error:.3f}", ""),
+            ("accepted", f"{result.accepted:.1%}", right),
+        ],
+    )
+    print_table(
+        ("Genre", "videos", "AP", "95% interval"),
+        [
+            (name, str(result.genre_videos[name]), f"{ap:.3f}", _span(result.genre_intervals[name]))
+            for name, ap in result.genres.items()
+        ],
+    )
+    if not in_full:
+        return
+    parts = {
+        "Source": result.sources,
+        "Channel": result.channels,
+        "Combination": result.combinations,
+    }
+    for heading, maps in parts.items():
+        print_table((heading, "MAP"), [(name, f"{value:.3f}") for name, value in maps.items()])
+    print_table(
+        ("Label to check", "labelled", "looks like", "doubt"),
+        [
+            (one.id, " | ".join(one.labels), one.suggested, f"{one.doubt:.2f}")
+            for one in result.suspects[:_SUSPECTS]
+        ],
+    )
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print aligned columns after a blank line; nothing if there are no rows."""
+    from rich.cells import cell_len
+
+    lines = [[plain(cell) for cell in row] for row in (headings, *rows)]
+    if len(lines) > 1:
+        widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+        echo()
+        for line in lines:
+            cells = (c + " " * (w - cell_len(c)) for c, w in zip(line, widths, strict=True))
+            echo("  ".join(cells).rstrip())
+
+
+def _span(interval: Interval) -> str:
+    return f"{interval[0]:.3f} to {interval[1]:.3f}"

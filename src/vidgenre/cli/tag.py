@@ -1,0 +1,67 @@
+"""`vidgenre tag`."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from vidgenre.cli import formats
+from vidgenre.cli import options as shared
+from vidgenre.cli.console import Tally, progress_bars
+from vidgenre.cli.output import refuse_overwriting, writing
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSONL = "jsonl"
+
+
+def tag(
+    inputs: shared.Inputs,
+    model: shared.Model = None,
+    genres: shared.Genres = None,
+    form: Annotated[
+        Format | None,
+        Option(
+            "--format", case_sensitive=False, help="By default a table, or as FILE's name ends."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write the results here.")
+    ] = None,
+    explain: Annotated[bool, Option("--explain", help="Show the evidence in the table.")] = False,
+    recipe: shared.Recipe = None,
+    use: shared.Use = None,
+    cache: shared.Cache = None,
+    device: shared.Device = "auto",
+    workers: shared.Workers = None,
+    scheduler: shared.Scheduler = None,
+    time_limit: shared.TimeLimit = shared.TIME_LIMIT_S,
+) -> None:
+    """Give each video a genre, from descriptions alone or from a trained model."""
+    from vidgenre.batch import Options
+    from vidgenre.choosing import ready_model
+    from vidgenre.tagging import tag_videos, videos_of
+
+    ending = output.suffix.lower()[1:] if output else ""
+    form = form or next((known for known in Format if known == ending), Format.TABLE)
+    refuse_overwriting(output, *inputs, genres, recipe)
+    videos, tally = videos_of(inputs), Tally()
+    with progress_bars() as progress, writing(output, for_spreadsheet=form == "csv") as write:
+        options = Options(**shared.machine(cache, device, workers, scheduler, time_limit, progress))
+        judge = ready_model(model, genres, recipe, use, options)
+        records = tally.count(tag_videos(videos, judge, options))
+        match form:
+            case Format.TABLE:
+                pieces = formats.table(records, (v.id for v in videos), judge.names, explain)
+            case Format.CSV:
+                pieces = formats.spreadsheet(records, judge.names)
+            case Format.JSONL:
+                pieces = formats.jsonl(records)
+        for piece in pieces:
+            write(piece)
+    tally.finish()

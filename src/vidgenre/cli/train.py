@@ -1,0 +1,45 @@
+"""`vidgenre train`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+import vidgenre
+from vidgenre.cli import options as shared
+from vidgenre.cli.console import progress_bars, say
+from vidgenre.cli.figures import print_evaluation
+
+
+def train(
+    labelled: shared.Labelled,
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Save the model here.")],
+    genres: shared.Genres = None,
+    precision: shared.Precision = None,
+    recipe: shared.Recipe = None,
+    use: shared.Use = None,
+    cache: shared.Cache = None,
+    device: shared.Device = "auto",
+    workers: shared.Workers = None,
+    scheduler: shared.Scheduler = None,
+    time_limit: shared.TimeLimit = shared.TIME_LIMIT_S,
+) -> None:
+    """Learn your genres from labelled videos, and print the cross-validated result."""
+    with progress_bars() as progress:
+        machine = shared.machine(cache, device, workers, scheduler, time_limit, progress)
+        done = vidgenre.train(
+            labelled, output, genres=genres, recipe=recipe, use=use, precision=precision, **machine
+        )
+    if done.evaluation:
+        print_evaluation(done.evaluation, in_full=False)
+    if precision and done.model.thresholds.reachable:
+        say(
+            f"For a precision of {precision:g}, the model accepts videos from a confidence of "
+            f"{done.model.thresholds.accept:.0%}; expect it to accept about "
+            f"{done.model.thresholds.share:.0%} of videos like these."
+        )
+    say(f"Saved the model in {output}.")
+    if done.failed:
+        raise Exit(1)
