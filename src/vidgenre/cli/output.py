@@ -15,13 +15,14 @@ from vidgenre.files import replacing
 Write = Callable[[str], object]
 
 
-def refuse_overwriting(output: Path | None, *inputs: str | Path | None) -> None:
-    """Keep a slip of the hand from putting results in the place of a manifest or a video."""
-    if output is None or not output.is_file():
+def check_place(output: Path | None, *others: str | Path | None) -> None:
+    """Refuse, before any heavy work, a file that cannot be written or that the call also names."""
+    if output is None or str(output) == "-":
         return
-    for one in inputs:
-        if one and Path(one).is_file() and output.samefile(one):
-            raise InputError(f"{output} is also an input. Choose another file for the results.")
+    if output.is_dir() or not output.absolute().parent.is_dir():
+        raise InputError(f"Cannot write {output}. Name a file in a folder that exists.")
+    if any(other and Path(other).resolve() == output.resolve() for other in others):
+        raise InputError(f"{output} is named twice, and would be overwritten. Choose another file.")
 
 
 @contextmanager
