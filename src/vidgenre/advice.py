@@ -2,18 +2,138 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 
+from vidgenre import choosing
+from vidgenre.batch import Extracted, Options, OptionValues, extract_all
 from vidgenre.channels.base import mean_embeddings, unit
+from vidgenre.choosing import Genres, Use
+from vidgenre.collection import all_genres, collect
+from vidgenre.errors import InputError
+from vidgenre.inputs import genre_key, read_videos
 from vidgenre.learn.selection import covering, margins
-from vidgenre.model import Model
+from vidgenre.model import Model, fit, predict
 from vidgenre.model.model import Found
+from vidgenre.records import Example, Video
+from vidgenre.results import Prediction
+from vidgenre.tagging import videos_of
+
+log = logging.getLogger(__name__)
+
+Pool = str | Path | Video | Example | Iterable[str | Path | Video | Example]
+"""Media files, folders, manifests or records. Those with a genre count as labelled."""
 
 # Each source is reduced to its leading directions, as found in at most so many videos.
 _DIRECTIONS, _SAMPLE = 64, 1000
 _CHUNK = 1000
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """An unlabelled video as the input gave it, and the model's guess."""
+
+    example: Example
+    prediction: Prediction
+
+
+@dataclass(frozen=True)
+class Advice:
+    """The videos to label, best first; those that have labels; and those that cannot be read."""
+
+    suggestions: tuple[Suggestion, ...]
+    labelled: tuple[Example, ...]
+    failed: tuple[Prediction, ...]
+
+
+def suggest(
+    inputs: Pool,
+    *,
+    count: int = 50,
+    model: Model | str | Path | None = None,
+    genres: Genres | None = None,
+    recipe: str | Path | None = None,
+    use: Use = None,
+    **options: Unpack[OptionValues],
+) -> Advice:
+    """Choose the unlabelled videos whose labels would teach a model most.
+
+    A copy of a labelled or suggested video is not suggested.
+
+    Args:
+        inputs: media files, folders, manifests, or `Video` or `Example` records.
+        count: how many to suggest, at most.
+        model: a trained model or its folder. Without one, the inputs' own labels are learned;
+            without those, genres are known by description.
+        genres, recipe, use: as for `tag`.
+        options: see `Options`.
+    """
+    if count < 1:
+        raise InputError(f"--count must be at least 1, not {count}.")
+    settings, examples = Options(**options), _examples(inputs)
+    labelled = [example for example in examples if example.genres]
+    waiting = [example for example in examples if not example.genres]
+    if not waiting:
+        raise InputError("Every video has a genre already. Add some without one.")
+
+    several = len({genre_key(name) for example in labelled for name in example.genres}) > 1
+    if model is None and labelled and (several or genres is not None):
+        listed = all_genres(labelled, [] if genres is None else choosing.listed_genres(genres))
+        start = choosing.untrained(listed, choosing.chosen_recipe(recipe, use), settings)
+        taught = collect(labelled, start, settings)
+        judge = fit(start, taught.features, taught.lesson())
+        found, known, failed = _extract(waiting, judge, settings), taught.videos, taught.failed
+    else:
+        judge = choosing.ready_model(model, genres, recipe, use, settings)
+        found = _extract(waiting + labelled, judge, settings)
+        found, known = found[: len(waiting)], found[len(waiting) :]
+        failed = _failures(judge, known)
+
+    rows = _new_rows(found, known)
+    candidates, done = [found[row].features for row in rows], [one.features for one in known]
+    chosen = (rows[index] for index in worth_labelling(judge, candidates, done, count))
+    return Advice(
+        tuple(Suggestion(waiting[row], _record(judge, found[row])) for row in chosen),
+        tuple(labelled),
+        failed + _failures(judge, found),
+    )
+
+
+def _examples(inputs: Pool) -> list[Example]:
+    given = [inputs] if isinstance(inputs, str | Path | Video | Example) else list(inputs)
+    records = [Example(one) if isinstance(one, Video) else one for one in given]
+    return read_videos([one for one in records if not isinstance(one, Example)]) + [
+        replace(one, video=videos_of(one.video)[0]) for one in records if isinstance(one, Example)
+    ]
+
+
+def _extract(examples: Sequence[Example], model: Model, options: Options) -> list[Extracted]:
+    return list(extract_all([example.video for example in examples], model.extractors, options))
+
+
+def _record(model: Model, one: Extracted) -> Prediction:
+    return predict(model, one.video, one.features, one.status, one.error)
+
+
+def _failures(model: Model, found: Sequence[Extracted]) -> tuple[Prediction, ...]:
+    failed = tuple(_record(model, one) for one in found if one.status == "failed")
+    for one in failed:
+        log.warning("Left out: %s", one.error)
+    return failed
+
+
+def _new_rows(found: Sequence[Extracted], known: Sequence[Extracted]) -> list[int]:
+    """Return the first row of each content that is readable and has no label yet."""
+    seen, first = {one.content for one in known}, dict[str, int]()
+    for row, one in enumerate(found):
+        if one.content and one.content not in seen:
+            first.setdefault(one.content, row)
+    return list(first.values())
 
 
 def worth_labelling(

@@ -33,7 +33,7 @@ def covering(vectors: np.ndarray, known: np.ndarray, weights: np.ndarray, count:
         known: the same for the videos that have a label already.
         weights: (videos,), how much it matters to cover each.
     """
-    random, picked = np.random.default_rng(0), []
+    random, picked = np.random.default_rng(0), list[int]()
     left, cover = np.ones(len(vectors), bool), _nearest(vectors, known)
     count = min(count, len(vectors))
     while len(picked) < count:

@@ -1,0 +1,117 @@
+"""`vidgenre suggest`."""
+
+from __future__ import annotations
+
+import csv
+import io
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from vidgenre.cli import options as shared
+from vidgenre.cli.console import progress_bars, say
+from vidgenre.cli.output import check_place, writing
+from vidgenre.errors import InputError
+from vidgenre.records import Example
+from vidgenre.results import Prediction
+from vidgenre.spreadsheet import as_text
+
+
+def suggest(
+    inputs: shared.Inputs,
+    model: shared.Model = None,
+    genres: shared.Genres = None,
+    count: Annotated[int, Option(metavar="N", help="How many videos to suggest.")] = 50,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="A new .csv or .tsv file.")
+    ] = None,
+    with_labelled: Annotated[
+        bool,
+        Option("--with-labelled", help="Add the labelled videos, to train on this file alone."),
+    ] = False,
+    recipe: shared.Recipe = None,
+    use: shared.Use = None,
+    cache: shared.Cache = None,
+    device: shared.Device = "auto",
+    workers: shared.Workers = None,
+    scheduler: shared.Scheduler = None,
+    time_limit: shared.TimeLimit = shared.TIME_LIMIT_S,
+) -> None:
+    """List the unlabelled videos most worth labelling, as a manifest to fill in."""
+    from vidgenre import advice
+
+    output = None if str(output) == "-" else output
+    _check_new(output)
+    with progress_bars() as progress:
+        machine = shared.machine(cache, device, workers, scheduler, time_limit, progress)
+        found = advice.suggest(
+            inputs, count=count, model=model, genres=genres, recipe=recipe, use=use, **machine
+        )
+    if not found.suggestions:
+        raise InputError("Every video is labelled, a copy of one that is, or unreadable. Add more.")
+    folder = output.absolute().parent if output else None
+    rows = [_row(one.example, one.prediction, folder) for one in found.suggestions]
+    rows += [_row(one, None, folder) for one in found.labelled if with_labelled]
+    _check_new(output)  # Reading the videos may have taken hours.
+    with writing(output, for_spreadsheet=True) as write:
+        write(_table(rows, "\t" if output and output.suffix.lower() == ".tsv" else ","))
+    say(f"Suggested: {len(found.suggestions)}. Fill in the column 'genre', then train on it.")
+    if found.failed:
+        raise Exit(1)
+
+
+def _check_new(output: Path | None) -> None:
+    check_place(output)
+    if output and output.is_file() and output.stat().st_size:
+        raise InputError(f"{output} exists, and may hold your labels. Name a new file.")
+    if output and output.suffix.lower() not in (".csv", ".tsv"):
+        raise InputError(f"Cannot write {output} as a manifest. End its name in .csv or .tsv.")
+
+
+def _row(example: Example, guess: Prediction | None, folder: Path | None) -> dict[str, str]:
+    video, sidecars = example.video, example.video.metadata
+    # A cell holds one file. Several that lie beside the video are found there again.
+    if len(sidecars) > 1 and video.path and all(s.parent == video.path.parent for s in sidecars):
+        sidecars = ()
+    guess = guess if guess and guess.used else None
+    return {
+        "id": video.id,
+        "genre": "|".join(example.genres),
+        "guess": "|".join(guess.genres) if guess else "",
+        "confidence": f"{guess.confidence:.0%}" if guess else "",
+        "video": _spelled(video.path, folder),
+        "title": video.title,
+        "description": video.description,
+        # Without a bar in the cell, a lone tag would be split at its commas.
+        "tags": "|".join(video.tags) + ("|" if len(video.tags) == 1 else ""),
+        "metadata": _spelled(sidecars[0] if sidecars else None, folder),
+        "transcript": _spelled(video.transcript, folder),
+        "uploader": video.uploader,
+        "group": video.group,
+        "fold": example.fold,
+    }
+
+
+def _spelled(path: Path | None, folder: Path | None) -> str:
+    """Spell a path as seen from the manifest's folder, or in full if there is no way from it."""
+    if path is None or folder is None or folder.resolve().anchor != path.anchor:
+        return str(path or "")
+    # ".." climbs from where a linked folder really is.
+    return os.path.relpath(path, folder if path.is_relative_to(folder) else folder.resolve())
+
+
+def _table(rows: Sequence[dict[str, str]], separator: str) -> str:
+    """Leave out the columns that say nothing, and folds unless every row has one."""
+    columns = [
+        name
+        for name in rows[0]
+        if name == "genre" or (all if name == "fold" else any)(row[name] for row in rows)
+    ]
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=separator)
+    writer.writerow(columns)
+    writer.writerows([as_text(row[name]) for name in columns] for row in rows)
+    return text.getvalue()

@@ -1,0 +1,76 @@
+"""The contact sheet: a card a video, with its genres and the evidence for them."""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from operator import itemgetter
+from pathlib import Path
+
+from vidgenre.batch import Options
+from vidgenre.model import Model
+from vidgenre.report.page import write_page
+from vidgenre.report.thumbnails import Pictures, Wish, fetch_pictures
+from vidgenre.results import Prediction
+
+# (Up to so many videos, frames a card, their longer side in pixels): the file stays portable.
+_DETAIL = ((100, 3, 480), (500, 3, 320), (2000, 1, 320))
+_LEAST_DETAIL = (1, 224)
+_RIVALS = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """
+    Attributes:
+        genres: those given; none if there was nothing to judge by.
+        rivals: the likeliest of the other genres, with their probabilities.
+        words: the speech or metadata that told most, if it says more than the title.
+    """
+
+    record: Prediction
+    pictures: Pictures
+    genres: tuple[str, ...]
+    rivals: list[tuple[str, float]]
+    words: str
+
+
+def write_tag_report(
+    path: Path, predictions: Sequence[Prediction], model: Model, options: Options
+) -> None:
+    """Write a contact sheet of the predictions that `model` made, whole or not at all."""
+    judged = [one for one in predictions if one.status != "failed"]
+    with_media = sum(bool(one.path) for one in judged)
+    frames, size = next((d[1:] for d in _DETAIL if with_media <= d[0]), _LEAST_DETAIL)
+    plan = replace(model.recipe.setup.frames, size=size, square=False)
+    pictures = fetch_pictures([_wish(one, frames) for one in judged], plan, options)
+    cards = [_card(*pair) for pair in zip(judged, pictures, strict=True)]
+    counts = Counter(genre for card in cards for genre in card.genres).most_common()
+    write_page(
+        path,
+        "sheet",
+        scripted=True,
+        model=model,
+        cards=cards,
+        counts=counts,
+        ranks={genre: rank for rank, (genre, _) in enumerate(counts)},
+        accepted=sum(one.decision == "accept" for one in judged),
+        failed=[one for one in predictions if one.status == "failed"],
+    )
+
+
+def _wish(one: Prediction, frames: int) -> Wish:
+    moments = one.evidence.moments if one.evidence else ()
+    indices = [moment.index for moment in moments if moment.source == "frames"]
+    return Wish(Path(one.path) if one.path else None, indices[:frames])
+
+
+def _card(one: Prediction, pictures: Pictures) -> Card:
+    if not one.used:
+        return Card(one, pictures, (), [], "")
+    others = (pair for pair in one.scores.items() if pair[0] not in one.genres)
+    quotes = one.evidence.quotes if one.evidence else ()
+    words = next((quote.text for quote in quotes if quote.text != one.title), "")
+    return Card(one, pictures, one.genres, heapq.nlargest(_RIVALS, others, itemgetter(1)), words)

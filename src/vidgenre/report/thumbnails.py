@@ -1,0 +1,101 @@
+"""Small pictures of videos' frames, to embed in a page."""
+
+from __future__ import annotations
+
+import base64
+import io
+import logging
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from queue import SimpleQueue
+
+import numpy as np
+from PIL import Image
+
+from vidgenre.batch import Options
+from vidgenre.errors import MediaError
+from vidgenre.media import Decoder
+from vidgenre.pretrained import usable_cores
+from vidgenre.records import FramePlan
+
+log = logging.getLogger(__name__)
+
+_MOST_DECODERS = 8
+_QUALITY = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    """Which of a plan's frames to show of a file; with no `indices`, its most varied one."""
+
+    path: Path | None
+    indices: Sequence[int] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Thumbnail:
+    """Frame `index` of the plan, as a data URL. `time_s` is None for stills."""
+
+    url: str
+    index: int
+    time_s: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Pictures:
+    """A video's thumbnails. `absence` says why there are none: `text`, `sound` or `unreadable`."""
+
+    thumbnails: tuple[Thumbnail, ...] = ()
+    absence: str = ""
+
+
+def fetch_pictures(wishes: Sequence[Wish], plan: FramePlan, options: Options) -> list[Pictures]:
+    """Decode the files, each behind the time limit, and return their pictures in order."""
+    decoders = [Decoder(options.time_limit_s) for _ in range(min(usable_cores(), _MOST_DECODERS))]
+    idle: SimpleQueue[Decoder] = SimpleQueue()
+    for decoder in decoders:
+        idle.put(decoder)
+
+    def fetch(wish: Wish) -> Pictures:
+        decoder = idle.get()
+        try:
+            return _pictures(wish, plan, decoder)
+        finally:
+            idle.put(decoder)
+
+    found, pool = [], ThreadPoolExecutor(len(decoders))
+    try:
+        for pictures in pool.map(fetch, wishes):
+            found.append(pictures)
+            options.advance("Making thumbnails", len(found), len(wishes))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        for decoder in decoders:
+            decoder.close()
+    return found
+
+
+def _pictures(wish: Wish, plan: FramePlan, decoder: Decoder) -> Pictures:
+    if wish.path is None:
+        return Pictures(absence="text")
+    try:
+        sample = decoder.decode(wish.path, plan, None)
+    except MediaError as error:
+        log.warning("No thumbnail: %s", error)
+        return Pictures(absence="unreadable")
+    frames, times_s = sample.frames, sample.frame_times_s
+    if not frames:
+        return Pictures(absence="sound")
+    indices = [index for index in wish.indices if index < len(frames)]
+    indices = indices or [int(np.argmax([frame[::4, ::4].std() for frame in frames]))]
+    return Pictures(
+        tuple(Thumbnail(_data_url(frames[i]), i, times_s[i] if times_s else None) for i in indices)
+    )
+
+
+def _data_url(frame: np.ndarray) -> str:
+    file = io.BytesIO()
+    Image.fromarray(frame).save(file, "WEBP", quality=_QUALITY, method=2)
+    return "data:image/webp;base64," + base64.b64encode(file.getvalue()).decode()
