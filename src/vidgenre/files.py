@@ -1,4 +1,4 @@
-"""Hashing of content, and writes that happen whole or not at all."""
+"""The content of files: hashed, read as text, and written whole or not at all."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -20,6 +20,17 @@ def digest(*parts: str | bytes) -> str:
         state.update(len(data).to_bytes(8, "little"))
         state.update(data)
     return state.hexdigest()[:32]
+
+
+def to_text(data: bytes, errors: str = "strict") -> str:
+    """Return bytes as text, whatever their encoding. `errors` is as for `bytes.decode`."""
+    from chardet import EncodingEra, detect
+
+    # All of it: the first accent may be in the last row.
+    found = detect(
+        data, encoding_era=EncodingEra.MODERN_WEB, max_bytes=len(data) + 1, prefer_superset=True
+    )
+    return data.decode(found["encoding"] or "utf-8", errors)
 
 
 @contextmanager
@@ -37,7 +48,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        if path.exists():
+        with suppress(FileNotFoundError):
             shutil.copymode(path, draft)
         draft.replace(path)
     finally:

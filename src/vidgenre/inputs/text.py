@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vidgenre.errors import InputError
+from vidgenre.files import to_text
 
 MAX_SIDECAR_MB = 32
 MAX_TABLE_MB = 256
@@ -53,14 +54,8 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
 
 def decode(data: bytes, path: Path) -> str:
     """Return a file's text, whatever its encoding, with lines that end in a line feed."""
-    from chardet import EncodingEra, detect
-
-    # All of it: the first accent may be in the last row.
-    found = detect(
-        data, encoding_era=EncodingEra.MODERN_WEB, max_bytes=len(data) + 1, prefer_superset=True
-    )
     try:
-        text = data.decode(found["encoding"] or "utf-8").rstrip("\x00\x1a")
+        text = to_text(data).rstrip("\x00\x1a")
     except UnicodeDecodeError:
         text = None
     if text is None or text.count("\0") > len(text) / 10:

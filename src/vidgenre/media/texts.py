@@ -11,6 +11,7 @@ from typing import Any
 
 import av
 
+from vidgenre.files import to_text
 from vidgenre.media.container import Container, preferred
 from vidgenre.media.survey import Survey
 from vidgenre.records import Cue, Metadata
@@ -21,7 +22,6 @@ _MAX_CUE_CHARACTERS = 2_000
 _SPANS = 12
 _SPAN_S = 20.0
 _DIRECT_SPAN_S = 100.0
-_TAG_ENCODINGS = ["cp1252", "cp1251", "cp932", "gb18030"]
 # What encoders, cameras and editors write where nobody typed anything.
 _JUNK = re.compile(
     r"(lav[fc]\d|handbrake \d|libebml|mkvmerge v|virtualdub\S* (build|\d)|vid:v\w{20}).*"
@@ -59,16 +59,8 @@ def read_tags(media: Container) -> Metadata:
 
 
 def _tag_text(value: str) -> str:
-    text = value[:MAX_TAG_CHARACTERS]
-    if re.search("[\udc80-\udcff]", text):  # Bytes that are not UTF-8.
-        from charset_normalizer import from_bytes
-
-        data = text.encode("utf-8", "surrogateescape")
-        # A few accents are too little to guess from, and the formats themselves say Latin-1.
-        is_latin = not re.search(rb"[\x80-\xff]{3}", data)
-        encodings = _TAG_ENCODINGS[:1] if is_latin else _TAG_ENCODINGS
-        text = str(from_bytes(data, cp_isolation=encodings, threshold=1.0).best() or "")
-    return " ".join(text.split())
+    data = value[:MAX_TAG_CHARACTERS].encode("utf-8", "surrogateescape")  # The file's own bytes.
+    return " ".join(to_text(data, "replace").split())
 
 
 def read_subtitles(media: Container, extents: Survey) -> tuple[Cue, ...]:
