@@ -23,6 +23,7 @@ from vidgenre.files import write_whole
 _ENTRY = re.compile(r"[0-9a-f]{32}\.features")
 _DRAFT = re.compile(r"\.[0-9a-f]{32}\.tmp")
 _ABANDONED_AFTER_S = 3600
+_USE_NOTED_EVERY_S = 60
 _REST = "json"
 
 
@@ -58,14 +59,16 @@ class Cache:
         """Return an entry, or None if it is absent or damaged."""
         path = self._path(key)
         try:
-            data = path.read_bytes()
+            with path.open("rb", buffering=0) as file:
+                used_s, data = os.fstat(file.fileno()).st_mtime, file.readall()
         except OSError:
             return None
         checksum, body = data[:4], data[4:]
         if checksum != _checksum(key, body):
             return None
-        with suppress(OSError):
-            os.utime(path)  # Pruning goes by last use.
+        if time.time() - used_s > _USE_NOTED_EVERY_S:
+            with suppress(OSError):
+                os.utime(path)  # Pruning goes by last use.
         arrays = safetensors.numpy.load(body)
         texts, times_s, notes = json.loads(arrays.pop(_REST).tobytes())
         return Features(arrays, tuple(texts), tuple(times_s), notes)
@@ -85,6 +88,15 @@ class Cache:
                 "another folder, and run the same command again; finished videos are kept."
             ) from error
 
+    def refresh(self, key: str) -> None:
+        """Make NFS forget that an entry was absent: another machine may have written it."""
+        for folder in (self.root, self._path(key).parent):
+            with suppress(OSError):
+                os.scandir(folder).close()
+
+    def remove(self, key: str) -> None:
+        self._delete(self._path(key))
+
     def usage(self) -> Usage:
         sizes = [status.st_size for _, status in self._files(_ENTRY)]
         return Usage(len(sizes), sum(sizes))
@@ -94,17 +106,25 @@ class Cache:
         now = time.time()
         for path, status in self._files(_DRAFT):
             if now - status.st_mtime > _ABANDONED_AFTER_S:
-                path.unlink(missing_ok=True)
+                self._delete(path)
         seen_bytes, removed = 0, []
         for path, status in sorted(self._files(_ENTRY), key=lambda entry: -entry[1].st_mtime):
             seen_bytes += status.st_size
             if seen_bytes > keep_bytes or now - status.st_mtime > unused_days * 86_400:
-                path.unlink(missing_ok=True)
+                self._delete(path)
                 removed.append(status.st_size)
         return Usage(len(removed), sum(removed))
 
     def _path(self, key: str) -> Path:
         return self.root / f"{key[:2]}/{key}.features"
+
+    def _delete(self, path: Path) -> None:
+        try:
+            path.unlink(missing_ok=True)
+        except OSError as error:
+            raise SetupError(
+                f"Cannot remove {path}: {error.strerror}. Check the permissions of {self.root}."
+            ) from error
 
     def _files(self, name: re.Pattern[str]) -> Iterator[tuple[Path, os.stat_result]]:
         """List only files that we wrote: the user may keep others in the same folder."""

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
 
 from vidgenre.batch.item import Extracted
 from vidgenre.batch.local import Lanes
 from vidgenre.batch.options import Options, OptionValues, Progress
+from vidgenre.batch.remote import on_cluster
 from vidgenre.cache import Cache
 from vidgenre.extractors.base import Extractor
 from vidgenre.records import Video
@@ -19,8 +21,16 @@ def extract_all(
 ) -> Iterator[Extracted]:
     """Yield each video's features in order. Memory does not grow with their number."""
     cache = Cache.of_videos(options.cache)
+    extract = on_cluster if options.workers or options.scheduler else _here
     options.advance("Reading videos", 0, len(videos))
-    with Lanes(cache, options.device, options.time_limit_s, len(videos)) as lanes:
-        for done, extracted in enumerate(lanes.extract_all(videos, extractors), 1):
+    with closing(extract(videos, extractors, cache, options)) as results:
+        for done, extracted in enumerate(results, 1):
             options.advance("Reading videos", done, len(videos))
             yield extracted
+
+
+def _here(
+    videos: Sequence[Video], extractors: Sequence[Extractor], cache: Cache, options: Options
+) -> Generator[Extracted, None, None]:
+    with Lanes(cache, options.device, options.time_limit_s, len(videos)) as lanes:
+        yield from lanes.extract_all(videos, extractors)

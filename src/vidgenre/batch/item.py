@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from vidgenre.cache import Cache
-from vidgenre.errors import MediaError
+from vidgenre.errors import MediaError, SetupError, VidgenreError
 from vidgenre.extractors.base import Extractor, MediaExtractor, Reading, Shared
 from vidgenre.extractors.metadata import UploaderText
 from vidgenre.features import Features
@@ -16,6 +17,8 @@ from vidgenre.media import Decoder, fingerprint
 from vidgenre.pretrained import Runtime
 from vidgenre.records import Sample, Video
 from vidgenre.results import Status
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -35,20 +38,40 @@ class Extracted:
     error: str | None = None
 
 
+class NotCachedError(Exception):
+    """An entry is missing, and computing it was not allowed."""
+
+    def __init__(self, key: str) -> None:
+        self.key = key
+
+
 def extract_one(
     video: Video,
     extractors: Sequence[Extractor],
     cache: Cache | None,
     decoder: Decoder,
     runtime: Runtime,
+    may_compute: Callable[[], bool] = lambda: True,
 ) -> Extracted:
-    """Run the extractors on one video. Unreadable media gives a `failed` result, not an error."""
+    """Run the extractors on one video. What is wrong with it alone gives a `failed` result.
+
+    Raises:
+        VidgenreError: the fault is in the call or the machine, so no other video would pass.
+        NotCachedError: `may_compute`, which is asked before each costly step, said no.
+    """
     try:
-        item = _Item(video, extractors, cache, decoder, runtime)
+        item = _Item(video, extractors, cache, decoder, runtime, may_compute)
         text = item.features(UploaderText())
         features = {extractor: item.features(extractor) for extractor in extractors}
     except MediaError as error:
         return Extracted(video, "failed", error=str(error))
+    except (VidgenreError, NotCachedError):
+        raise
+    except ImportError as error:
+        raise SetupError(f"A library does not load ({error}). Install vidgenre again.") from error
+    except Exception as error:  # One odd video must not end a run of thousands.
+        log.debug("The extraction of %s failed.", video.id, exc_info=True)
+        return failure(video, f"extraction failed ({error!r}). If it plays, report this as a bug.")
     return Extracted(
         replace(video, title=text.notes["title"], uploader=text.notes["uploader"]),
         "partial" if item.damage else "ok",
@@ -56,6 +79,11 @@ def extract_one(
         item.fingerprint or (digest(*text.texts) if text else ""),
         " ".join(item.damage) or None,
     )
+
+
+def failure(video: Video, problem: str) -> Extracted:
+    """Return the result of a failed video; `problem` gives the cause and then the remedy."""
+    return Extracted(video, "failed", error=f"{video.path or video.id}: {problem}")
 
 
 class _Item:
@@ -68,12 +96,13 @@ class _Item:
         cache: Cache | None,
         decoder: Decoder,
         runtime: Runtime,
+        may_compute: Callable[[], bool],
     ) -> None:
         self.video, self.runtime = video, runtime
         self.fingerprint = fingerprint(video.path) if video.path else ""
         self.damage: list[str] = []
         self._wanted, self._cache, self._decoder = wanted, cache, decoder
-        self._media_damaged = False
+        self._may_compute, self._media_damaged = may_compute, False
         self._remembered: dict[Hashable, Any] = {}
         self._samples: list[tuple[Reading, Sample]] = []
 
@@ -128,6 +157,8 @@ class _Item:
         key = digest(extractor.identity, subject)
         features = self._cache.get(key)
         if features is None:
+            if not self._may_compute():
+                raise NotCachedError(key)
             features = extract(self)
             self._cache.put(key, features)
         return features

@@ -33,6 +33,7 @@ class Lanes:
         self.count = max(1, min(cores, most, _MOST_LANES))
         self._cache, self._runtime = cache, Runtime(device, cores // self.count)
         self._decoders = [Decoder(time_limit_s) for _ in range(self.count)]
+        self._open = True
         self._idle: LifoQueue[Decoder] = LifoQueue()
         for decoder in self._decoders:
             self._idle.put(decoder)
@@ -44,6 +45,8 @@ class Lanes:
         self.close()
 
     def close(self) -> None:
+        """End the decoders. Videos in hand are given up before their next costly step."""
+        self._open = False
         for decoder in self._decoders:
             decoder.close()
 
@@ -51,7 +54,9 @@ class Lanes:
         """Extract one video in the calling thread, once a lane is free."""
         decoder = self._idle.get()
         try:
-            return extract_one(video, extractors, self._cache, decoder, self._runtime)
+            return extract_one(
+                video, extractors, self._cache, decoder, self._runtime, lambda: self._open
+            )
         finally:
             self._idle.put(decoder)
 

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TypedDict
 
-from vidgenre.errors import InputError
+from vidgenre.errors import InputError, SetupError
 from vidgenre.pretrained import Runtime
 
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the steps done and the steps in all."""
+# Dask's other protocols are refused: `inproc` opens a socket to a public address.
+_ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[0-9a-fA-F:.]+\]):\d{1,5}")
 
 
 class OptionValues(TypedDict, total=False):
@@ -50,6 +54,16 @@ class Options:
             raise InputError("Give --workers for a local cluster or --scheduler, not both.")
         if self.workers is not None and self.workers < 1:
             raise InputError(f"--workers must be at least 1, not {self.workers}.")
+        if self.scheduler and not _ADDRESS.fullmatch(self.scheduler):
+            raise InputError(
+                f"--scheduler {self.scheduler!r} is not a scheduler's address. "
+                "Write it as tcp://HOST:PORT; the usual port is 8786."
+            )
+        if (self.workers or self.scheduler) and not find_spec("distributed"):
+            raise SetupError(
+                "--workers and --scheduler need the extra `cluster`. "
+                'In a clone of vidgenre, run: pip install ".[cluster]"'
+            )
         if not self.time_limit_s > 0:
             raise InputError(f"--time-limit must be over 0 seconds, not {self.time_limit_s}.")
         runtime = Runtime(self.device)

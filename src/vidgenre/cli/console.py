@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import logging
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from vidgenre.batch import Progress
+
+_INTERRUPTED = 130
 
 
 @cache
@@ -43,6 +46,19 @@ def show_log() -> None:
     logger.setLevel(logging.INFO)
     if not any(isinstance(handler, _Handler) for handler in logger.handlers):
         logger.addHandler(_Handler())
+
+
+@contextmanager
+def leaving_at_once() -> Iterator[None]:
+    """After Ctrl-C, end the process without waiting for threads that download or compute."""
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit) as stop:
+        if getattr(stop, "code", _INTERRUPTED) != _INTERRUPTED:
+            raise
+        with suppress(OSError, KeyboardInterrupt):
+            sys.stdout.flush()
+        os._exit(_INTERRUPTED)
 
 
 @contextmanager

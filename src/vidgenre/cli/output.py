@@ -4,15 +4,23 @@ from __future__ import annotations
 
 import codecs
 import io
+import os
+import shutil
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
+
+import typer
 
 from vidgenre.errors import InputError, SetupError
 from vidgenre.files import replacing
 
 Write = Callable[[str], object]
+# As a shell reports a process that SIGPIPE ended.
+_PIPE_CLOSED = 141
 
 
 def check_place(output: Path | None, *others: str | Path | None) -> None:
@@ -36,17 +44,28 @@ def writing(path: Path | None, *, for_spreadsheet: bool = False) -> Iterator[Wri
             return
         # A device or a pipe, such as /dev/null, must be written to and not replaced.
         special = path.exists() and not path.is_file()
-        with path.open("wb") if special else replacing(path) as file:
+        with path.open("wb") if special else _spooled(path) as file:
             if for_spreadsheet:
                 file.write(codecs.BOM_UTF8)  # Without it, Excel misreads accents.
             yield lambda text: file.write(text.encode("utf-8", "backslashreplace"))
-    except BrokenPipeError:
-        raise
+    except BrokenPipeError:  # The reader has had enough, as `head` does.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python's last flush would complain.
+        raise typer.Exit(_PIPE_CLOSED) from None
     except OSError as error:
         raise SetupError(
             f"Cannot write {path or 'the results'}: {error.strerror or error}. Check the folder "
             "and its free space, and run the same command again; an earlier file is untouched."
         ) from error
+
+
+@contextmanager
+def _spooled(path: Path) -> Iterator[IO[bytes]]:
+    """Gather hours of results in a file without a name, which even a killed run cannot leave."""
+    with tempfile.TemporaryFile(dir=path.resolve().parent) as spool:
+        yield spool
+        spool.seek(0)
+        with replacing(path) as file:
+            shutil.copyfileobj(spool, file)
 
 
 def _write_and_flush(text: str) -> None:

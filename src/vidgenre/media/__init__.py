@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from vidgenre.media.decoder import Decoder
+from vidgenre.media.decoder import Decoder, child_command
 from vidgenre.media.source import fingerprint
 from vidgenre.records import FramePlan, Sample, SoundPlan
 
-__all__ = ["Decoder", "decode", "fingerprint"]
+__all__ = ["Decoder", "child_command", "decode", "fingerprint"]
 
 
 def decode(

@@ -21,8 +21,8 @@ _START_LIMIT_S = 120.0
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 # Ctrl-C is the parent's to handle. The child finds its modules where the parent does.
 _BOOT = (
-    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[2:]; "
-    "from vidgenre.media.child import serve; serve(int(sys.argv[1]))"
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[1:]; "
+    "from {module} import serve; serve({number:d})"
 )
 
 
@@ -160,7 +160,7 @@ def _run_process(started: Future[subprocess.Popen[bytes]]) -> None:
     """Start a child and outlive it: Linux ends the child with the thread that started it."""
     try:
         process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _BOOT, str(os.getpid()), *_module_folders()],
+            child_command("vidgenre.media.child", os.getpid()),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -171,6 +171,15 @@ def _run_process(started: Future[subprocess.Popen[bytes]]) -> None:
     else:
         started.set_result(process)
         process.wait()
+
+
+def child_command(module: str, number: int) -> list[str]:
+    """Return the command for a process that calls `serve(number)` of one of our modules.
+
+    Unlike `multiprocessing`, it does not run the user's script a second time.
+    """
+    code = _BOOT.format(module=module, number=number)
+    return [sys.executable, "-P", "-c", code, *_module_folders()]
 
 
 def _module_folders() -> list[str]:
