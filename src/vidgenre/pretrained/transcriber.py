@@ -1,4 +1,4 @@
-"""Whisper's decoder: greedy transcription with times, in the language that it hears."""
+"""Whisper's decoder: a beam search for the words and their times, in the language that it hears."""
 
 from __future__ import annotations
 
@@ -20,6 +20,18 @@ from vidgenre.records import Cue
 _TOKENS_A_SECOND = 8
 # Below this mean log-probability a token, Whisper is guessing.
 _LEAST_CONFIDENCE = -1.5
+# A decoder that repeats a phrase tends to repeat it to the end, and lose all that follows.
+_LONGEST_REPEAT = 4
+# Decoding waits on memory, not arithmetic, so a few beams cost little more than one.
+_BEAMS = 3
+
+
+@dataclass(frozen=True)
+class _Beam:
+    """One possible transcript, with each token's log-probability."""
+
+    tokens: tuple[int, ...] = ()
+    confidences: tuple[float, ...] = ()
 
 
 @dataclass
@@ -53,8 +65,9 @@ class _Layer:
             new = [torch.cat(pair, dim=2) for pair in zip(memory.tokens, new, strict=True)]
         memory.tokens = tuple(new)
         x = x + block.mix(attend(query, *memory.tokens))
-        (query,) = split_heads(self._query(self._norm(x)).float(), 1, block.heads)
-        x = x + self._mix(attend(query, *memory.sound))
+        # The beams share the sound, so they ask it as the queries of one sequence.
+        (query,) = split_heads(self._query(self._norm(x)).float().transpose(0, 1), 1, block.heads)
+        x = x + self._mix(attend(query, *memory.sound).transpose(0, 1))
         return x + block.narrow(block.widen(block.second_norm(x)))
 
 
@@ -87,35 +100,55 @@ class Transcriber:
     def transcribe(self, heard: Heard) -> list[Cue]:
         """Return the speech, with times from the start of the pass."""
         memories = [layer.listen(heard.states) for layer in self._layers]
-        logits = self._step(self._start, 0, memories)
-        self._step(self._languages[int(logits[self._languages].argmax())], 1, memories)
+        logits = self._step([self._start], 0, memories)[0]
+        self._step([self._languages[int(logits[self._languages].argmax())]], 1, memories)
 
-        tokens: list[int] = []
-        confidences: list[float] = []
+        beams, ended = [_Beam()], []
         for position in range(2, 20 + int(heard.length_s * _TOKENS_A_SECOND)):
-            logits = self._step(tokens[-1] if tokens else self._task, position, memories)
-            logits = self._allowed(logits, tokens, heard.length_s).log_softmax(0)
-            if (token := int(logits.argmax())) == self._end:
+            last = [beam.tokens[-1] if beam.tokens else self._task for beam in beams]
+            offers = self._offers(beams, self._step(last, position, memories), heard.length_s)
+            ended += [beam for _, beam in offers[:_BEAMS] if beam.tokens[-1] == self._end]
+            going = [offer for offer in offers if offer[1].tokens[-1] != self._end][:_BEAMS]
+            if len(ended) >= _BEAMS or not going:
                 break
-            tokens.append(token)
-            confidences.append(float(logits[token]))
-            if repeated := _looping([token for token in tokens if token < self._end]):
-                del tokens[-repeated:], confidences[-repeated:]
-                break
-        return self._cues(tokens, confidences, heard.length_s)
+            parents, beams = map(list, zip(*going, strict=True))
+            for memory in memories:
+                memory.tokens = tuple(part[parents] for part in memory.tokens)
+        else:
+            ended += beams
+        best = max(ended, key=lambda beam: sum(beam.confidences) / len(beam.tokens))
+        return self._cues(best, heard.length_s)
 
-    def _step(self, token: int, position: int, memories: list[_Memory]) -> Tensor:
-        x = (self._words[token] + self._positions[position])[None, None]
+    def _step(self, tokens: list[int], position: int, memories: list[_Memory]) -> Tensor:
+        """Feed each beam its last token, and return the logits of the next, (beams, tokens)."""
+        x = (self._words[tokens] + self._positions[position])[:, None]
         for layer, memory in zip(self._layers, memories, strict=True):
             x = layer.step(x, memory)
-        return self._choose(self._norm(x))[0, 0].float().cpu()
+        return self._choose(self._norm(x))[:, 0].float().cpu()
 
-    def _allowed(self, logits: Tensor, tokens: list[int], length_s: float) -> Tensor:
+    def _offers(
+        self, beams: list[_Beam], logits: Tensor, length_s: float
+    ) -> list[tuple[int, _Beam]]:
+        """Return the likeliest continuations, best first, each with its parent's number."""
+        offers = []
+        for parent, (beam, own) in enumerate(zip(beams, logits, strict=True)):
+            best = self._allowed(own, beam.tokens, length_s).log_softmax(0).topk(_BEAMS + 1)
+            offers += [
+                (parent, _Beam((*beam.tokens, token), (*beam.confidences, confidence)))
+                for token, confidence in zip(
+                    best.indices.tolist(), best.values.tolist(), strict=True
+                )
+                if confidence > -math.inf
+            ]
+        return sorted(offers, key=lambda offer: -sum(offer[1].confidences))
+
+    def _allowed(self, logits: Tensor, tokens: tuple[int, ...], length_s: float) -> Tensor:
         """Hold the output to the form: start time, words, end time, and never back in time."""
         first = self._first_time
         times = [token for token in tokens if token >= first]
         inside = len(times) % 2 == 1
         logits[self._never] = -math.inf
+        logits[_repeating([token for token in tokens if token < self._end])] = -math.inf
         if not tokens:
             logits[:first] = logits[first + int(1 / STEP_S) :] = -math.inf
         elif not inside:
@@ -131,7 +164,8 @@ class Transcriber:
             logits[:first] = -math.inf
         return logits
 
-    def _cues(self, tokens: list[int], confidences: list[float], length_s: float) -> list[Cue]:
+    def _cues(self, beam: _Beam, length_s: float) -> list[Cue]:
+        tokens, confidences = [t for t in beam.tokens if t != self._end], beam.confidences
         marks = {
             i: min(length_s, (token - self._first_time) * STEP_S)
             for i, token in enumerate(tokens)
@@ -149,10 +183,8 @@ class Transcriber:
         return cues
 
 
-def _looping(words: list[int]) -> int:
-    """Return how many of the last tokens only repeat a phrase over and over, or 0."""
-    for period in range(1, len(words) // 3 + 1):
-        times = max(3, 12 // period)
-        if words[-period * times :] == words[-period:] * times:
-            return period * (times - 1)
-    return 0
+def _repeating(words: list[int]) -> list[int]:
+    """Return the tokens that would say an earlier run of `_LONGEST_REPEAT` + 1 tokens again."""
+    last = words[-_LONGEST_REPEAT:]
+    places = range(_LONGEST_REPEAT, len(words))
+    return [words[at] for at in places if words[at - _LONGEST_REPEAT : at] == last]

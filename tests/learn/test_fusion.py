@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vidgenre.learn import decision
+from vidgenre.learn.calibration import HeldOutFusion, calibrated, fit_calibration
+from vidgenre.learn.fusion import Member, keeping, sources_present
+from vidgenre.learn.lesson import Lesson
+from vidgenre.learn.likelihood import probabilities
+from vidgenre.learn.metrics import calibration_error, top_is_right
+from vidgenre.learn.weighted_fusion import WeightedFusion
+
+MEMBERS = {
+    "seen": Member("frames", "", 1.0, needs_labels=False),
+    "read": Member("metadata", "", 1.0, needs_labels=True),
+}
+
+
+def noisy(videos, seen, read, seed=0):
+    """Return two channels' scores whose true genre leads by so many standard deviations."""
+    random = np.random.default_rng(seed)
+    labels = (np.arange(videos) % 4)[:, None] == np.arange(4)
+    leads = {"seen": seen, "read": read}
+    scores = {k: lead * labels + random.normal(size=labels.shape) for k, lead in leads.items()}
+    return scores, Lesson.of(labels, np.arange(videos), np.arange(videos), False)
+
+
+@pytest.mark.parametrize("good", [0, 1])
+def test_labels_move_weight_to_the_channel_that_earns_it(good):
+    scores, lesson = noisy(400, *np.roll([2, 0], good))
+    weights = WeightedFusion().fit(scores, MEMBERS, lesson)["weights"][:, 0]
+    assert weights[good] > 5 * weights[1 - good] >= 0
+
+
+def test_a_missing_source_adds_nothing():
+    scores, lesson = noisy(40, 1, 1)
+    state = WeightedFusion().fit(scores, MEMBERS, lesson)
+    terms = WeightedFusion().terms(keeping(scores, {"seen"}), MEMBERS, state)
+    assert not terms.channels["read"].any()
+    assert np.isfinite(terms.logits()).all()
+
+
+@pytest.mark.parametrize("kept", [{"seen"}, {"read"}, {"seen", "read"}])
+def test_probabilities_are_honest_with_any_sources(kept):
+    fusion, (scores, lesson) = WeightedFusion(), noisy(1000, 1, 1.5)
+    state = fusion.fit(scores, MEMBERS, lesson)
+    held_out = HeldOutFusion(fusion, scores, MEMBERS, lesson)
+    calibration = fit_calibration(held_out, scores, MEMBERS, lesson)
+    new, truth = noisy(4000, 1, 1.5, seed=1)
+    new = keeping(new, kept)
+    terms = calibrated(
+        fusion.terms(new, MEMBERS, state), sources_present(new, MEMBERS), calibration
+    )
+    chances = probabilities(terms.logits(), False)
+    assert calibration_error(chances.max(1), top_is_right(truth.labels, chances)) < 0.035
+
+
+def test_the_threshold_keeps_its_promise_on_new_videos():
+    random, reached = np.random.default_rng(0), []
+    for _ in range(40):
+        confidence = random.uniform(0.5, 1, 300)
+        right = random.uniform(size=300) < confidence
+        threshold = decision.threshold_for(0.85, confidence, right, np.arange(300))
+        reached.append((threshold + 1) / 2)
+    assert 0.85 < np.mean(reached) < 0.92
+
+
+def test_a_few_right_answers_do_not_prove_a_high_precision():
+    assert decision.threshold_for(0.95, np.full(5, 0.99), np.ones(5, bool), np.arange(5)) > 1
+    assert decision.threshold_for(0.95, np.full(50, 0.99), np.ones(50, bool), np.zeros(50, int)) > 1
+    assert decision.threshold_for(0.95, np.full(50, 0.99), np.ones(50, bool), np.arange(50)) == 0.99
+
+
+@given(st.lists(st.tuples(st.floats(0.1, 1), st.booleans()), min_size=1), st.floats(0.3, 0.95))
+def test_what_is_accepted_in_the_sample_reaches_the_precision(videos, precision):
+    confidence, right = (np.array(column) for column in zip(*videos, strict=True))
+    accepted = confidence >= decision.threshold_for(
+        precision, confidence, right, np.arange(len(videos))
+    )
+    assert right[accepted].sum() >= precision * accepted.sum()
