@@ -31,6 +31,7 @@ def pytest_configure(config):
 def _own_folders(tmp_path_factory):
     os.environ["VIDGENRE_CACHE"] = str(tmp_path_factory.mktemp("features"))
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+    os.environ["XDG_DATA_HOME"] = str(tmp_path_factory.mktemp("data"))
 
 
 @pytest.fixture(scope="session")

@@ -15,15 +15,19 @@ from vidgenre.records import Example, Genre, Video
 from vidgenre.results import Evidence, Prediction
 
 if TYPE_CHECKING:
+    from vidgenre.advice import Advice, suggest
     from vidgenre.batch import Options
+    from vidgenre.detector_training import train_detectors
     from vidgenre.evaluation import evaluate
     from vidgenre.model import Model, load
+    from vidgenre.runs import score_run
     from vidgenre.summary import Evaluation
     from vidgenre.tagging import extract, iter_tags, tag
     from vidgenre.training import Training, train
 
 # These load on first use, so that `vidgenre --help` does not wait for NumPy.
 _HOMES = {
+    "Advice": "advice",
     "Evaluation": "summary",
     "Model": "model",
     "Options": "batch",
@@ -32,11 +36,15 @@ _HOMES = {
     "extract": "tagging",
     "iter_tags": "tagging",
     "load": "model",
+    "score_run": "runs",
+    "suggest": "advice",
     "tag": "tagging",
     "train": "training",
+    "train_detectors": "detector_training",
 }
 
 __all__ = [
+    "Advice",
     "Evaluation",
     "Evidence",
     "Example",
@@ -55,8 +63,11 @@ __all__ = [
     "extract",
     "iter_tags",
     "load",
+    "score_run",
+    "suggest",
     "tag",
     "train",
+    "train_detectors",
 ]
 
 

@@ -24,6 +24,7 @@ class Video:
         metadata: sidecars with the uploader's text, the most trusted first.
         transcript: a subtitle or transcript file.
         uploader, group: videos that share either never span folds.
+        file_name: the name that the uploader gave the file, where `path` is a temporary copy.
     """
 
     id: str
@@ -35,6 +36,7 @@ class Video:
     transcript: Path | None = None
     uploader: str = ""
     group: str = ""
+    file_name: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from vidgenre.cli import cache, evaluate, export, extract, tag, train
-from vidgenre.cli.console import say, show_log
+from vidgenre.cli import cache, detectors, evaluate, export, extract, serve, suggest, tag, train
+from vidgenre.cli.console import leaving_at_once, say, show_log
 from vidgenre.errors import VidgenreError
 
 app = typer.Typer(
@@ -20,9 +20,18 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (tag.tag, train.train, evaluate.evaluate, extract.extract, export.export):
+for command in (
+    tag.tag,
+    train.train,
+    evaluate.evaluate,
+    suggest.suggest,
+    extract.extract,
+    serve.serve,
+    export.export,
+):
     app.command()(command)
 app.add_typer(cache.app, name="cache")
+app.add_typer(detectors.app, name="detectors")
 
 
 def _version(asked: bool) -> None:
@@ -51,7 +60,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="vidgenre")
+        with leaving_at_once():
+            app(prog_name="vidgenre")
     except VidgenreError as error:
         say(f"Error: {error}", "red")
         sys.exit(2)

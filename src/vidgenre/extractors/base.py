@@ -41,6 +41,9 @@ class Item(Protocol):
     def shared(self, name: Hashable, compute: Callable[[], Shared]) -> Shared:
         """Return work that several extractors need, computed once for this video."""
 
+    def pending(self) -> list[MediaExtractor]:
+        """Return the wanted media extractors that have no entry yet, which may share work."""
+
     def report(self, damage: str) -> None:
         """Record that part of the video's files cannot be read, which makes it `partial`."""
 

@@ -35,7 +35,7 @@ class UploaderText(Extractor):
             found.append(container["metadata"])
             # A folder of stills may be named for its genre, and so may the images in a set.
             if not container["still"]:
-                found.append({"title": title_from_name(video.path)})
+                found.append({"title": title_from_name(video.file_name or video.path)})
         notes = {
             name: next((place[name] for place in found if place.get(name)), empty)
             for name, empty in asdict(Metadata()).items()

@@ -36,6 +36,8 @@ def read_videos(sources: Sequence[Path | str]) -> list[Example]:
                 # Two manifests may each have a row 1, or an intro.mp4.
                 video = replace(example.video, id=f"{source}:{example.video.id}")
                 found[video.id] = replace(example, video=video)
+            elif not earlier.genres:
+                found[example.video.id] = example
     return _respelled(list(found.values()))
 
 

@@ -6,7 +6,9 @@ scored again without each.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from operator import attrgetter
 from typing import TypeVar
 
@@ -19,7 +21,7 @@ from vidgenre.results import Evidence, Moment, Quote, Term
 
 Piece = TypeVar("Piece", Moment, Quote, Term)
 
-_MOMENTS, _QUOTES, _WORDS = 3, 3, 6
+_MOMENTS, _QUOTES, _WORDS, _CONCEPTS = 3, 3, 6, 5
 # Scoring again without each part is quadratic in the parts, so a long run is sampled.
 _MOST_PARTS = 16
 
@@ -49,7 +51,7 @@ def explain(model: Model, video: Found, judged: Judgement) -> Evidence:
         moments=_strongest([part for part in parts if isinstance(part, Moment)], _MOMENTS),
         quotes=_strongest([part for part in parts if isinstance(part, Quote)], _QUOTES),
         words=_strongest(named["words"], _WORDS),
-        concepts=tuple(named["concepts"]),
+        concepts=tuple(_merged(named["concepts"])[:_CONCEPTS]),
     )
 
 
@@ -88,6 +90,14 @@ def _parts(
                 yield Moment(source, int(index), features.times_s[part], effect)
 
 
+def _merged(pieces: list[Piece]) -> list[Piece]:
+    """Add up the effects of a frame, word or concept that several channels read."""
+    effects: dict[Piece, float] = defaultdict(float)
+    for piece in pieces:
+        effects[replace(piece, effect=0.0)] += piece.effect
+    return [replace(piece, effect=effect) for piece, effect in effects.items()]
+
+
 def _strongest(pieces: list[Piece], most: int) -> tuple[Piece, ...]:
-    helping = (piece for piece in pieces if piece.effect > 0)
+    helping = (piece for piece in _merged(pieces) if piece.effect > 0)
     return tuple(sorted(helping, key=attrgetter("effect"), reverse=True)[:most])
