@@ -6,11 +6,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from vidgenre.batch import Options
-from vidgenre.errors import InputError
+from vidgenre.errors import InputError, ModelError
 from vidgenre.inputs import genre_key, read_genres
 from vidgenre.model import Model, describe, load
 from vidgenre.pretrained import Runtime, usable_cores
 from vidgenre.recipes import Recipe, read_recipe
+from vidgenre.recipes.detectors import load_detectors, with_detectors
+from vidgenre.recipes.fitted import Fitted
 from vidgenre.records import Genre
 
 Genres = str | Path | Sequence[str | Genre]
@@ -31,9 +33,12 @@ def listed_genres(genres: Genres) -> list[Genre]:
     return list(found.values())
 
 
-def chosen_recipe(recipe: str | Path | None, use: Use) -> Recipe:
+def chosen_recipe(
+    recipe: str | Path | None, use: Use, detectors: str | Path | None = None
+) -> Recipe:
     whole = read_recipe(recipe or "default")
-    return whole.only(whole.chosen(use))
+    fitted = Fitted() if detectors is None else load_detectors(detectors, whole)
+    return with_detectors(whole.only(whole.chosen(use)), fitted)
 
 
 def untrained(genres: Sequence[Genre], recipe: Recipe, options: Options) -> Model:
@@ -64,11 +69,12 @@ def ready_model(
     recipe: str | Path | None,
     use: Use,
     options: Options,
+    detectors: str | Path | None = None,
 ) -> Model:
     """Return a saved model, or else one that knows its genres by their descriptions."""
     if model is None:
         listed = listed_genres("general" if genres is None else genres)
-        return zero_shot(listed, chosen_recipe(recipe, use), options)
+        return zero_shot(listed, chosen_recipe(recipe, use, detectors), options)
     if genres is not None:
         raise InputError("A model has its own genres. Give --model or --genres, not both.")
     found = model if isinstance(model, Model) else load(model)
@@ -76,4 +82,11 @@ def ready_model(
         raise InputError(
             f"The model was trained with the recipe {found.recipe.name}; leave out --recipe."
         )
+    if detectors is not None:
+        own = Fitted.used_by(found.recipe.extractors.values()).banks
+        if not own or not own.items() <= load_detectors(detectors, found.recipe).banks.items():
+            raise ModelError(
+                f"The model was not trained with the detectors in {detectors}. It remembers its "
+                "own: leave out --detectors, or train it again with these."
+            )
     return found.using(use)

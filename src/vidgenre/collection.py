@@ -10,12 +10,13 @@ import numpy as np
 
 from vidgenre.batch import Extracted, Options, extract_all
 from vidgenre.errors import InputError
+from vidgenre.extractors.base import Extractor
 from vidgenre.inputs import genre_key
 from vidgenre.learn.folds import link_groups
 from vidgenre.learn.lesson import Lesson
 from vidgenre.model import Model
 from vidgenre.model.model import Found
-from vidgenre.records import Example, Genre
+from vidgenre.records import Example, Genre, Video
 from vidgenre.results import Prediction
 
 log = logging.getLogger(__name__)
@@ -73,20 +74,28 @@ def all_genres(examples: Sequence[Example], listed: Sequence[Genre] = ()) -> lis
     return genres
 
 
-def collect(examples: Sequence[Example], model: Model, options: Options) -> Collection:
-    """Extract what the model reads from labelled videos."""
-    extracted = list(extract_all([e.video for e in examples], model.extractors, options))
+def read_all(
+    videos: Sequence[Video], extractors: Sequence[Extractor], options: Options
+) -> tuple[list[Extracted], tuple[Prediction, ...]]:
+    """Return every video's features, and the records of those that failed, unless all did."""
+    extracted = list(extract_all(videos, extractors, options))
     failed = tuple(
         Prediction(one.video.id, str(one.video.path), "failed", error=one.error)
         for one in extracted
         if one.status == "failed"
     )
-    if len(failed) == len(examples):
+    if len(failed) == len(videos):
         raise InputError(
             f"None of the {len(failed)} videos can be read. The first: {failed[0].error}"
         )
     for one in failed:
         log.warning("Left out: %s", one.error)
+    return extracted, failed
+
+
+def collect(examples: Sequence[Example], model: Model, options: Options) -> Collection:
+    """Extract what the model reads from labelled videos."""
+    extracted, failed = read_all([e.video for e in examples], model.extractors, options)
     kept = [pair for pair in zip(examples, extracted, strict=True) if pair[1].status != "failed"]
 
     columns = {genre_key(name): column for column, name in enumerate(model.names)}
@@ -97,7 +106,7 @@ def collect(examples: Sequence[Example], model: Model, options: Options) -> Coll
     return Collection(
         videos,
         labels,
-        groups=link_groups([_ties(video) for video in videos]),
+        groups=groups_of(videos),
         copies=link_groups([[video.content] if video.content else [] for video in videos]),
         folds=np.array([example.fold for example, _ in kept]),
         multi_label=bool((labels.sum(1) > 1).any()),
@@ -105,9 +114,14 @@ def collect(examples: Sequence[Example], model: Model, options: Options) -> Coll
     )
 
 
-def _ties(one: Extracted) -> list[tuple[str, str]]:
+def groups_of(videos: Sequence[Extracted], *, by_uploader: bool = True) -> np.ndarray:
+    """Number the sets of videos that must not span folds."""
+    return link_groups([_ties(video, by_uploader) for video in videos])
+
+
+def _ties(one: Extracted, by_uploader: bool) -> list[tuple[str, str]]:
     ties = {
-        "uploader": one.video.uploader.casefold(),
+        "uploader": one.video.uploader.casefold() if by_uploader else "",
         "group": one.video.group,
         "content": one.content,
     }

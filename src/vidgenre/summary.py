@@ -9,7 +9,9 @@ import numpy as np
 
 from vidgenre.learn import metrics
 from vidgenre.learn.decision import all_right
+from vidgenre.paper_tables import PaperTables
 from vidgenre.results import Prediction
+from vidgenre.uploaders import Part
 from vidgenre.validation import Table, Trial
 
 Interval = tuple[float, float]
@@ -52,12 +54,16 @@ class Evaluation:
     suspects: tuple[Suspect, ...] = field(repr=False)
     failed: tuple[Prediction, ...] = field(repr=False)
     trial: Trial = field(repr=False, compare=False)
+    paper: PaperTables | None = None
+    uploaders: dict[str, Part] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON record."""
         record = {f.name: getattr(self, f.name) for f in fields(self) if f.name != "trial"}
         record["suspects"] = [asdict(suspect) for suspect in self.suspects]
         record["failed"] = [{"id": one.id, "error": one.error} for one in self.failed]
+        record["paper"] = asdict(self.paper) if self.paper else None
+        record["uploaders"] = {name: asdict(part) for name, part in self.uploaders.items()}
         return record
 
 

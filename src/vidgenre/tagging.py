@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from vidgenre.batch import Extracted, Options, OptionValues, extract_all
 from vidgenre.choosing import Genres, Use, chosen_recipe, ready_model
+from vidgenre.codebooks import with_codebooks
 from vidgenre.inputs import read_videos
 from vidgenre.model import Model, predict
 from vidgenre.records import Video
@@ -27,6 +28,7 @@ def tag(
     genres: Genres | None = None,
     recipe: str | Path | None = None,
     use: Use = None,
+    detectors: str | Path | None = None,
     **options: Unpack[OptionValues],
 ) -> list[Prediction]:
     """Return a record for each video, in input order. An unreadable one has the status `failed`.
@@ -37,12 +39,23 @@ def tag(
         genres: `general` (the default), `blip`, `youtube`, a file, or a list of genres.
         recipe: a built-in recipe's name, or a file.
         use: the sources, groups or channels to judge by.
+        detectors: checked against the model's own, which it remembers.
         options: see `Options`.
 
     Raises:
         VidgenreError: the call itself is wrong, or this machine lacks something.
     """
-    return list(iter_tags(inputs, model=model, genres=genres, recipe=recipe, use=use, **options))
+    return list(
+        iter_tags(
+            inputs,
+            model=model,
+            genres=genres,
+            recipe=recipe,
+            use=use,
+            detectors=detectors,
+            **options,
+        )
+    )
 
 
 def iter_tags(
@@ -52,11 +65,14 @@ def iter_tags(
     genres: Genres | None = None,
     recipe: str | Path | None = None,
     use: Use = None,
+    detectors: str | Path | None = None,
     **options: Unpack[OptionValues],
 ) -> Iterator[Prediction]:
     """Do as `tag` does, but yield each record once it is ready, so that memory stays flat."""
     settings, videos = Options(**options), videos_of(inputs)
-    return tag_videos(videos, ready_model(model, genres, recipe, use, settings), settings)
+    return tag_videos(
+        videos, ready_model(model, genres, recipe, use, settings, detectors), settings
+    )
 
 
 def tag_videos(videos: list[Video], model: Model, options: Options) -> Iterator[Prediction]:
@@ -72,14 +88,16 @@ def extract(
     model: Model | str | Path | None = None,
     recipe: str | Path | None = None,
     use: Use = None,
+    detectors: str | Path | None = None,
     **options: Unpack[OptionValues],
 ) -> Iterator[Prediction]:
     """Fill the cache for a model or a recipe, yielding each video's status and no genres."""
     settings, videos = Options(**options), videos_of(inputs)
     if model is None:
-        extractors = list(chosen_recipe(recipe, use).extractors.values())
+        chosen = with_codebooks(chosen_recipe(recipe, use, detectors), videos, settings)
+        extractors = list(chosen.extractors.values())
     else:
-        extractors = ready_model(model, None, recipe, use, settings).extractors
+        extractors = ready_model(model, None, recipe, use, settings, detectors).extractors
     return map(_status, extract_all(videos, extractors, settings))
 
 

@@ -10,6 +10,7 @@ from typing import Unpack
 
 from vidgenre.batch import Options, OptionValues
 from vidgenre.choosing import Genres, Use, chosen_recipe, listed_genres, untrained
+from vidgenre.codebooks import with_codebooks
 from vidgenre.collection import Collection, all_genres, collect
 from vidgenre.errors import InputError
 from vidgenre.inputs import read_examples
@@ -46,6 +47,7 @@ def train(
     recipe: str | Path | None = None,
     use: Use = None,
     precision: float | None = None,
+    detectors: str | Path | None = None,
     **options: Unpack[OptionValues],
 ) -> Training:
     """Train a model, cross-validate the way it was trained, and save it if `output` is given.
@@ -57,12 +59,13 @@ def train(
         recipe: a built-in recipe's name, or a file.
         use: the sources, groups or channels to learn from.
         precision: the share of accepted videos that should be right, between 0 and 1.
+        detectors: a folder from `train_detectors`, for the papers' recipes.
         options: see `Options`.
     """
     settings, target = Options(**options), checked_precision(precision)
     if output is not None:
         FORMAT.check_room(Path(output))
-    start, collection = starting_point(labelled, genres, recipe, use, settings)
+    start, collection = starting_point(labelled, genres, recipe, use, settings, detectors)
     evaluation = None
     if len(set(collection.copies.tolist())) > 1:
         evaluation = summarise(
@@ -83,13 +86,20 @@ def train(
 
 
 def starting_point(
-    labelled: Labelled, genres: Genres | None, recipe: str | Path | None, use: Use, options: Options
+    labelled: Labelled,
+    genres: Genres | None,
+    recipe: str | Path | None,
+    use: Use,
+    options: Options,
+    detectors: str | Path | None = None,
 ) -> tuple[Model, Collection]:
     """Check everything that is cheap to check, and then extract the features."""
-    examples, chosen = examples_of(labelled), chosen_recipe(recipe, use)
-    start = untrained(
-        all_genres(examples, [] if genres is None else listed_genres(genres)), chosen, options
-    )
+    every = read_examples(labelled) if isinstance(labelled, str | Path) else labelled
+    examples, chosen = examples_of(every), chosen_recipe(recipe, use, detectors)
+    listed = all_genres(examples, [] if genres is None else listed_genres(genres))
+    # Unlabelled videos count too, so that the codebooks are those that `extract` found.
+    chosen = with_codebooks(chosen, [example.video for example in every], options)
+    start = untrained(listed, chosen, options)
     return start, collect(examples, start, options)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,6 +28,7 @@ class Trial:
 
     Attributes:
         channels, sources, combinations: the scores of each such part alone, (videos, genres).
+        folds: each video's outer fold, after cross-validation.
     """
 
     method: str
@@ -40,6 +41,7 @@ class Trial:
     channels: Table
     sources: Table
     combinations: Table
+    folds: np.ndarray | None = None
 
 
 def try_model(model: Model, collection: Collection, method: str) -> Trial:
@@ -70,9 +72,13 @@ def cross_validate(
     precision: float,
     options: Options,
     enough: float = math.inf,
+    folds: np.ndarray | None = None,
 ) -> Trial:
-    """Train afresh for each outer fold, until `enough` videos are judged, and pool the results."""
-    folds, kind = _outer_folds(collection)
+    """Train afresh for each outer fold, until `enough` videos are judged, and pool the results.
+
+    `folds` takes the place of the manifest's folds or grouped ones.
+    """
+    folds, kind = _outer_folds(collection) if folds is None else (folds, "folds")
     masks = [folds == fold for fold in np.unique(folds)]
     needed = min(len(masks), 1 + int((np.cumsum(np.sum(masks, axis=1)) < enough).sum()))
     method = f"{len(masks)} {kind}" if needed == len(masks) else f"{needed} of {len(masks)} {kind}"
@@ -84,7 +90,8 @@ def cross_validate(
         trials.append(try_model(model, collection.only(held), method))
     options.advance("Cross-validating", needed, needed)
     rows = np.concatenate([np.flatnonzero(held) for held in masks[:needed]])
-    return _pooled(trials, np.argsort(rows), collection.only(np.sort(rows)))
+    pooled = _pooled(trials, np.argsort(rows), collection.only(np.sort(rows)))
+    return replace(pooled, folds=folds[np.sort(rows)])
 
 
 def _outer_folds(collection: Collection) -> tuple[np.ndarray, str]:

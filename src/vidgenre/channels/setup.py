@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from vidgenre.descriptors import CODEBOOK_WORDS, SAMPLE_SIZE, SOUND_CHANNELS
 from vidgenre.extractors.frame_embedding import FrameEmbedding
+from vidgenre.extractors.local_words import LocalWords
 from vidgenre.extractors.metadata import UploaderText
 from vidgenre.extractors.passages import PassageEmbedding
 from vidgenre.extractors.recognition import Recognition
@@ -25,8 +27,31 @@ class Networks:
 
 
 @dataclass(frozen=True)
+class CodebookSettings:
+    """How the papers' channels turn local descriptors into histograms.
+
+    Attributes:
+        words: in each channel's codebook.
+        sample: how many descriptors k-means sees.
+        sigma_scale: the kernel's width, as a share of the papers'.
+        square_root: take the root of each bin before scaling to unit length.
+    """
+
+    words: int = CODEBOOK_WORDS
+    sample: int = SAMPLE_SIZE
+    sigma_scale: float = 1.0
+    square_root: bool = False
+
+    def __post_init__(self) -> None:
+        if not (2 <= self.words <= 32_768 and 4 * self.words <= self.sample <= 5_000_000):
+            raise ValueError("words must be 2 to 32768, and sample from 4 times that to 5000000")
+        if not 0.01 <= self.sigma_scale <= 100:
+            raise ValueError("sigma_scale must be 0.01 to 100")
+
+
+@dataclass(frozen=True)
 class Setup:
-    """A recipe's tables `frames`, `sound`, `speech`, `networks` and `svm`.
+    """A recipe's tables `frames`, `sound`, `speech`, `networks`, `svm` and `codebooks`.
 
     Attributes:
         speech: the sound that is searched for speech when there are no subtitles.
@@ -39,6 +64,12 @@ class Setup:
     networks: Networks
     svm: SvmSettings
     frames_alike: float = 1.0
+    codebooks: CodebookSettings = CodebookSettings()
+
+    def words(self, descriptor: str) -> LocalWords:
+        """Return the extractor of one of the papers' eight channels, as yet without a codebook."""
+        plan = self.sound if descriptor in SOUND_CHANNELS else self.frames
+        return LocalWords(descriptor, plan, self.codebooks.sigma_scale)
 
     def text(self, source: str) -> UploaderText | Speech:
         """Return the extractor of the text of `metadata` or `speech`."""

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import json
+from dataclasses import asdict
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option, echo
+from typer import Argument, Exit, Option, echo
 
 import vidgenre
 from vidgenre.cli import options as shared
 from vidgenre.cli.console import progress_bars
-from vidgenre.cli.figures import print_evaluation
+from vidgenre.cli.figures import print_evaluation, print_run
+from vidgenre.cli.output import check_place
+from vidgenre.errors import InputError
 
 
 class Format(StrEnum):
@@ -20,16 +24,27 @@ class Format(StrEnum):
 
 
 def evaluate(
-    labelled: shared.Labelled,
+    labelled: Annotated[str | None, Argument(metavar="INPUT", help=shared.LABELLED)] = None,
     model: shared.Model = None,
     zero_shot: Annotated[
         bool, Option("--zero-shot", help="Judge by the genres' descriptions alone.")
     ] = False,
     genres: shared.Genres = None,
     precision: shared.Precision = None,
+    qrels: Annotated[
+        Path | None, Option(metavar="FILE", help="Take the labels from trec_eval's qrels.")
+    ] = None,
+    run: Annotated[
+        Path | None, Option(metavar="FILE", help="Score this run file against --qrels; no INPUT.")
+    ] = None,
+    by_uploader: Annotated[
+        bool, Option("--by-uploader", help="Also report known and new uploaders apart.")
+    ] = False,
     form: Annotated[Format, Option("--format", case_sensitive=False)] = Format.TABLE,
+    report: shared.Report = None,
     recipe: shared.Recipe = None,
     use: shared.Use = None,
+    detectors: shared.Detectors = None,
     cache: shared.Cache = None,
     device: shared.Device = "auto",
     workers: shared.Workers = None,
@@ -37,6 +52,14 @@ def evaluate(
     time_limit: shared.TimeLimit = shared.TIME_LIMIT_S,
 ) -> None:
     """Measure accuracy on labelled videos: by cross-validation, or of a given model."""
+    if run is not None:
+        others = (labelled, model, zero_shot, genres, precision, by_uploader, report, recipe, use)
+        if qrels is None or detectors or any(others):
+            raise InputError("--run needs --qrels, and takes no INPUT and no option but --format.")
+        return _score_run(run, qrels, form)
+    if labelled is None:
+        raise InputError("Give an INPUT of labelled videos, or --run FILE with --qrels FILE.")
+    check_place(report, labelled, genres, recipe, qrels)
     with progress_bars() as progress:
         result = vidgenre.evaluate(
             labelled,
@@ -46,11 +69,28 @@ def evaluate(
             recipe=recipe,
             use=use,
             precision=precision,
+            detectors=detectors,
+            qrels=qrels,
+            by_uploader=by_uploader,
             **shared.machine(cache, device, workers, scheduler, time_limit, progress),
         )
     if form == Format.JSON:
         echo(json.dumps(result.to_dict(), indent=2))
     else:
         print_evaluation(result, in_full=True)
+    if report:
+        from vidgenre.report import write_evaluation_report
+
+        write_evaluation_report(report, result, vidgenre.Options(time_limit_s=time_limit))
     if result.failed:
         raise Exit(1)
+
+
+def _score_run(run: Path, qrels: Path, form: Format) -> None:
+    from vidgenre.runs import score_run
+
+    result = score_run(run, qrels)
+    if form == Format.JSON:
+        echo(json.dumps(asdict(result), indent=2))
+    else:
+        print_run(result)

@@ -14,6 +14,7 @@ def extract(
     model: shared.Model = None,
     recipe: shared.Recipe = None,
     use: shared.Use = None,
+    detectors: shared.Detectors = None,
     cache: shared.Cache = None,
     device: shared.Device = "auto",
     workers: shared.Workers = None,
@@ -24,6 +25,8 @@ def extract(
     tally = Tally()
     with progress_bars() as progress:
         machine = shared.machine(cache, device, workers, scheduler, time_limit, progress)
-        records = vidgenre.extract(inputs, model=model, recipe=recipe, use=use, **machine)
+        records = vidgenre.extract(
+            inputs, model=model, recipe=recipe, use=use, detectors=detectors, **machine
+        )
         deque(tally.count(records), maxlen=0)
     tally.finish()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from typer import echo
@@ -10,6 +10,8 @@ from typer import echo
 from vidgenre.cli.terminal import plain
 
 if TYPE_CHECKING:
+    from vidgenre.paper_tables import PaperTables
+    from vidgenre.runs import RunScore
     from vidgenre.summary import Evaluation, Interval
 
 _SUSPECTS = 10
@@ -37,13 +39,18 @@ def print_evaluation(result: Evaluation, *, in_full: bool) -> None:
     )
     if not in_full:
         return
-    parts = {
-        "Source": result.sources,
-        "Channel": result.channels,
-        "Combination": result.combinations,
-    }
-    for heading, maps in parts.items():
-        print_table((heading, "MAP"), [(name, f"{value:.3f}") for name, value in maps.items()])
+    _print_maps("Source", result.sources)
+    if result.paper:
+        _print_paper(result.paper)
+    else:
+        _print_maps("Channel", result.channels)
+    print_table(
+        ("Uploaders", "videos", "MAP", "by chance", "accuracy"),
+        [
+            (name, str(own.videos), *(f"{v:.3f}" for v in (own.map, own.chance, own.accuracy)))
+            for name, own in result.uploaders.items()
+        ],
+    )
     print_table(
         ("Label to check", "labelled", "looks like", "doubt"),
         [
@@ -51,6 +58,27 @@ def print_evaluation(result: Evaluation, *, in_full: bool) -> None:
             for one in result.suspects[:_SUSPECTS]
         ],
     )
+
+
+def print_run(result: RunScore) -> None:
+    echo(f"MAP {result.map:.4f} over {len(result.genres)} genres")
+    print_table(("Genre", "AP"), [(name, f"{ap:.4f}") for name, ap in result.genres.items()])
+
+
+def _print_maps(heading: str, maps: Mapping[str, float]) -> None:
+    print_table((heading, "MAP"), [(name, f"{value:.3f}") for name, value in maps.items()])
+
+
+def _print_paper(tables: PaperTables) -> None:
+    columns = ("direct", "detectors")
+    print_table(
+        ("Features (MAP)", *columns),
+        [
+            (name, *(f"{maps[column]:.3f}" if column in maps else "-" for column in columns))
+            for name, maps in tables.features.items()
+        ],
+    )
+    _print_maps("Result", tables.results)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

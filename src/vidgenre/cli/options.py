@@ -13,10 +13,8 @@ if TYPE_CHECKING:
 Inputs = Annotated[
     list[str], Argument(metavar="INPUT...", help="Media files, folders or manifests.")
 ]
-Labelled = Annotated[
-    str,
-    Argument(metavar="INPUT", help="A manifest, or a folder whose subfolders name the genres."),
-]
+LABELLED = "A manifest, or a folder whose subfolders name the genres."
+Labelled = Annotated[str, Argument(metavar="INPUT", help=LABELLED)]
 Model = Annotated[Path | None, Option(metavar="DIR", help="A model that `train` saved.")]
 Genres = Annotated[
     str | None,
@@ -33,9 +31,16 @@ Use = Annotated[
         help="Only these sources (frames,sound,speech,metadata), groups or channels.",
     ),
 ]
+Detectors = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="What `detectors train` saved, for the papers' recipes."),
+]
 Precision = Annotated[
     float | None,
     Option(metavar="P", help="Accept only as many videos as keeps this share of them right."),
+]
+Report = Annotated[
+    Path | None, Option(metavar="FILE.html", help="Also write a self-contained page to look at.")
 ]
 Cache = Annotated[
     Path | None,

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from enum import StrEnum
+from itertools import tee
 from pathlib import Path
 from typing import Annotated
 
@@ -11,13 +13,14 @@ from typer import Option
 from vidgenre.cli import formats
 from vidgenre.cli import options as shared
 from vidgenre.cli.console import Tally, progress_bars
-from vidgenre.cli.output import refuse_overwriting, writing
+from vidgenre.cli.output import check_place, writing
 
 
 class Format(StrEnum):
     TABLE = "table"
     CSV = "csv"
     JSONL = "jsonl"
+    TREC = "trec"
 
 
 def tag(
@@ -34,8 +37,10 @@ def tag(
         Path | None, Option("--output", "-o", metavar="FILE", help="Write the results here.")
     ] = None,
     explain: Annotated[bool, Option("--explain", help="Show the evidence in the table.")] = False,
+    report: shared.Report = None,
     recipe: shared.Recipe = None,
     use: shared.Use = None,
+    detectors: shared.Detectors = None,
     cache: shared.Cache = None,
     device: shared.Device = "auto",
     workers: shared.Workers = None,
@@ -45,16 +50,19 @@ def tag(
     """Give each video a genre, from descriptions alone or from a trained model."""
     from vidgenre.batch import Options
     from vidgenre.choosing import ready_model
+    from vidgenre.runs import run_lines
     from vidgenre.tagging import tag_videos, videos_of
 
     ending = output.suffix.lower()[1:] if output else ""
     form = form or next((known for known in Format if known == ending), Format.TABLE)
-    refuse_overwriting(output, *inputs, genres, recipe)
+    check_place(output, *inputs, genres, recipe)
+    check_place(report, *inputs, genres, recipe, output)
     videos, tally = videos_of(inputs), Tally()
     with progress_bars() as progress, writing(output, for_spreadsheet=form == "csv") as write:
         options = Options(**shared.machine(cache, device, workers, scheduler, time_limit, progress))
-        judge = ready_model(model, genres, recipe, use, options)
+        judge = ready_model(model, genres, recipe, use, options, detectors)
         records = tally.count(tag_videos(videos, judge, options))
+        records, kept = tee(records) if report else (records, iter(()))
         match form:
             case Format.TABLE:
                 pieces = formats.table(records, (v.id for v in videos), judge.names, explain)
@@ -62,6 +70,13 @@ def tag(
                 pieces = formats.spreadsheet(records, judge.names)
             case Format.JSONL:
                 pieces = formats.jsonl(records)
+            case Format.TREC:
+                pieces = run_lines(records, judge.names, judge.recipe.name)
         for piece in pieces:
             write(piece)
+    if report:
+        from vidgenre.report import write_tag_report
+
+        with progress_bars() as progress:
+            write_tag_report(report, list(kept), judge, replace(options, progress=progress))
     tally.finish()

@@ -20,6 +20,7 @@ def train(
     precision: shared.Precision = None,
     recipe: shared.Recipe = None,
     use: shared.Use = None,
+    detectors: shared.Detectors = None,
     cache: shared.Cache = None,
     device: shared.Device = "auto",
     workers: shared.Workers = None,
@@ -30,7 +31,14 @@ def train(
     with progress_bars() as progress:
         machine = shared.machine(cache, device, workers, scheduler, time_limit, progress)
         done = vidgenre.train(
-            labelled, output, genres=genres, recipe=recipe, use=use, precision=precision, **machine
+            labelled,
+            output,
+            genres=genres,
+            recipe=recipe,
+            use=use,
+            precision=precision,
+            detectors=detectors,
+            **machine,
         )
     if done.evaluation:
         print_evaluation(done.evaluation, in_full=False)

@@ -1,12 +1,17 @@
 """A channel's codebook: an optional PCA, the k-means words, and the kernel's width."""
 
+from __future__ import annotations
+
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from vidgenre.descriptors.kmeans import kmeans, neighbour_distances
 from vidgenre.errors import InputError
+from vidgenre.files import digest
 
 log = logging.getLogger(__name__)
 
@@ -16,9 +21,11 @@ MIN_DESCRIPTORS_PER_WORD = 4
 MIN_VARIANCE_SHARE = 1e-6  # of the first component's; less than that is rounding error
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Codebook:
     """What turns a channel's descriptors into words. The arrays are C-contiguous float32.
+
+    Codebooks with the same content are equal, and are hashed only once.
 
     Attributes:
         words: (words, dimensions).
@@ -31,6 +38,24 @@ class Codebook:
     words: np.ndarray
     sigma: float
     projection: np.ndarray | None = None
+
+    @cached_property
+    def checksum(self) -> str:
+        return digest(*(array.tobytes() for array in self.to_arrays().values()))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Codebook) and self.checksum == other.checksum
+
+    def __hash__(self) -> int:
+        return hash(self.checksum)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        arrays = {"words": self.words, "sigma": np.array([self.sigma])}
+        return arrays if self.projection is None else arrays | {"projection": self.projection}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Codebook:
+        return cls(arrays["words"], arrays["sigma"].item(), arrays.get("projection"))
 
 
 def fit_codebook(

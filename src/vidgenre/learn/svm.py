@@ -8,6 +8,7 @@ rows cost nothing, so all genres of all folds share each pass over the data as o
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 Matrix: TypeAlias = "np.ndarray | csr_array"
 
 _NEWTON_STEPS, _GRADIENT_STEPS = 100, 60
+# A solve that takes this many steps pays for a preconditioner, which evens out this many axes.
+_SLOW_STEPS, _AXES = 16, 256
 
 
 @dataclass(frozen=True)
@@ -32,12 +35,50 @@ class Linear:
         return responses
 
 
+class Preconditioner:
+    """An approximate inverse of the Hessian, from the data's principal axes.
+
+    Nearly flat histograms need a large C, and vary a thousand times more along some axes than
+    along others. The axes are found only once a solve has proved slow, so easy data pays nothing.
+    """
+
+    def __init__(self, x: Matrix) -> None:
+        self._x, self._needed = x, False
+
+    def note(self, steps: int) -> None:
+        """Take note of how many steps of conjugate gradients a solve took."""
+        self._needed |= steps >= _SLOW_STEPS and isinstance(self._x, np.ndarray)
+
+    def __call__(self, residual: np.ndarray, total: np.ndarray) -> np.ndarray:
+        """Precondition each column, whose active rows' costs sum to `total`."""
+        if not self._needed:
+            return residual
+        axes, variances = self._axes
+        curvature = 1 + np.outer(variances, total)
+        evened: np.ndarray = residual - axes @ (
+            (1 - curvature[-1] / curvature) * (axes.T @ residual)
+        )
+        return evened
+
+    @cached_property
+    def _axes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return leading axes (dimensions, axes) and their variances, by a randomised PCA."""
+        x = self._x
+        mixed = np.random.default_rng(0).standard_normal((x.shape[0], min(_AXES, *x.shape)), "f4")
+        for _ in range(2):
+            basis = np.linalg.qr(x.T @ (mixed - mixed.mean(0)))[0]
+            mixed = x @ basis
+        variances, turn = np.linalg.eigh(np.atleast_2d(np.cov(mixed.T, bias=True)))
+        return basis @ turn[:, ::-1].astype("f4"), variances[::-1].clip(0).astype("f4")
+
+
 def fit_svms(
     x: Matrix,
     signs: np.ndarray,
     costs: np.ndarray,
     start: Linear | None = None,
     tolerance: float = 0.02,
+    preconditioner: Preconditioner | None = None,
 ) -> Linear:
     """Fit a column for each column of `signs`. The bias is not regularised.
 
@@ -48,7 +89,9 @@ def fit_svms(
         start: a nearby solution, such as the one for the next smaller C.
         tolerance: stop once the gradient is this small beside the weights, which bounds
             their relative error.
+        preconditioner: that of `x`, to share between calls.
     """
+    preconditioner = preconditioner or Preconditioner(x)
     signs, costs = signs.astype(np.float32), 2 * costs.astype(np.float32)
     if start is None:
         weights = np.zeros((x.shape[1], signs.shape[1]), np.float32)
@@ -67,7 +110,7 @@ def fit_svms(
         todo = np.flatnonzero(unsettled | (np.abs(shift) > tolerance / 10))
         if not len(todo):
             break
-        step, moved, level = _newton_step(x, active[:, todo], downhill[:, todo])
+        step, moved, level = _newton_step(x, active[:, todo], downhill[:, todo], preconditioner)
         level += shift[todo]
         moved += level
         length = _line_search(
@@ -80,25 +123,27 @@ def fit_svms(
 
 
 def _newton_step(
-    x: Matrix, active: np.ndarray, downhill: np.ndarray
+    x: Matrix, active: np.ndarray, downhill: np.ndarray, preconditioner: Preconditioner
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the step of the weights, `x` times it, and the bias step that centres that."""
     total = active.sum(0)
     step, moved = np.zeros_like(downhill), np.zeros_like(active)
     residual = np.ascontiguousarray(downhill)
-    direction, size = residual.copy(), _dot(residual, residual)
-    goal = size * 0.01
-    for _ in range(_GRADIENT_STEPS):
+    direction = preconditioner(residual, total).copy()
+    size = _dot(residual, direction)
+    goal, steps = size * 0.01, 0
+    while steps < _GRADIENT_STEPS and (size > goal).any():
+        steps += 1
         along = x @ direction
         bent = direction + x.T @ (active * (along - _ratio(_dot(active, along), total)))
         length = _ratio(size, _dot(direction, bent))
         step += length * direction
         moved += length * along
         residual -= length * bent
-        size, before = _dot(residual, residual), size
-        if (size <= goal).all():
-            break
-        direction = residual + _ratio(size, before) * direction
+        evened = preconditioner(residual, total)
+        size, before = _dot(residual, evened), size
+        direction = evened + _ratio(size, before) * direction
+    preconditioner.note(steps)
     return step, moved, -_ratio(_dot(active, moved), total)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from vidgenre.errors import InputError, ModelError
@@ -10,6 +10,7 @@ from vidgenre.learn.decision import Thresholds
 from vidgenre.learn.lesson import State
 from vidgenre.model.model import Model
 from vidgenre.recipes import Recipe
+from vidgenre.recipes.fitted import Fitted
 from vidgenre.records import Genre
 from vidgenre.storage import Format
 
@@ -31,6 +32,7 @@ def save(model: Model, folder: Path | str) -> None:
         "channel_order": list(model.recipe.channels),
     }
     arrays = {f"{part}/{key}": a for part, state in states.items() for key, a in state.items()}
+    arrays |= Fitted.used_by(model.recipe.extractors.values()).to_arrays()
     FORMAT.save(Path(folder), content, arrays)
 
 
@@ -53,7 +55,7 @@ def load(folder: Path | str) -> Model:
         raise ModelError(f"The model in {folder} needs a newer vidgenre ({error})") from error
     return Model(
         genres=tuple(Genre(**genre) for genre in content["genres"]),
-        recipe=recipe,
+        recipe=replace(recipe, fitted=Fitted.from_arrays(arrays)),
         channels={name: states.get(f"channels/{name}", {}) for name in recipe.channels},
         fusion=states.get("fusion", {}),
         calibration=states.get("calibration", {}),

@@ -13,6 +13,8 @@ from vidgenre.settings import choices
 
 _FOLDER = Path(__file__).parent
 _LIMIT_MB = 1
+# A recipe that does not say otherwise hears speech as the default one does, and shares its cache.
+_INHERITED = ("speech", "networks")
 
 
 def builtin_recipes() -> list[str]:
@@ -30,7 +32,8 @@ def read_recipe(name_or_path: str | Path) -> Recipe:
         raise InputError(
             f"{name!r} is neither a file nor a built-in recipe. {choices(name, builtin_recipes())}"
         )
-    return Recipe.from_data(name, _tables(path))
+    usual = _tables(_FOLDER / "default.toml")
+    return Recipe.from_data(name, _merged({key: usual[key] for key in _INHERITED}, _tables(path)))
 
 
 def _tables(path: Path) -> dict[str, Any]:

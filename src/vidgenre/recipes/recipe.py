@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -12,21 +12,29 @@ from vidgenre.channels.base import Channel
 from vidgenre.channels.setup import Setup
 from vidgenre.errors import InputError
 from vidgenre.extractors.base import Extractor
+from vidgenre.learn.fixed_fusion import FixedFusion
 from vidgenre.learn.fusion import Fusion, Member
+from vidgenre.learn.staged_fusion import StagedFusion
 from vidgenre.learn.weighted_fusion import WeightedFusion
+from vidgenre.recipes.fitted import Fitted
 from vidgenre.settings import build, choices
 
 Part = TypeVar("Part")
 
-_FUSIONS: dict[str, type[Fusion]] = {fusion.kind: fusion for fusion in (WeightedFusion,)}
+_FUSIONS: dict[str, type[Fusion]] = {
+    fusion.kind: fusion for fusion in (WeightedFusion, StagedFusion, FixedFusion)
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
+    """A recipe's settings. `fitted` is not one: it comes from a collection or from detectors."""
+
     name: str
     setup: Setup
     channels: Mapping[str, Channel]
     fusion: Fusion
+    fitted: Fitted = field(default_factory=Fitted, repr=False)
 
     @classmethod
     def from_data(cls, name: str, data: Mapping[str, Any]) -> Recipe:
@@ -50,7 +58,10 @@ class Recipe:
     @cached_property
     def extractors(self) -> dict[str, Extractor]:
         """Each channel's extractor. Several channels may share one."""
-        return {name: channel.extractor(self.setup) for name, channel in self.channels.items()}
+        return {
+            name: self.fitted.given_to(channel.extractor(self.setup))
+            for name, channel in self.channels.items()
+        }
 
     @cached_property
     def members(self) -> dict[str, Member]:
@@ -84,6 +95,9 @@ class Recipe:
         return replace(
             self, channels={n: replace(c, on=True) for n, c in self.channels.items() if n in kept}
         )
+
+    def without(self, names: Iterable[str]) -> Recipe:
+        return self.only(self.channels.keys() - set(names))
 
 
 def _of_kind(kinds: Mapping[str, type[Part]], table: object, where: str) -> Part:
