@@ -1,0 +1,35 @@
+"""The HTTP service, and the review page that it can add for one collection."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from vidgenre.batch import Options
+from vidgenre.errors import SetupError
+from vidgenre.service.settings import Choice, Settings
+
+__all__ = ["Choice", "Settings", "serve"]
+
+
+def serve(
+    settings: Settings,
+    choice: Choice,
+    options: Options,
+    collection: str | Path | None = None,
+    folder: Path | None = None,
+) -> None:
+    """Answer requests until interrupted.
+
+    Args:
+        collection: a media file, a folder or a manifest to review.
+        folder: where its labels and retrained models are kept.
+    """
+    if not all(map(find_spec, ("fastapi", "python_multipart", "uvicorn"))):
+        raise SetupError(
+            'The service needs the extra "serve". In a clone of vidgenre, run: '
+            'pip install ".[serve]"'
+        )
+    from vidgenre.service.server import run
+
+    run(settings, choice, options, collection, folder)

@@ -1,0 +1,97 @@
+"""The application: its routes, its page, its errors and its OpenAPI description."""
+
+from __future__ import annotations
+
+import logging
+import secrets
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp
+
+from vidgenre.errors import SetupError, VidgenreError
+from vidgenre.service.answers import Answer, problems, refusal, refused
+from vidgenre.service.guard import OPEN, PLAYED, Guard
+from vidgenre.service.review.desk import Desk
+from vidgenre.service.review.routes import review_routes
+from vidgenre.service.routes import tagging_routes
+from vidgenre.service.settings import Settings
+from vidgenre.service.tagger import Tagger
+
+log = logging.getLogger(__name__)
+
+# FastAPI reports to any OpenTelemetry provider in the process, and environment variables can
+# make it add exporters of its own. Each switch is off.
+_NO_TELEMETRY: Any = dict.fromkeys(
+    ("tracing", "metrics", "logs", "operation_spans", "auto_configure"), False
+)
+_PAGE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+
+
+def create_app(settings: Settings, tagger: Tagger, desk: Desk | None) -> ASGIApp:
+    app = FastAPI(
+        title="vidgenre",
+        version=version("vidgenre"),
+        summary="Tell the genre of a video from its pictures, sound, speech and uploader's text.",
+        docs_url=None,  # Both of these pages load scripts from other sites.
+        redoc_url=None,
+        redirect_slashes=False,
+        responses=problems(403),
+        generate_unique_id_function=lambda route: route.name,
+        telemetry=_NO_TELEMETRY,
+    )
+    media_key = secrets.token_urlsafe()
+    app.include_router(tagging_routes(tagger, settings, review=desk is not None))
+    if desk:
+        app.include_router(review_routes(desk, tagger, media_key))
+    for path in Path(__file__).with_name("page").iterdir():
+        if path.suffix in _PAGE_TYPES:
+            _add_page_file(app, path)
+    for kind in (HTTPException, RequestValidationError, VidgenreError, ClientDisconnect):
+        app.add_exception_handler(kind, _answer_error)
+    if settings.token:
+        _describe_token(app.openapi())  # FastAPI keeps this very object, and serves it.
+    return Guard(app, settings.token, media_key)
+
+
+def _add_page_file(app: FastAPI, path: Path) -> None:
+    content = path.read_bytes()
+
+    async def page_file(_: Request) -> Response:
+        return Response(content, media_type=_PAGE_TYPES[path.suffix])
+
+    where = "/" if path.suffix == ".html" else f"/page/{path.name}"
+    app.add_route(where, page_file, include_in_schema=False)
+
+
+async def _answer_error(_: Request, error: Exception) -> Answer:
+    match error:
+        case HTTPException():
+            return refused(error)
+        case RequestValidationError():
+            first = error.errors()[0]
+            return refused(refusal(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}."))
+        case SetupError():
+            log.warning("%s", error)
+            return refused(refusal(503, str(error)))
+        case VidgenreError():
+            return refused(refusal(422, str(error)))
+    return refused(refusal(400, "The request was abandoned."))
+
+
+def _describe_token(description: dict[str, Any]) -> None:
+    description["components"]["securitySchemes"] = {
+        "token": {"type": "http", "scheme": "bearer"},
+        "media_key": {"type": "apiKey", "in": "query", "name": "key"},
+    }
+    meaning = problems(401)[401]["description"]
+    for path, operations in description["paths"].items():
+        for operation in () if OPEN.fullmatch(path) else operations.values():
+            schemes = ["token", "media_key"] if PLAYED.fullmatch(path) else ["token"]
+            operation["security"] = [{scheme: []} for scheme in schemes]
+            operation["responses"]["401"] = operation["responses"]["403"] | {"description": meaning}

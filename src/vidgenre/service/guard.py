@@ -1,0 +1,104 @@
+"""Who may ask: not another web site and, if there is a token, nobody without it."""
+
+from __future__ import annotations
+
+import hmac
+import re
+
+from starlette.datastructures import Headers, MutableHeaders, QueryParams
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from vidgenre.service.answers import refusal, refused
+from vidgenre.service.settings import is_loopback
+
+# These hold nothing of the user's. The page must load before it can ask for the token.
+OPEN = re.compile(r"/|/page/[a-z]+\.(css|js)|/openapi\.json|/v1/(health|ready)")
+# A <video> element cannot send a header, and a cookie would go to every port of the host.
+PLAYED = re.compile(r"/v1/review/videos/[^/]+/media")
+
+_MOST_JSON_BYTES = 2**20
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; "
+        "media-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+        "frame-ancestors 'none'; require-trusted-types-for 'script'"
+    ),
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+}
+
+
+class Guard:
+    """Checks each request before the application sees it, and marks each answer as private.
+
+    `media_key` stands in for the token where a video is played, and nowhere else.
+    """
+
+    def __init__(self, app: ASGIApp, token: str | None, media_key: str) -> None:
+        self._app, self._token, self._media_key = app, token, media_key
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_marked(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        app = self._app
+        if scope["type"] == "http":
+            headers = Headers(scope=scope)
+            try:
+                self._check_host(headers)
+                _check_site(scope, headers)
+                self._check_token(scope, headers)
+                _check_length(scope, headers)
+            except HTTPException as error:
+                app = refused(error)
+        await app(scope, receive, send_marked)
+
+    def _check_host(self, headers: Headers) -> None:
+        # A site can point its own name at this machine. It gains nothing by that if it needs a
+        # token, so a service with one may go by any name.
+        name = re.sub(r":\d{1,5}$", "", headers.get("host", ""))
+        if self._token is None and not is_loopback(name):
+            raise refusal(403, "Call this service localhost, or start it with a token.")
+
+    def _check_token(self, scope: Scope, headers: Headers) -> None:
+        if self._token is None or OPEN.fullmatch(scope["path"]):
+            return
+        scheme, _, shown = headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer" and _same(shown.strip(), self._token):
+            return
+        key = QueryParams(scope["query_string"]).get("key", "")
+        if not (PLAYED.fullmatch(scope["path"]) and _same(key, self._media_key)):
+            raise refusal(401, "Send the service's token as `Authorization: Bearer TOKEN`.")
+
+
+def _check_site(scope: Scope, headers: Headers) -> None:
+    site, origin = headers.get("sec-fetch-site"), headers.get("origin")
+    if site == "same-origin":
+        return
+    follows_link = scope["method"] == "GET" and headers.get("sec-fetch-dest") == "document"
+    if follows_link and scope["path"] == "/":
+        return
+    foreign = origin is not None and origin.partition("://")[2] != headers.get("host")
+    if foreign or site not in (None, "none"):
+        raise refusal(403, "Other web sites may not use this service. Call it from your server.")
+
+
+def _check_length(scope: Scope, headers: Headers) -> None:
+    """Bound the bodies that are read into memory. An upload is counted as it streams."""
+    if scope["path"] == "/v1/tag":
+        return
+    if "transfer-encoding" in headers:
+        raise refusal(411, "Send this body with a Content-Length.")
+    if int(headers.get("content-length", 0)) > _MOST_JSON_BYTES:
+        raise refusal(413, "The body is over 1 MB. Send it in parts.")
+
+
+def _same(shown: str, secret: str) -> bool:
+    return hmac.compare_digest(shown.encode(), secret.encode())

@@ -1,0 +1,1 @@
+"""Reviewing one collection: its labels, the order of work, and retraining."""

@@ -1,0 +1,111 @@
+"""Listening, starting up and shutting down."""
+
+from __future__ import annotations
+
+import logging
+import os
+import signal
+import socket
+import threading
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import uvicorn
+from threadpoolctl import threadpool_limits
+
+from vidgenre.batch import Options
+from vidgenre.errors import SetupError
+from vidgenre.service.app import create_app
+from vidgenre.service.review.desk import Desk
+from vidgenre.service.scratch import sweep
+from vidgenre.service.settings import Choice, Settings
+from vidgenre.service.tagger import Tagger
+
+log = logging.getLogger(__name__)
+
+_GRACE_S = 10
+
+
+def run(
+    settings: Settings,
+    choice: Choice,
+    options: Options,
+    collection: str | Path | None,
+    folder: Path | None,
+) -> None:
+    """Answer in a thread of its own from the first moment, while this one loads the model."""
+    sweep()
+    with ExitStack() as stack:
+        stack.enter_context(threadpool_limits(1, user_api="blas"))  # As in `tag`.
+        listener = stack.enter_context(_listen(settings))
+        tagger = stack.enter_context(closing(Tagger(options, settings.queue)))
+        desk = None
+        if collection is not None:
+            desk = stack.enter_context(closing(Desk(collection, folder, options, tagger.use)))
+        server = _server(settings, tagger, desk)
+        answering = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        if threading.current_thread() is threading.main_thread():
+            earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
+            stack.callback(signal.signal, signal.SIGTERM, earlier)
+        answering.start()
+        try:
+            log.info("Listening at %s and loading the model.", _address(listener))
+            _load(tagger, desk, choice, options)
+            log.info("Ready at %s (Ctrl-C stops it).", _address(listener))
+            # Not `join`: once that is interrupted, Python takes the thread for finished.
+            while answering.is_alive():
+                time.sleep(0.5)
+        except KeyboardInterrupt:
+            log.info("Stopping.")
+        finally:
+            server.should_exit = True
+            answering.join()
+
+
+def _load(tagger: Tagger, desk: Desk | None, choice: Choice, options: Options) -> None:
+    model = desk.prepare(choice) if desk else choice.ready(options)
+    tagger.warm(model)
+    if desk:
+        desk.start()
+    tagger.use(model)
+
+
+def _server(settings: Settings, tagger: Tagger, desk: Desk | None) -> uvicorn.Server:
+    # Clients are told what is wrong with their requests; the operator need not be.
+    logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
+    config = uvicorn.Config(
+        create_app(settings, tagger, desk),
+        http="h11",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        log_level="error",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=_GRACE_S,
+    )
+    return uvicorn.Server(config)
+
+
+def _listen(settings: Settings) -> socket.socket:
+    host = "127.0.0.1" if settings.host.lower() == "localhost" else settings.host.strip("[]")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, settings.port), family=family, backlog=1024)
+    except (OSError, TypeError) as error:
+        number = getattr(error, "errno", None) or 0
+        raise SetupError(
+            f"Cannot listen on {settings.host}, port {settings.port}: "
+            f"{os.strerror(number) if number > 0 else 'no such host'}. "
+            "Choose another --port or --host."
+        ) from error
+    # Connections inherit it. Without it, each answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"

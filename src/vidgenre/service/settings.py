@@ -1,0 +1,91 @@
+"""Where the service listens, how much it takes on, and which model it starts with."""
+
+from __future__ import annotations
+
+import ipaddress
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vidgenre.batch import Options
+from vidgenre.choosing import Genres, ready_model
+from vidgenre.errors import InputError
+from vidgenre.model import Model
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How the service meets its clients.
+
+    Attributes:
+        port: 0 takes any free one.
+        token: what clients must show; required on any address but loopback.
+        max_upload_mb: the largest video, in mebibytes.
+        queue: the most videos that may be arriving, waiting or in hand at once.
+        stall_s: an upload that sends nothing for this long is dropped.
+    """
+
+    host: str
+    port: int
+    token: str | None = field(repr=False)
+    max_upload_mb: float
+    queue: int
+    stall_s: float
+
+    def __post_init__(self) -> None:
+        if self.token is not None and not re.fullmatch(r"[!-~]{1,512}", self.token):
+            raise InputError("A token is 1 to 512 ASCII letters, digits or signs, with no space.")
+        if self.token is None and not is_loopback(self.host):
+            raise InputError(
+                f"Other machines could reach --host {self.host!r}, so it needs a token. Set "
+                "VIDGENRE_TOKEN or --token to a long random text, or leave out --host."
+            )
+        if not 0 <= self.port <= 65535:
+            raise InputError(f"--port must be 0 to 65535, not {self.port}.")
+        limits = {
+            "--max-upload": self.max_upload_mb,
+            "--queue": self.queue,
+            "--upload-timeout": self.stall_s,
+        }
+        for option, value in limits.items():
+            if not 0 < value < 1e9:
+                raise InputError(f"{option} must be over 0 and under a billion, not {value:g}.")
+
+    @property
+    def max_upload_bytes(self) -> int:
+        return int(self.max_upload_mb * 2**20)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The options of `tag` that choose a model."""
+
+    model: str | None = None
+    genres: str | None = None
+    recipe: str | None = None
+    use: str | None = None
+    detectors: str | None = None
+
+    def anchored(self) -> Choice:
+        """Return the same choice, as it must be spelled in any other working directory."""
+
+        def anchor(name: str | None) -> str | None:
+            return str(Path(name).resolve()) if name and Path(name).is_file() else name
+
+        model, detectors = (
+            one and str(Path(one).resolve()) for one in (self.model, self.detectors)
+        )
+        return Choice(model, anchor(self.genres), anchor(self.recipe), self.use, detectors)
+
+    def ready(self, options: Options, usual: Genres | None = None) -> Model:
+        """Return the model; `usual` stands in for the list `general`."""
+        genres = self.genres if self.model or self.genres else usual
+        return ready_model(self.model, genres, self.recipe, self.use, options, self.detectors)
+
+
+def is_loopback(host: str) -> bool:
+    """Whether a host is surely this machine. No name is looked up: its owner could change it."""
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
