@@ -183,7 +183,7 @@ class Cluster:
             job = await self._admit(worker, run)
             while True:
                 task = await self._waiting.get()
-                sharing = list(self._cores.values()).count(self._cores[worker])
+                sharing = self._workers or list(self._cores.values()).count(self._cores[worker])
                 try:
                     receipt = await run(work, job, task.video, sharing)
                 except BaseException:

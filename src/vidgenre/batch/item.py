@@ -112,6 +112,9 @@ class _Item:
         result: Shared = self._remembered[name]
         return result
 
+    def pending(self) -> list[MediaExtractor]:
+        return list(self._missing(self._wanted))
+
     def report(self, damage: str) -> None:
         self.damage.append(damage)
 
