@@ -32,6 +32,7 @@ Pool = str | Path | Video | Example | Iterable[str | Path | Video | Example]
 # Each source is reduced to its leading directions, as found in at most so many videos.
 _DIRECTIONS, _SAMPLE = 64, 1000
 _CHUNK = 1000
+_LEAST_WEIGHT = 0.01
 
 
 @dataclass(frozen=True)
@@ -146,9 +147,11 @@ def worth_labelling(
     if not unlabelled:
         return []
     vectors, chances = survey(model, [*unlabelled, *labelled])
-    own = len(unlabelled)
-    doubt = 1 - margins(chances[:own], model.multi_label)
-    return covering(vectors[:own], vectors[own:], doubt, count)
+    placed = vectors[: len(unlabelled)].any(1)
+    rows = np.flatnonzero(placed)
+    doubt = 1 - margins(chances[rows], model.multi_label)
+    picked = covering(vectors[rows], vectors[len(unlabelled) :], doubt, count)
+    return [*rows[picked].tolist(), *np.flatnonzero(~placed).tolist()][:count]
 
 
 def survey(model: Model, videos: Sequence[Found]) -> tuple[np.ndarray, np.ndarray]:
@@ -159,9 +162,9 @@ def survey(model: Model, videos: Sequence[Found]) -> tuple[np.ndarray, np.ndarra
         chances.append(judged.probabilities)
         blank.append(judged.blank)
     probabilities = np.concatenate(chances)
-    # A recipe with no embeddings still places its videos, by the genres that they resemble.
-    blocks = list(_sources(model, videos)) or [unit(np.sqrt(probabilities))]
-    vectors = unit(np.hstack(blocks).astype(np.float32))
+    # A video with no embedding, or alone in having its source, is placed by its likely genres.
+    blocks = [*_sources(model, videos), _LEAST_WEIGHT * unit(np.sqrt(probabilities))]
+    vectors = unit(np.hstack(blocks, dtype=np.float32))
     vectors[np.concatenate(blank)] = 0
     return vectors, probabilities
 

@@ -1,0 +1,128 @@
+import csv
+import shutil
+from dataclasses import replace
+
+import pytest
+from support.collections import pictures, run, write_manifest
+from support.media import solid, write_video
+from typer.testing import CliRunner
+
+import vidgenre
+from vidgenre import Example, InputError, Video
+from vidgenre.advice import suggest, worth_labelling
+from vidgenre.batch import extract_all
+from vidgenre.cli import app
+from vidgenre.inputs import read_examples
+
+
+def command(*arguments):
+    return CliRunner().invoke(app, ["suggest", *map(str, arguments)], catch_exceptions=False)
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def ids(advice):
+    return [one.example.video.id for one in advice.suggestions]
+
+
+def test_from_no_label_every_kind_of_video_is_suggested(colours, tiny):
+    truth = {one.video: one.genres[0] for one in read_examples(colours)}
+    advice = suggest(truth, count=3, genres=["cats", "dogs"], recipe=tiny)
+    assert {truth[one.example.video] for one in advice.suggestions} == {"red", "green", "blue"}
+
+
+@pytest.mark.parametrize("known", [{"red"}, {"red", "green"}])
+def test_what_no_labelled_video_resembles_comes_first(colours, tiny, known):
+    every = read_examples(colours)
+    given = [one if n < 12 and one.genres[0] in known else one.video for n, one in enumerate(every)]
+    advice = suggest(given, count=99, recipe=tiny)
+    assert {one.video.id: one.genres[0] for one in every}[ids(advice)[0]] not in known
+    assert len(advice.suggestions) == 18 - len(advice.labelled) == 18 - 4 * len(known)
+
+
+def test_mixed_sources_and_a_blank_video_last(tmp_path, colour_model):
+    write_video(tmp_path / "1.mp4", solid((0, 0, 0), 4))
+    write_video(tmp_path / "2.mp4", pictures("red", 1))
+    videos = [Video(n, tmp_path / f"{n}.mp4") for n in "12"] + [Video("3", title="ocean")]
+    model = vidgenre.load(colour_model)
+    found = [one.features for one in extract_all(videos, model.extractors, vidgenre.Options())]
+    assert worth_labelling(model, found, [], 9) in ([1, 2, 0], [2, 1, 0])
+    assert worth_labelling(model, found, found[1:], 9)[-1] == 0
+    assert worth_labelling(model, [], found, 9) == []
+
+
+def test_copies_and_unreadable_files_are_not_suggested(tmp_path, colours, colour_model):
+    for name, source in {"a": 0, "b": 1, "c": 1}.items():
+        shutil.copy(colours.parent / f"{source}.mp4", tmp_path / f"{name}.mp4")
+    (tmp_path / "d.mp4").write_bytes(b"broken")
+    advice = suggest([tmp_path, read_examples(colours)[0]], model=colour_model)
+    assert ids(advice) == [str(tmp_path / "b.mp4")]
+    assert [one.id for one in advice.failed] == [str(tmp_path / "d.mp4")]
+
+
+@pytest.mark.parametrize("place", ["next.csv", "real/deep/next.tsv", "link/next.csv"])
+def test_the_manifest_reads_back_as_the_same_videos(tmp_path, colour_model, place):
+    (tmp_path / "real/deep").mkdir(parents=True)
+    (tmp_path / "link").symlink_to(tmp_path / "real/deep")
+    write_video(tmp_path / "=é.mp4", pictures("red", 1))
+    (tmp_path / "=é.info.json").write_text('{"title": "ruby"}')
+    (tmp_path / "=é.nfo").write_text("<movie><plot>brick</plot></movie>")
+    (tmp_path / "said.txt").write_text("ocean wave")
+    (tmp_path / "about.json").write_text('{"title": "denim"}')
+    rows = [
+        {"video": "=é.mp4", "group": "g", "fold": "1"},
+        {"title": '=1+1, "fern"', "description": "@moss", "tags": "a, b|", "uploader": "+u"},
+        {"transcript": "said.txt", "metadata": "about.json", "tags": "x|y"},
+    ]
+    source, output = write_manifest(tmp_path / "all.csv", rows), tmp_path / place
+    assert command(source, "--model", colour_model, "-o", output).exit_code == 0
+    before, after = (read_examples(path, labelled=False) for path in (source, output))
+    assert set(after) == {replace(one, fold="") for one in before}
+    text = output.read_text("utf-8-sig")
+    assert str(tmp_path) not in text
+    cells = csv.reader(text.splitlines(), delimiter="\t" if ".tsv" in place else ",")
+    assert not any(cell.startswith(("=", "+", "@")) for row in cells for cell in row)
+
+
+def test_two_rounds_of_labelling_train_a_model(tmp_path, colours, tiny):
+    truth = {one.video.path.name: one.genres[0] for one in read_examples(colours)}
+    folder = tmp_path / "videos"
+    shutil.copytree(colours.parent, folder, ignore=shutil.ignore_patterns("*.csv"))
+    inputs = [folder]
+    for output in (tmp_path / "1.csv", tmp_path / "2.csv"):
+        command(*inputs, "--recipe", tiny, "--count", 6, "--with-labelled", "-o", output)
+        rows = rows_of(output)
+        assert [bool(row["guess"]) for row in rows] == [not row["genre"] for row in rows]
+        filled = [row | {"genre": truth[row["video"].split("/")[-1]]} for row in rows]
+        inputs = [folder, write_manifest(output, filled)]
+    assert len({row["video"] for row in rows}) == len(rows) == 12
+    model = vidgenre.train(output, recipe=tiny).model
+    assert [one.genres[0] for one in vidgenre.tag(colours, model=model)] == list(truth.values())
+
+
+def test_standard_output_has_whole_paths_and_no_label(colours, colour_model):
+    done = run("suggest", ".", "--model", colour_model, "--count", 2, cwd=colours.parent)
+    rows = list(csv.DictReader(done.stdout.splitlines()))
+    assert [(row["genre"], row["video"]) for row in rows] == [
+        ("", str(colours.parent / row["id"])) for row in rows
+    ]
+    assert (done.returncode, len(rows)) == (0, 2)
+
+
+def test_no_file_is_overwritten(tmp_path, colours):
+    (mine := tmp_path / "mine.csv").write_text("hours of work")
+    with pytest.raises(InputError, match="may hold your labels"):
+        command(colours.parent, "-o", mine)
+    assert mine.read_text() == "hours of work"
+    with pytest.raises(InputError, match=r"\.csv or \.tsv"):
+        command(colours.parent, "-o", tmp_path / "next.xlsx")
+
+
+def test_wrong_calls():
+    with pytest.raises(InputError, match="at least 1"):
+        suggest(Video("a", title="a"), count=0)
+    with pytest.raises(InputError, match="has a genre already"):
+        suggest(Example(Video("a", title="a"), ("red",)))
