@@ -42,7 +42,6 @@ async def local_cluster(workers: int) -> AsyncIterator[tuple[str, Any]]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env={**os.environ, "PYTHONPATH": ""},
         start_new_session=True,  # Ctrl-C is ours to handle, and not each worker's.
     )
     assert process.stdin and process.stdout
