@@ -61,6 +61,13 @@ def by_diversity_and_margin(now: Round) -> list[int]:
     return covering(vectors, known, 1 - margins(chances, now.model.multi_label), now.count)
 
 
+def by_margin_then_diversity(now: Round) -> list[int]:
+    """Cover the least sure videos, three for each pick."""
+    vectors, known, chances = now.survey()
+    rows = np.argsort(margins(chances, now.model.multi_label))[: 3 * now.count]
+    return rows[covering(vectors[rows], known, np.ones(len(rows)), now.count)].tolist()
+
+
 def by_predicted_genre(now: Round) -> list[int]:
     """Take turns among the predicted genres, at random within each."""
     top = now.survey()[2].argmax(1)
@@ -81,6 +88,7 @@ STRATEGIES: dict[str, Strategy] = {
     "margin": by_margin,
     "diversity": by_diversity,
     "diversity+margin": by_diversity_and_margin,
+    "margin>diversity": by_margin_then_diversity,
     "genres": by_predicted_genre,
     "shipped": as_shipped,
 }

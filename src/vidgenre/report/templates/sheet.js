@@ -3,7 +3,9 @@ const PAGE = 60;
 const form = document.getElementById("filters");
 const sheet = document.getElementById("cards");
 const more = document.getElementById("more");
-const cards = Array.from(sheet.children, (element) => ({
+const later = document.createElement("template");
+later.innerHTML = sheet.querySelector("noscript")?.textContent ?? "";
+const cards = [...sheet.querySelectorAll(".card"), ...later.content.children].map((element) => ({
   element,
   genres: element.dataset.genres.trim().split(" "),
   decision: element.dataset.decision,
@@ -27,7 +29,6 @@ function textOf(card) {
 // The page holds only the cards in view, so a filter costs the same for any number of videos.
 function showMore() {
   const next = matching.slice(sheet.children.length, sheet.children.length + PAGE);
-  for (const card of next) card.element.hidden = false;
   sheet.append(...next.map((card) => card.element));
   const left = matching.length - sheet.children.length;
   more.hidden = left === 0;
