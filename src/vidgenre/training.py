@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
@@ -32,7 +33,7 @@ _ENOUGH_TO_VALIDATE = 2000
 
 @dataclass(frozen=True)
 class Training:
-    """A trained model, its cross-validated result (None for a single video), and failed videos."""
+    """A trained model, its cross-validated result (None for too few videos), and failed videos."""
 
     model: Model
     evaluation: Evaluation | None
@@ -67,10 +68,10 @@ def train(
         FORMAT.check_room(Path(output))
     start, collection = starting_point(labelled, genres, recipe, use, settings, detectors)
     evaluation = None
-    if len(set(collection.copies.tolist())) > 1:
-        evaluation = summarise(
-            cross_validate(start, collection, target, settings, _ENOUGH_TO_VALIDATE)
-        )
+    # A fold may be left with too few videos to train on, though all of them together are enough.
+    with suppress(InputError):
+        trial = cross_validate(start, collection, target, settings, _ENOUGH_TO_VALIDATE)
+        evaluation = summarise(trial)
     settings.advance("Training", 0, 1)
     model = fit(start, collection.features, collection.lesson(), target)
     settings.advance("Training", 1, 1)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -12,6 +12,7 @@ from vidgenre.learn.fusion import Fusion, Member, Scores, Terms, present
 from vidgenre.learn.lesson import Lesson, State
 from vidgenre.learn.likelihood import probabilities
 from vidgenre.learn.logistic import fit_shared_weights, search_logistic
+from vidgenre.learn.svm import Linear
 
 LOW_LEVEL, DETECTORS = "low-level", "detectors"
 # A genre that the folds could hardly learn has nearly constant responses. Its deviation counts as
@@ -38,25 +39,29 @@ class StagedFusion(Fusion):
     def fit(self, scores: Scores, members: Mapping[str, Member], lesson: Lesson) -> State:
         moments = np.array([_moments(scores[name]) for name in members])
         state = {"means": moments[:, 0], "spreads": moments[:, 1]}
-        standard, genres = _standard(scores, members, state), lesson.labels.shape[1]
-        mixing = {name: np.eye(genres) for name in members}
-        inputs, biases = [], []
+        rows, tested = _testable(lesson)
+        standard = {n: z[rows][:, tested] for n, z in _standard(scores, members, state).items()}
+        narrow = replace(lesson.only(rows), labels=lesson.labels[rows][:, tested])
+        mixing, inputs, biases = {}, [], []
         for names in _inputs(members):
-            output, bias = standard[names[0]].copy(), np.zeros(genres)
-            rows = _having(scores, names)
-            if members[names[0]].group in (LOW_LEVEL, DETECTORS) and rows.any():
-                joined = np.hstack([standard[name][rows] for name in names])
-                first, output[rows] = search_logistic(joined, lesson.only(rows), self.c)
-                mixing |= zip(names, np.split(first.weights, len(names)), strict=True)
-                bias = first.bias
+            output = np.mean([standard[name] for name in names], axis=0)
+            plain = np.eye(tested.sum()) / len(names)
+            first = Linear(np.tile(plain, (len(names), 1)), np.zeros(len(plain)))
+            having = _having(scores, names)[rows]
+            if members[names[0]].group in (LOW_LEVEL, DETECTORS) and having.any():
+                joined = np.hstack([standard[name][having] for name in names])
+                first, output[having] = search_logistic(joined, narrow.only(having), self.c)
+            for name, weights in zip(names, np.split(first.weights, len(names)), strict=True):
+                mixing[name] = _widened(weights, tested)
             inputs.append(output)
-            biases.append(bias)
+            biases.append(_padded(first.bias, tested))
 
-        stacked = np.stack(inputs, axis=2)
-        state |= {"mixing": np.array(list(mixing.values())), "first_biases": np.array(biases)}
+        state["mixing"] = np.array([mixing[name] for name in members])
+        state["first_biases"] = np.array(biases)
         for name, kept in (("all", np.ones(len(inputs), bool)), ("content", _content(members))):
-            second = fit_shared_weights(stacked * kept, lesson)
-            state |= {f"{name}_weights": second.weights * kept, f"{name}_bias": second.bias}
+            second = fit_shared_weights(np.stack(inputs, axis=2) * kept, narrow)
+            state[f"{name}_weights"] = second.weights * kept
+            state[f"{name}_bias"] = _padded(second.bias, tested)
         return state | {"multi_label": np.array(lesson.multi_label)}
 
     def terms(self, scores: Scores, members: Mapping[str, Member], state: State) -> Terms:
@@ -76,6 +81,31 @@ class StagedFusion(Fusion):
         independent = bool(state["multi_label"])
         with np.errstate(invalid="ignore"):
             return {name: probabilities(own, independent) for name, own in logits.items()}
+
+
+def _testable(lesson: Lesson) -> tuple[np.ndarray, np.ndarray]:
+    """Return the videos and the genres that the fusion can learn from.
+
+    A genre that lies in one fold is scored there by SVMs that never saw it. From that, a
+    regression would learn to give the genre to whatever responds least.
+    """
+    folds = sum((lesson.labels[held].any(0) for held in lesson.held_out()), np.zeros(1))
+    if (tested := folds > 1).sum() < 2:
+        return np.zeros(len(lesson.labels), bool), np.ones(lesson.labels.shape[1], bool)
+    return lesson.labels[:, tested].any(1) | lesson.multi_label, tested
+
+
+def _widened(weights: np.ndarray, tested: np.ndarray) -> np.ndarray:
+    """Let an untested genre trust its own response as far as the others do theirs."""
+    whole = np.eye(len(tested)) * max(weights.diagonal().mean(), 0)
+    whole[np.ix_(tested, tested)] = weights
+    return whole
+
+
+def _padded(bias: np.ndarray, tested: np.ndarray) -> np.ndarray:
+    whole = np.full(len(tested), bias.min())
+    whole[tested] = bias
+    return whole
 
 
 def _inputs(members: Mapping[str, Member]) -> list[list[str]]:

@@ -88,7 +88,7 @@ def fit_svms(
         costs: C times each row's weight, and 0 for a row that the column must not see.
         start: a nearby solution, such as the one for the next smaller C.
         tolerance: stop once the gradient is this small beside the weights, which bounds
-            their relative error.
+            their relative error, or a whole Newton step hardly changes the responses.
         preconditioner: that of `x`, to share between calls.
     """
     preconditioner = preconditioner or Preconditioner(x)
@@ -98,7 +98,7 @@ def fit_svms(
         bias = _ratio(_dot(costs, signs), costs.sum(0))
     else:
         weights, bias = start.weights.copy(), start.bias.copy()
-    responses = x @ weights + bias
+    responses, moving = x @ weights + bias, np.ones(len(bias), bool)
     for _ in range(_NEWTON_STEPS):
         active = costs * (signs * responses < 1)
         errors = signs - responses
@@ -107,7 +107,7 @@ def fit_svms(
         shift = _ratio(_dot(active, errors), active.sum(0))
         downhill = x.T @ (active * (errors - shift)) - weights
         unsettled = _dot(downhill, downhill) > tolerance**2 * _dot(weights, weights) + 1e-12
-        todo = np.flatnonzero(unsettled | (np.abs(shift) > tolerance / 10))
+        todo = np.flatnonzero(unsettled & moving | (np.abs(shift) > tolerance / 10))
         if not len(todo):
             break
         step, moved, level = _newton_step(x, active[:, todo], downhill[:, todo], preconditioner)
@@ -119,6 +119,8 @@ def fit_svms(
         weights[:, todo] += length * step
         bias[todo] += length * level
         responses[:, todo] += length * moved
+        # At a large C the gradient is mostly rounding error long before it is small.
+        moving[todo] = moved.std(0) > tolerance / 4 * responses[:, todo].std(0)
     return Linear(weights, bias)
 
 
@@ -131,8 +133,8 @@ def _newton_step(
     residual = np.ascontiguousarray(downhill)
     direction = preconditioner(residual, total).copy()
     size = _dot(residual, direction)
-    goal, steps = size * 0.01, 0
-    while steps < _GRADIENT_STEPS and (size > goal).any():
+    goal, unsolved, steps = size * 0.01, size > 0, 0
+    while steps < _GRADIENT_STEPS and unsolved.any():
         steps += 1
         along = x @ direction
         bent = direction + x.T @ (active * (along - _ratio(_dot(active, along), total)))
@@ -142,6 +144,7 @@ def _newton_step(
         residual -= length * bent
         evened = preconditioner(residual, total)
         size, before = _dot(residual, evened), size
+        unsolved &= size > goal
         direction = evened + _ratio(size, before) * direction
     preconditioner.note(steps)
     return step, moved, -_ratio(_dot(active, moved), total)
