@@ -17,7 +17,7 @@ export const showModels = whenChanged((models, inUse, step, use) => {
   const progress = step && `${step.stage}${step.total > 1 ? ` ${step.done} of ${step.total}` : ""}`;
   fill($("model"), step ? `Retraining. ${progress}…` : link);
   $("retrain").disabled = Boolean(step);
-  fill($("versions"), ...models.toReversed().map((model) => version(model, inUse, use)));
+  fill($("versions"), ...models.toReversed().map((model) => version(model, inUse, use, models[0])));
 });
 
 /** Sum up a retraining that has just ended. */
@@ -30,7 +30,7 @@ export function outcome(model) {
   return `Retrained ${learned(model)}.${result ?? ""}${advice}`;
 }
 
-function version(model, inUse, use) {
+function version(model, inUse, use, first) {
   const { number, comparison, made, folder } = model;
   const button = { disabled: number === inUse, onclick: () => use(number) };
   const title = make("h3", {}, `${named(number)}, ${learned(model)} `, made && quiet(new Date(made).toLocaleString()));
@@ -38,20 +38,21 @@ function version(model, inUse, use) {
     "div",
     { className: "version" },
     make("div", { className: "heading" }, title, make("button", button, number === inUse ? "In use" : "Use this one")),
-    comparison && compared(model),
+    comparison && compared(model, first),
     folder && quiet(folder),
   );
 }
 
-function compared({ comparison, earlier }) {
+function compared({ comparison, earlier }, first) {
   const accuracy = change(comparison, "accuracy", percent);
   const map = change(comparison, "map", (value) => value.toFixed(2));
   const few = comparison.videos < FEW_VIDEOS ? " So few give only a rough figure." : "";
+  const seen = !earlier && first.labels ? " If that model was trained on these videos, its figure is too high." : "";
   const basis = `${counted(comparison.videos, "video")} (${comparison.method})`;
   return make(
     "p",
     {},
     make("strong", {}, `Accuracy ${accuracy}, mean average precision ${map}. `),
-    `Compared with ${earlier ? `model ${earlier}` : "the first model"} on ${basis}.${few}`,
+    `Compared with ${earlier ? `model ${earlier}` : "the first model"} on ${basis}.${few}${seen}`,
   );
 }

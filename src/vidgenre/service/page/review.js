@@ -68,14 +68,13 @@ async function loadCards() {
   draw();
 }
 
-/** Store genres for the selected videos, or else for the one in view; none is a skip. */
+/** Store genres for the selected videos, or else for the one in view. */
 async function decide(genresOf, skipping = false) {
   const chosen = state.selected.size ? targets() : [state.current];
   const cards = chosen.filter((card) => card && (skipping || genresOf(card).length));
   if (!cards.length) return say("Choose a genre first.");
-  await call("POST", "/actions", {
-    decisions: cards.map((card) => ({ video: card.number, genres: genresOf(card) })),
-  });
+  const decisions = cards.map((card) => ({ video: card.number, genres: genresOf(card) }));
+  state.overview.last_action = (await call("POST", "/actions", { decisions })).action;
   const what = cards.length > 1 ? counted(cards.length, "video") : cards[0].title || cards[0].name;
   const genres = new Set(cards.map((card) => genresOf(card).join(" + ")));
   say(skipping ? `Skipped ${what}.` : `Saved ${genres.size > 1 ? "genres" : [...genres][0]} for ${what}.`);
@@ -85,8 +84,7 @@ async function decide(genresOf, skipping = false) {
   state.cards = state.cards.filter(isLeft);
   state.selected.clear();
   if (state.current) draw();
-  await loadOverview();
-  await loadCards();
+  await loadOverview().then(loadCards).catch(draw); // The labels are saved; the next poll reports this.
 }
 
 const steps = {

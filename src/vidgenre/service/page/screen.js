@@ -7,6 +7,7 @@ import { showVideo, stop } from "./stage.js";
 import { showTiles } from "./tiles.js";
 
 export const PAGE = 36;
+const WORTH_RETRAINING = 20;
 
 // For each list: its name, what it holds, and what to say when it is empty.
 const VIEWS = {
@@ -35,6 +36,9 @@ export function drawOverview({ overview, view }, actions) {
   $("progress").textContent = counted(videos, "video") + reading;
   $("undo").disabled = overview.last_action === null;
   $("download").disabled = !counts.labelled;
+  const fresh = counts.labelled - overview.models.find(({ number }) => number === overview.model).labels;
+  $("fresh").textContent = fresh > 0 ? ` with ${counted(fresh, "new label")}` : "";
+  $("retrain").classList.toggle("primary", fresh >= WORTH_RETRAINING);
   showViews(counts, view, actions.turnTo);
   showModels(overview.models, overview.model, overview.retraining, actions.useModel);
 }
@@ -48,7 +52,8 @@ export function drawWork(state, actions) {
   $("confirm-selected").hidden = !selected.size;
   if (!current) return stop();
 
-  showVideo(current, cards[cards.findIndex(({ number }) => number === current.number) + 1]);
+  const after = cards.findIndex(({ number }) => number === current.number) + 1;
+  showVideo(current, cards.slice(after, after + 2));
   showChoices(current, marked ?? (selected.size ? [] : current.proposed), selected.size, actions);
   showTiles(cards, current, selected, actions);
   for (const id of ["confirm", "confirm-selected"]) fill($(id), `${confirmation(state)} `, key("Enter"));

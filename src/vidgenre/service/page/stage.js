@@ -7,7 +7,7 @@ import { explain } from "./evidence.js";
 const framesOf = remembering(24, (number) => call("GET", `/videos/${number}/frames`));
 let shown = null;
 
-export async function showVideo(card, next) {
+export async function showVideo(card, coming) {
   if (card === shown) return;
   shown = card;
   stop();
@@ -22,7 +22,7 @@ export async function showVideo(card, next) {
     const frames = await framesOf(card.number).catch(() => []);
     if (card !== shown) return;
     fill($("frames"), ...frames.map(figure));
-    if (next) framesOf(next.number);
+    for (const { number } of coming) framesOf(number);
     const found = await detail;
     if (card === shown) showDetail(found, frames);
   } catch (error) {
@@ -60,12 +60,15 @@ function figure({ image, index, time_s }) {
   return make("figure", {}, picture, make("figcaption", {}, place));
 }
 
-function showDetail({ description, tags, record }, frames) {
+function showDetail({ description, tags, record, learned }, frames) {
   fill($("text"), description && make("p", {}, description), tags.length && quiet(tags.join(", ")));
   if (!record) return;
-  fill($("evidence"), ...explain(record));
+  const caveat = "The model has learned this video’s label. The percentages above come from a fit that had not.";
+  fill($("evidence"), learned && quiet(caveat), ...explain(record));
   const moments = (record.evidence?.moments ?? []).filter((moment) => moment.source === "frames");
   frames.forEach((frame, place) => {
-    $("frames").children[place].classList.toggle("telling", moments.some((m) => m.index === frame.index));
+    if (!moments.some(({ index }) => index === frame.index)) return;
+    $("frames").children[place].classList.add("telling");
+    $("frames").children[place].lastChild.append(" · evidence");
   });
 }

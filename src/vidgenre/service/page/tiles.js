@@ -28,19 +28,21 @@ export function showTiles(cards, current, selected, { open, select }) {
       textContent: caption(card),
       className: card.suspect ? "genre suspect" : "genre",
     });
+    const share = !card.labels.length && card.suggestions[0];
+    element.querySelector(".chance").textContent = share ? percent(share.probability) : "";
     const there = $("tiles").children[place] ?? null;
     if (there !== element) $("tiles").insertBefore(element, there);
   });
 }
 
-function caption({ labels, proposed, suggestions, suspect }) {
+function caption({ labels, proposed, suspect }) {
   if (labels.length) return `${suspect ? "?" : "✓"} ${labels.join(" + ")}`;
-  return proposed.length ? `${percent(suggestions[0].probability)} ${proposed.join(" + ")}` : "no suggestion";
+  return proposed.join(" + ") || "no suggestion";
 }
 
 function tile(card, open, select) {
   const name = card.title || card.name;
-  const face = [make("span", { className: "poster" }), make("span", { className: "genre" }), quiet(name)];
+  const face = [...["poster", "chance", "genre"].map((className) => make("span", { className })), quiet(name)];
   const element = make(
     "div",
     { className: "tile" },

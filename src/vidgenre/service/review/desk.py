@@ -51,9 +51,9 @@ class Desk:
 
     def prepare(self, choice: Choice) -> Model:
         """Load the model that the review continues with, and return it."""
-        own = {name for entry in self.catalogue.values() for name in entry.example.genres}
+        examples = [entry.example for entry in self.catalogue.values()]
         self.models = Models(
-            choice, sorted(own), self._store, self._folder, self._options, self._changed
+            choice, examples, self._store, self._folder, self._options, self._changed
         )
         self.labels.offer([*self.models.first.genres, *self.models.current.model.genres])
         return self.models.current.model

@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 
 from vidgenre.batch import Options
 from vidgenre.choosing import chosen_recipe
+from vidgenre.codebooks import with_codebooks
 from vidgenre.errors import ModelError, VidgenreError
 from vidgenre.model import Model
 from vidgenre.records import Example, Genre
@@ -58,7 +59,7 @@ class Models:
     def __init__(
         self,
         choice: Choice,
-        own_genres: Sequence[str],
+        examples: Sequence[Example],
         store: Store,
         folder: Path,
         options: Options,
@@ -75,11 +76,13 @@ class Models:
             choice = earlier
             given = (f"--{name} {value}" for name, value in asdict(choice).items() if value)
             log.info("Continuing with %s.", " ".join(given))
-        self.first = first = choice.ready(options, own_genres if len(own_genres) > 1 else None)
+        own = sorted({name for example in examples for name in example.genres})
+        self.first = first = choice.ready(options, own if len(own) > 1 else None)
         if choice.model:
             self.recipe = first.recipe.only(first.recipe.channels.keys() - first.muted)
         else:
-            self.recipe = chosen_recipe(choice.recipe, choice.use, choice.detectors)
+            whole = chosen_recipe(choice.recipe, choice.use, choice.detectors)
+            self.recipe = with_codebooks(whole, [example.video for example in examples], options)
 
         self.versions = {0: Version(0, choice.model, sum(first.examples))}
         self.versions |= {n: self._version(n, result) for n, result in store.models().items()}

@@ -60,11 +60,16 @@ class Cards:
 
 @dataclass(frozen=True)
 class Detail:
-    """A video's text, and the model's record with its evidence once the video has been read."""
+    """A video's text, and the model's record with its evidence once the video has been read.
+
+    With `learned`, the model was trained on this video, and the suggestions come from a fit that
+    was not.
+    """
 
     description: str
     tags: tuple[str, ...]
     record: Prediction | None
+    learned: bool
 
 
 @dataclass(frozen=True)
@@ -136,7 +141,10 @@ def cards(desk: Desk, view: View, offset: int) -> Cards:
         View.SKIPPED: lambda: desk.labels.skipped()[::-1],
         View.UNREADABLE: lambda: list(desk.reader.failed),
     }[view]()
-    return Cards(len(numbers), cards_of(desk, numbers[offset : offset + PAGE], set(suspects)))
+    page = cards_of(desk, numbers[offset : offset + PAGE], set(suspects))
+    if view == View.SUREST:  # A wrong one stands out among its like.
+        page.sort(key=lambda card: card.proposed)
+    return Cards(len(numbers), page)
 
 
 def cards_of(desk: Desk, numbers: list[int], suspects: set[int]) -> list[Card]:
@@ -177,11 +185,12 @@ def cards_of(desk: Desk, numbers: list[int], suspects: set[int]) -> list[Card]:
 
 
 def detail(desk: Desk, number: int) -> Detail:
-    model, video = desk.models.current.model, desk.catalogue[number].example.video
+    trained, entry = desk.models.current, desk.catalogue[number]
+    model, video, learned = trained.model, entry.example.video, entry.key in trained.held_out
     one = desk.reader.get(number, model)
     if one is None:
-        return Detail(video.description[:_LONGEST_TEXT], video.tags, None)
+        return Detail(video.description[:_LONGEST_TEXT], video.tags, None, learned)
     text = one.features.get(UploaderText())
     notes = text.notes if text else asdict(video)
     record = predict(model, one.video, one.features, one.status, one.error)
-    return Detail(notes["description"][:_LONGEST_TEXT], tuple(notes["tags"]), record)
+    return Detail(notes["description"][:_LONGEST_TEXT], tuple(notes["tags"]), record, learned)
