@@ -12,6 +12,7 @@ import argparse
 import tempfile
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import av
 from measuring import Command, compare, fresh, measure, processor, tagging
@@ -22,9 +23,9 @@ SHORT_MINUTES = 2
 def write_loop(clip: Path, path: Path, seconds: float) -> Path:
     """Repeat a clip's first picture and sound tracks for so long."""
     with av.open(str(clip)) as source, av.open(str(path), "w") as target:
-        streams = [*source.streams.video[:1], *source.streams.audio[:1]]
+        streams: list[Any] = [*source.streams.video[:1], *source.streams.audio[:1]]
         copies = {stream.index: target.add_stream_from_template(stream) for stream in streams}
-        packets = [packet for packet in source.demux(streams) if packet.dts is not None]
+        packets: list[Any] = [packet for packet in source.demux(streams) if packet.dts is not None]
         # One period for both tracks keeps them in step.
         period_s = max((p.pts + (p.duration or 1)) * p.time_base for p in packets)
         period_s -= min(p.dts * p.time_base for p in packets)
