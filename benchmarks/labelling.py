@@ -21,7 +21,7 @@ from vidgenre.batch import Options
 from vidgenre.collection import Collection
 from vidgenre.learn import metrics
 from vidgenre.learn.folds import grouped_folds
-from vidgenre.learn.selection import covering, margins
+from vidgenre.learn.selection import covering
 from vidgenre.model import Model, fit
 from vidgenre.training import starting_point
 
@@ -43,28 +43,33 @@ class Round:
         return vectors[:own], vectors[own:], chances[:own]
 
 
+def margins(probabilities: np.ndarray) -> np.ndarray:
+    """Return how far each video's top genre leads its second."""
+    return np.ptp(np.sort(probabilities, axis=1)[:, -2:], axis=1)
+
+
 def at_random(now: Round) -> list[int]:
     return now.random.permutation(len(now.waiting.videos))[: now.count].tolist()
 
 
 def by_margin(now: Round) -> list[int]:
-    return np.argsort(margins(now.survey()[2], now.model.multi_label))[: now.count].tolist()
+    return np.argsort(margins(now.survey()[2]))[: now.count].tolist()
 
 
 def by_diversity(now: Round) -> list[int]:
-    vectors, known, _ = now.survey()
-    return covering(vectors, known, np.ones(len(vectors)), now.count)
+    """What `suggest` does."""
+    return worth_labelling(now.model, now.waiting.features, now.done.features, now.count)
 
 
 def by_diversity_and_margin(now: Round) -> list[int]:
     vectors, known, chances = now.survey()
-    return covering(vectors, known, 1 - margins(chances, now.model.multi_label), now.count)
+    return covering(vectors, known, 1 - margins(chances), now.count)
 
 
 def by_margin_then_diversity(now: Round) -> list[int]:
     """Cover the least sure videos, three for each pick."""
     vectors, known, chances = now.survey()
-    rows = np.argsort(margins(chances, now.model.multi_label))[: 3 * now.count]
+    rows = np.argsort(margins(chances))[: 3 * now.count]
     return rows[covering(vectors[rows], known, np.ones(len(rows)), now.count)].tolist()
 
 
@@ -78,10 +83,6 @@ def by_predicted_genre(now: Round) -> list[int]:
     return order[np.argsort(turns[order], kind="stable")][: now.count].tolist()
 
 
-def as_shipped(now: Round) -> list[int]:
-    return worth_labelling(now.model, now.waiting.features, now.done.features, now.count)
-
-
 Strategy = Callable[[Round], list[int]]
 STRATEGIES: dict[str, Strategy] = {
     "random": at_random,
@@ -90,7 +91,6 @@ STRATEGIES: dict[str, Strategy] = {
     "diversity+margin": by_diversity_and_margin,
     "margin>diversity": by_margin_then_diversity,
     "genres": by_predicted_genre,
-    "shipped": as_shipped,
 }
 
 

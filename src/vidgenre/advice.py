@@ -17,7 +17,7 @@ from vidgenre.choosing import Genres, Use
 from vidgenre.collection import all_genres, collect
 from vidgenre.errors import InputError
 from vidgenre.inputs import genre_key, read_videos
-from vidgenre.learn.selection import covering, margins
+from vidgenre.learn.selection import covering
 from vidgenre.model import Model, fit, predict
 from vidgenre.model.model import Found
 from vidgenre.records import Example, Video
@@ -62,7 +62,7 @@ def suggest(
     use: Use = None,
     **options: Unpack[OptionValues],
 ) -> Advice:
-    """Choose the unlabelled videos whose labels would teach a model most.
+    """Choose the unlabelled videos that best stand for what the labelled ones leave out.
 
     A copy of a labelled or suggested video is not suggested.
 
@@ -140,17 +140,17 @@ def _new_rows(found: Sequence[Extracted], known: Sequence[Extracted]) -> list[in
 def worth_labelling(
     model: Model, unlabelled: Sequence[Found], labelled: Sequence[Found], count: int
 ) -> list[int]:
-    """Return the indices of the `count` unlabelled videos that would teach most, best first.
+    """Return the indices of the `count` unlabelled videos to label next, best first.
 
-    Videos with nothing to judge by teach nothing, and come last.
+    They are chosen for diversity alone: in `benchmarks/labelling.py` the model's doubt adds
+    nothing dependable. Videos with nothing to judge by teach nothing, and come last.
     """
     if not unlabelled:
         return []
-    vectors, chances = survey(model, [*unlabelled, *labelled])
+    vectors, _ = survey(model, [*unlabelled, *labelled])
     placed = vectors[: len(unlabelled)].any(1)
     rows = np.flatnonzero(placed)
-    doubt = 1 - margins(chances[rows], model.multi_label)
-    picked = covering(vectors[rows], vectors[len(unlabelled) :], doubt, count)
+    picked = covering(vectors[rows], vectors[len(unlabelled) :], np.ones(len(rows)), count)
     return [*rows[picked].tolist(), *np.flatnonzero(~placed).tolist()][:count]
 
 

@@ -1,10 +1,9 @@
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from vidgenre.channels.base import unit
-from vidgenre.learn.selection import covering, margins
+from vidgenre.learn.selection import covering
 
 
 def clusters(*sizes):
@@ -39,9 +38,3 @@ def test_picks_are_distinct_and_asking_for_more_only_adds(videos, count, seed):
     every = covering(vectors, vectors[:1], weights, videos)
     assert sorted(every) == list(range(videos))
     assert covering(vectors, vectors[:1], weights, count) == every[:count]
-
-
-def test_margins():
-    chances = np.array([[0.5, 0.4, 0.1], [0.05, 0.9, 0.05]])
-    assert margins(chances, multi_label=False) == pytest.approx([0.1, 0.85])
-    assert margins(chances, multi_label=True) == pytest.approx([0, 0.8])

@@ -12,16 +12,6 @@ _PICKS_A_ROUND = _POOL // 4
 _CHUNK = 2000
 
 
-def margins(probabilities: np.ndarray, multi_label: bool) -> np.ndarray:
-    """Return how far each video is from another answer, from 0 (a toss-up) to 1."""
-    if multi_label:
-        nearest: np.ndarray = np.abs(2 * probabilities - 1).min(1)
-        return nearest
-    second, first = np.partition(probabilities, -2, axis=1)[:, -2:].T
-    lead: np.ndarray = first - second
-    return lead
-
-
 def covering(vectors: np.ndarray, known: np.ndarray, weights: np.ndarray, count: int) -> list[int]:
     """Pick `count` rows, each the one that adds most to the weighted cover of all the rows.
 
