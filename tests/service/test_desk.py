@@ -79,25 +79,27 @@ def test_retraining_matches_train_and_keeps_every_model(reviewing, unlabelled, c
         assert (retrained(desk).labels, desk.models.current.model.trained) == (0, False)
         label(desk, 1)
         assert retrained(desk).comparison is None
+        label(desk, 2)
+        assert retrained(desk).comparison.videos == 2
         label(desk, 12)
-        third = retrained(desk)
+        fourth = retrained(desk)
         assert "frames-embedding" in desk.models.current.model.recipe.channels
         (tmp_path / "saved.csv").write_bytes(as_manifest(desk.labels.examples().values()))
         done = vidgenre.train(
             tmp_path / "saved.csv", genres=choice.genres, recipe=choice.recipe, use=USE
         )
-        assert third.comparison.after.map == pytest.approx(done.evaluation.map)
-        ours, theirs = (vidgenre.tag(unlabelled, model=m) for m in (third.folder, done.model))
+        assert fourth.comparison.after.map == pytest.approx(done.evaluation.map)
+        ours, theirs = (vidgenre.tag(unlabelled, model=m) for m in (fourth.folder, done.model))
         assert ours[-1].scores == pytest.approx(theirs[-1].scores)
         # The earlier model is judged on its own training videos as cross-validation judged it.
         assert vars(retrained(desk).comparison.before) == pytest.approx(
-            vars(third.comparison.after)
+            vars(fourth.comparison.after)
         )
-        desk.models.use(third.number)
+        desk.models.use(fourth.number)
 
     with reviewing(unlabelled, Choice()) as desk:
-        assert (desk.models.number, list(desk.models.versions)) == (3, [0, 1, 2, 3, 4])
-        assert desk.models.versions[3] == third
+        assert (desk.models.number, list(desk.models.versions)) == (4, [0, 1, 2, 3, 4, 5])
+        assert desk.models.versions[4] == fourth
     with reviewing(unlabelled, Choice(genres="blip", recipe=choice.recipe, use=USE)) as desk:
         assert (desk.models.number, len(desk.labels.labelled())) == (0, 12)
 

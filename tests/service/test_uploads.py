@@ -127,6 +127,12 @@ def test_too_large_is_refused_before_the_body_is_sent(server):
         assert connection.recv(12) == b"HTTP/1.1 413"
 
 
+@pytest.mark.parametrize("connection", ["keep-alive", "close"])
+def test_a_client_that_reads_only_after_sending_learns_why_it_was_refused(server, connection):
+    body = form("a.mp4", bytes(2**25))
+    assert server.ask("POST", "/v1/tag", body, FORM | {"Connection": connection}).status == 413
+
+
 def test_a_full_queue_refuses_videos_but_not_text_until_the_stalled_are_dropped(server, clip):
     with ExitStack() as stack:
         body = form("a.mp4", clip)

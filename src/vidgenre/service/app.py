@@ -17,6 +17,7 @@ from starlette.types import ASGIApp
 from vidgenre.errors import SetupError, VidgenreError
 from vidgenre.service.answers import Answer, problems, refusal, refused
 from vidgenre.service.guard import OPEN, PLAYED, Guard
+from vidgenre.service.lingering import lingering
 from vidgenre.service.review.desk import Desk
 from vidgenre.service.review.routes import review_routes
 from vidgenre.service.routes import tagging_routes
@@ -56,7 +57,7 @@ def create_app(settings: Settings, tagger: Tagger, desk: Desk | None) -> ASGIApp
         app.add_exception_handler(kind, _answer_error)
     if settings.token:
         _describe_token(app.openapi())  # FastAPI keeps this very object, and serves it.
-    return Guard(app, settings.token, media_key)
+    return lingering(Guard(app, settings.token, media_key))
 
 
 def _add_page_file(app: FastAPI, path: Path) -> None:
