@@ -7,7 +7,6 @@ from vidgenre.learn import decision
 from vidgenre.learn.calibration import HeldOutFusion, calibrated, fit_calibration
 from vidgenre.learn.fusion import Member, keeping, sources_present
 from vidgenre.learn.lesson import Lesson
-from vidgenre.learn.likelihood import probabilities
 from vidgenre.learn.metrics import calibration_error, top_is_right
 from vidgenre.learn.weighted_fusion import WeightedFusion
 
@@ -52,7 +51,7 @@ def test_probabilities_are_honest_with_any_sources(kept):
     terms = calibrated(
         fusion.terms(new, MEMBERS, state), sources_present(new, MEMBERS), calibration
     )
-    chances = probabilities(terms.logits(), False)
+    chances = terms.probabilities(False)
     assert calibration_error(chances.max(1), top_is_right(truth.labels, chances)) < 0.035
 
 

@@ -1,4 +1,8 @@
-"""Honest probabilities whichever sources a video has: a temperature for each set of sources."""
+"""Honest probabilities whichever sources a video has.
+
+Each set of sources has a temperature, a shift, a label noise and a saturation. The last is there
+because twice the lead over the other genres is worth less than twice the logits.
+"""
 
 from __future__ import annotations
 
@@ -9,11 +13,14 @@ import numpy as np
 
 from vidgenre.learn.fusion import Fusion, Member, Scores, Terms, keeping, sources_present
 from vidgenre.learn.lesson import Lesson, State
-from vidgenre.learn.likelihood import log_loss
+from vidgenre.learn.noise import noise_of, noisy_loss
 from vidgenre.records import SOURCES
 
-# The precision of the prior that holds a log-temperature and a shift at 0 when videos are few.
-_PULL = 4.0
+# Log scale, saturation exponent, shift and the noise's log odds, before any label has a say.
+_USUAL = np.array([0.0, -0.35, 0.0, 0.0])
+# The precisions of the priors that hold them there when videos are few; the noise has its own.
+_PULLS = np.array([4.0, 16.0, 4.0, 0.0])
+_BOUNDS = [(-5, 5), (-0.8, 0.3), (-20, 20), (-10, 2)]
 
 
 class HeldOutFusion:
@@ -23,10 +30,10 @@ class HeldOutFusion:
         self, fusion: Fusion, scores: Scores, members: Mapping[str, Member], lesson: Lesson
     ) -> None:
         self._fusion, self._members = fusion, members
-        self._folds = [
-            (held, fusion.fit(_rows(scores, ~held), members, lesson.only(~held)))
-            for held in lesson.held_out()
-        ]
+        self._folds = []
+        for held in lesson.held_out():
+            rest = held if held.all() else ~held  # A single video has no others to learn from.
+            self._folds.append((held, fusion.fit(_rows(scores, rest), members, lesson.only(rest))))
 
     def terms(self, scores: Scores) -> Terms:
         shape = next(iter(scores.values())).shape
@@ -44,7 +51,7 @@ def fit_calibration(
 ) -> State:
     """Fit each set of sources on all the videos that have it, with their other sources hidden."""
     having = sources_present(scores, members)
-    table = np.tile([1.0, 0.0], (2 ** len(SOURCES), 1))
+    table = np.tile(_USUAL, (2 ** len(SOURCES), 1))
     # A genre's only example teaches nothing here: the fold that scores it has never seen one.
     known = lesson.labels[:, lesson.labels.sum(0) > 1].any(1)
     for size in range(1, len(having) + 1):
@@ -61,27 +68,36 @@ def fit_calibration(
 
 
 def calibrated(terms: Terms, having: Mapping[str, np.ndarray], state: State) -> Terms:
-    """Scale each video's terms for the sources that it has. An empty state changes nothing."""
-    if not state:
-        return terms
-    scale, shift = state["table"][sum(_bit(name) * has for name, has in having.items())].T
-    scaled = {name: term * scale[:, None] for name, term in terms.channels.items()}
-    return Terms(scaled, terms.bias + shift[:, None])
+    """Scale each video's terms for the sources that it has. Without labels the state is empty."""
+    rows = _USUAL[None]
+    if state:
+        rows = state["table"][sum(_bit(name) * has for name, has in having.items())]
+    log_scale, exponent, shift, log_odds = np.hsplit(rows, len(_USUAL))
+    scale = np.exp(log_scale + exponent * _log_lead(terms.logits() - terms.bias))
+    scaled = {name: term * scale for name, term in terms.channels.items()}
+    return Terms(scaled, terms.bias + shift, noise_of(log_odds), scale)
 
 
-def _fit(evidence: np.ndarray, bias: np.ndarray, lesson: Lesson) -> tuple[float, float]:
+def _log_lead(evidence: np.ndarray) -> np.ndarray:
+    """Measure how far the first genre leads the mean, (videos, 1); 0 for a usual lead of 3."""
+    lead: np.ndarray = np.log((1 + evidence.max(1) - evidence.mean(1)) / 4)
+    return lead[:, None]
+
+
+def _fit(evidence: np.ndarray, bias: np.ndarray, lesson: Lesson) -> np.ndarray:
     from scipy.optimize import minimize
 
-    counts = lesson.weights()
+    counts, log_lead = lesson.weights(), _log_lead(evidence)
 
     def objective(at: np.ndarray) -> tuple[float, np.ndarray]:
-        scaled = evidence * np.exp(at[0])
-        loss, slope = log_loss(scaled + bias + at[1], lesson.labels, counts, lesson.multi_label)
-        gradient = np.array([(slope * scaled).sum(), slope.sum()])
-        return loss + _PULL * at @ at / 2, gradient + _PULL * at
+        scaled = evidence * np.exp(at[0] + at[1] * log_lead)
+        loss = noisy_loss(scaled + bias + at[2], at[3], lesson.labels, counts, lesson.multi_label)
+        by_scale, away = loss.by_logits * scaled, _PULLS * (at - _USUAL)
+        slopes = [by_scale.sum(), (by_scale * log_lead).sum(), loss.by_logits.sum()]
+        return loss.value + away @ (at - _USUAL) / 2, np.append(slopes, loss.by_log_odds) + away
 
-    best = minimize(objective, np.zeros(2), jac=True, bounds=[(-5, 5), (-20, 20)]).x
-    return float(np.exp(best[0])), float(best[1])
+    best: np.ndarray = minimize(objective, _USUAL, jac=True, bounds=_BOUNDS).x
+    return best
 
 
 def _bit(source: str) -> int:

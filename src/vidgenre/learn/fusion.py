@@ -10,6 +10,8 @@ from typing import ClassVar
 import numpy as np
 
 from vidgenre.learn.lesson import Lesson, State
+from vidgenre.learn.likelihood import probabilities
+from vidgenre.learn.noise import with_noise
 
 Scores = Mapping[str, np.ndarray]
 """(videos, genres) by channel name. A video that lacks a channel's source has a row of NaN."""
@@ -27,13 +29,21 @@ class Member:
 
 @dataclass(frozen=True)
 class Terms:
-    """Each channel's term, (videos, genres) and 0 where it is missing, and the bias."""
+    """Each channel's term, (videos, genres) and 0 where it is missing, and the bias.
+
+    Calibration adds each video's label `noise`, and the `scale` by which it multiplied the terms.
+    """
 
     channels: dict[str, np.ndarray]
     bias: np.ndarray
+    noise: np.ndarray | float = 0.0
+    scale: np.ndarray | float = 1.0
 
     def logits(self) -> np.ndarray:
         return sum(self.channels.values(), self.bias)
+
+    def probabilities(self, multi_label: bool) -> np.ndarray:
+        return with_noise(probabilities(self.logits(), multi_label), self.noise)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -50,7 +50,7 @@ def search_svms(x: Matrix, lesson: Lesson, settings: SvmSettings) -> Searched:
     held_out = lesson.held_out()
     signs = np.where(lesson.labels, np.float32(1), np.float32(-1))
     costs = [_costs(lesson, ~held, settings.balanced) for held in held_out]
-    rows, lift = _spanned(x)
+    rows, lift = spanned(x)
 
     best: tuple[float, float, np.ndarray] | None = None
     svms = None
@@ -99,7 +99,7 @@ def _finished(svms: Linear, x: Matrix, costs: np.ndarray, balanced: bool) -> Lin
     return Linear(svms.weights, -(centre @ svms.weights).astype(np.float32))
 
 
-def _spanned(x: Matrix) -> tuple[Matrix, Callable[[Linear], Linear]]:
+def spanned(x: Matrix) -> tuple[Matrix, Callable[[Linear], Linear]]:
     """Return rows with the same inner products and no more columns than rows, and the way back.
 
     An SVM's weights lie in the span of its own training rows, so this changes no solution.

@@ -14,7 +14,7 @@ import numpy as np
 
 from vidgenre.learn.fusion import Fusion, Member, Scores, Terms, present, sources_present
 from vidgenre.learn.lesson import Lesson, State
-from vidgenre.learn.likelihood import log_loss
+from vidgenre.learn.noise import noisy_loss
 
 # A video's sources partly repeat each other, so each of k counts as k to this power.
 _REPETITION = -0.4
@@ -54,21 +54,25 @@ class WeightedFusion(Fusion):
         fixed = np.einsum("ncg,cg->ng", inputs, (prior[:, None] * kept)[:, seen])
         inputs = np.ascontiguousarray((inputs * (1 - kept[:, seen])).transpose(0, 2, 1))
         labels = lesson.labels[:, seen]
-        # The last parameter is a bias common to all genres, which independent genres need.
-        start = np.concatenate([prior, np.zeros(seen.sum() + 1)])
-        pulls = np.repeat([self.pull, self.bias_pull, 0.01], [channels, seen.sum(), 1])
+        # After the weights and biases come a common bias, for independent genres, and the noise.
+        start = np.concatenate([prior, np.zeros(seen.sum() + 2)])
+        pulls = np.repeat([self.pull, self.bias_pull, 0.01, 0], [channels, seen.sum(), 1, 1])
+        if lesson.multi_label:
+            start[-2] = -np.log(seen.sum())
 
         def objective(at: np.ndarray) -> tuple[float, np.ndarray]:
-            logits = fixed + inputs @ at[:channels] + at[channels:-1] + at[-1]
-            loss, slope = log_loss(logits, labels, counts, lesson.multi_label)
-            gradient = [slope.ravel() @ inputs.reshape(-1, channels), slope.sum(0), [slope.sum()]]
+            logits = fixed + inputs @ at[:channels] + at[channels:-2] + at[-2]
+            loss = noisy_loss(logits, at[-1], labels, counts, lesson.multi_label)
+            by_weights = loss.by_logits.ravel() @ inputs.reshape(-1, channels)
+            by_biases = loss.by_logits.sum(0)
+            gradient = np.concatenate([by_weights, by_biases, [by_biases.sum(), loss.by_log_odds]])
             away = pulls * (at - start)
-            return loss + away @ (at - start) / 2, np.concatenate(gradient) + away
+            return loss.value + away @ (at - start) / 2, gradient + away
 
-        bounds = [(0, None)] * channels + [(None, None)] * (len(start) - channels)
+        bounds = [(0, 100)] * channels + [(-20, 20)] * (len(start) - channels)
         best = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-        bias = np.full(len(seen), best[-1])
-        bias[seen] += best[channels:-1]
+        bias = np.full(len(seen), best[-2])
+        bias[seen] += best[channels:-2]
         weights = best[:channels, None] * (1 - kept) + prior[:, None] * kept
         return {"weights": weights * scale[:, None], "bias": bias}
 

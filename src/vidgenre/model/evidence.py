@@ -60,7 +60,8 @@ def _slopes(model: Model, judged: Judgement, name: str, contrast: np.ndarray) ->
     genres = len(contrast)
     probes = {n: np.repeat(scores, genres + 1, axis=0) for n, scores in judged.scores.items()}
     probes[name] = np.eye(genres + 1, genres)
-    reached = model.terms(probes).channels[name] @ contrast
+    fused = model.recipe.fusion.terms(probes, model.recipe.members, model.fusion)
+    reached = fused.channels[name] * judged.terms.scale @ contrast
     slopes: np.ndarray = reached[:-1] - reached[-1]
     return slopes
 

@@ -13,7 +13,6 @@ from vidgenre.learn import decision
 from vidgenre.learn.calibration import HeldOutFusion, calibrated, fit_calibration
 from vidgenre.learn.fusion import Scores, sources_present
 from vidgenre.learn.lesson import Lesson
-from vidgenre.learn.likelihood import probabilities
 from vidgenre.model.model import Found, Model
 from vidgenre.pretrained import Runtime
 from vidgenre.recipes import Recipe
@@ -90,8 +89,8 @@ def _thresholds(
     precision: float,
 ) -> decision.Thresholds:
     having = sources_present(scores, model.recipe.members)
-    logits = calibrated(held_out.terms(scores), having, model.calibration).logits()
-    chances, leads = probabilities(logits, lesson.multi_label), model.rival_leads(videos, scores)
+    terms = calibrated(held_out.terms(scores), having, model.calibration)
+    chances, leads = terms.probabilities(lesson.multi_label), model.rival_leads(videos, scores)
     usual = decision.Thresholds()
     found = replace(usual, misfit=max(usual.misfit, float(np.quantile(leads, _FITTING_SHARE))))
     if lesson.multi_label:

@@ -13,7 +13,6 @@ from vidgenre.learn.calibration import calibrated
 from vidgenre.learn.decision import Thresholds, confidences, given_genres
 from vidgenre.learn.fusion import Scores, Terms, sources_present
 from vidgenre.learn.lesson import State
-from vidgenre.learn.likelihood import probabilities
 from vidgenre.recipes import Recipe
 from vidgenre.records import Genre
 
@@ -110,7 +109,7 @@ class Model:
         return calibrated(fused, sources_present(scores, members), self.calibration)
 
     def probabilities(self, scores: Scores) -> np.ndarray:
-        return probabilities(self.terms(scores).logits(), self.multi_label)
+        return self.terms(scores).probabilities(self.multi_label)
 
     def rival_leads(self, videos: Sequence[Found], scores: Scores) -> np.ndarray:
         """Return how far the best general subject leads the best genre, by descriptions alone."""
@@ -130,7 +129,7 @@ class Model:
     def judge(self, videos: Sequence[Found]) -> Judgement:
         scores = self.scores(videos)
         having, terms = sources_present(scores, self.recipe.members), self.terms(scores)
-        chances = probabilities(terms.logits(), self.multi_label)
+        chances = terms.probabilities(self.multi_label)
         given = given_genres(chances, self.multi_label, self.thresholds.genre)
         confidence = confidences(chances, given)
         blank = ~np.any(list(having.values()), axis=0)

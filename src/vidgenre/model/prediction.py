@@ -11,7 +11,7 @@ from vidgenre.results import Prediction, Status
 
 
 def predict(
-    model: Model, video: Video, found: Found, status: Status, error: str | None
+    model: Model, video: Video, found: Found, status: Status, error: str | None, *, evidence: bool = True
 ) -> Prediction:
     """Judge a video by itself, so that no other can affect even its rounding."""
     path = str(video.path) if video.path else None
@@ -30,7 +30,7 @@ def predict(
         error=error,
         title=video.title,
         reason=_reason(judged),
-        evidence=None if judged.blank[0] else explain(model, found, judged),
+        evidence=explain(model, found, judged) if evidence and not judged.blank[0] else None,
     )
 
 
