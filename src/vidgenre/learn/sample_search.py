@@ -12,7 +12,7 @@ import numpy as np
 
 from vidgenre.learn.lesson import Lesson
 from vidgenre.learn.metrics import Ranking, mean_average_precision
-from vidgenre.learn.search import Searched
+from vidgenre.learn.search import Searched, spanned
 from vidgenre.learn.svm import Linear, Preconditioner, fit_svms
 
 # Concepts are fitted this many at a time, so that 345 need no more memory than these.
@@ -92,7 +92,8 @@ class _Samples:
     def __init__(self, x: np.ndarray, folds: np.ndarray, grid: list[float]) -> None:
         self._centre = x.mean(0, np.float64).astype(np.float32)
         x -= self._centre
-        self.grid, self._x, self._preconditioner = grid, x, Preconditioner(x)
+        self._x, self._lift = spanned(x)
+        self.grid, self._preconditioner = grid, Preconditioner(self._x)
         self._folds = np.unique(folds, return_inverse=True)[1]
 
     def held_out(self, signs: np.ndarray, costs: np.ndarray) -> Iterator[np.ndarray]:
@@ -105,6 +106,7 @@ class _Samples:
     def fit(self, signs: np.ndarray, costs: np.ndarray, step: int) -> Linear:
         """Return the SVMs of all samples at one step of the grid, for rows that are not centred."""
         *_, svms = self._path(signs, costs, self.grid[: step + 1])
+        svms = self._lift(svms)
         return Linear(svms.weights, svms.bias - self._centre @ svms.weights)
 
     def _path(self, signs: np.ndarray, costs: np.ndarray, grid: list[float]) -> Iterator[Linear]:

@@ -133,19 +133,23 @@ def _newton_step(
     residual = np.ascontiguousarray(downhill)
     direction = preconditioner(residual, total).copy()
     size = _dot(residual, direction)
-    goal, unsolved, steps = size * 0.01, size > 0, 0
-    while steps < _GRADIENT_STEPS and unsolved.any():
+    goal, live, costs, steps = size * 0.01, np.arange(len(size)), active, 0
+    while steps < _GRADIENT_STEPS and len(live):
         steps += 1
         along = x @ direction
-        bent = direction + x.T @ (active * (along - _ratio(_dot(active, along), total)))
+        bent = direction + x.T @ (costs * (along - _ratio(_dot(costs, along), total[live])))
         length = _ratio(size, _dot(direction, bent))
-        step += length * direction
-        moved += length * along
+        step[:, live] += length * direction
+        moved[:, live] += length * along
         residual -= length * bent
-        evened = preconditioner(residual, total)
+        evened = preconditioner(residual, total[live])
         size, before = _dot(residual, evened), size
-        unsolved &= size > goal
         direction = evened + _ratio(size, before) * direction
+        # Solved columns leave, so that one hard genre does not keep all the others busy.
+        if not (unsolved := size > goal[live]).all():
+            live, size, residual, direction, costs = (
+                array.compress(unsolved, -1) for array in (live, size, residual, direction, costs)
+            )
     preconditioner.note(steps)
     return step, moved, -_ratio(_dot(active, moved), total)
 
