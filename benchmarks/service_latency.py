@@ -1,6 +1,6 @@
 """A warm server's answer to a clip, against `vidgenre.tag` with an empty cache; and text alone.
 
-    python benchmarks/service_latency.py CLIP [--rounds 9]
+    python benchmarks/service_latency.py CLIP [--rounds 9] [--recipe NAME|FILE] [--use LIST]
 
 Both sides have their networks and model loaded. Their rounds alternate, and medians are printed.
 """
@@ -34,14 +34,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clip", type=Path)
     parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--recipe", default="default")
+    parser.add_argument("--use", default="frames,sound,speech,metadata")
     arguments = parser.parse_args()
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # As the command sets it.
     import vidgenre
     from vidgenre.choosing import ready_model
 
     clip, content = arguments.clip, arguments.clip.read_bytes()
-    model = ready_model(None, None, None, None, vidgenre.Options())
-    with tempfile.TemporaryDirectory() as folder, serving(Path(folder)) as server:
+    model = ready_model(None, None, arguments.recipe, arguments.use, vidgenre.Options())
+    chosen = ("--recipe", arguments.recipe, "--use", arguments.use)
+    with tempfile.TemporaryDirectory() as folder, serving(Path(folder), *chosen) as server:
 
         def library() -> dict[str, float]:
             return vidgenre.tag(clip, model=model, cache=tempfile.mkdtemp(dir=folder))[0].scores

@@ -80,7 +80,8 @@ def test_retraining_matches_train_and_keeps_every_model(reviewing, unlabelled, c
         label(desk, 1)
         assert retrained(desk).comparison is None
         label(desk, 2)
-        assert retrained(desk).comparison.videos == 2
+        # The earlier model had learned the first, and no fit without it could be made.
+        assert retrained(desk).comparison.videos == 1
         label(desk, 12)
         fourth = retrained(desk)
         assert "frames-embedding" in desk.models.current.model.recipe.channels
