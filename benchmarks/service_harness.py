@@ -105,7 +105,7 @@ def serving(folder: Path, *arguments: object, ready: bool = True, **start: Any) 
     finally:
         process.terminate()
         try:
-            process.wait(60)
+            process.wait(PATIENCE_S)
         finally:
             process.kill()
 
