@@ -21,6 +21,9 @@ _USUAL = np.array([0.0, -0.35, 0.0, 0.0])
 # The precisions of the priors that hold them there when videos are few; the noise has its own.
 _PULLS = np.array([4.0, 16.0, 4.0, 0.0])
 _BOUNDS = [(-5, 5), (-0.8, 0.3), (-20, 20), (-10, 2)]
+# In a small set, a held-out video's genre is always the one that is short of examples. That
+# distorts the fit in a way that the priors do not allow for, so it is trusted late.
+_HALF_TRUSTED_AT = 60
 
 
 class HeldOutFusion:
@@ -97,7 +100,8 @@ def _fit(evidence: np.ndarray, bias: np.ndarray, lesson: Lesson) -> np.ndarray:
         return loss.value + away @ (at - _USUAL) / 2, np.append(slopes, loss.by_log_odds) + away
 
     best: np.ndarray = minimize(objective, _USUAL, jac=True, bounds=_BOUNDS).x
-    return best
+    trust = 1 / (1 + (_HALF_TRUSTED_AT / counts.sum()) ** 2)
+    return _USUAL + trust * (best - _USUAL)
 
 
 def _bit(source: str) -> int:

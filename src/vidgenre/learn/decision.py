@@ -8,7 +8,8 @@ import numpy as np
 
 DEFAULT_CONFIDENCE = 0.8
 # How sure we must be that the true precision, and not just the sample's, reaches the target.
-_ASSURANCE = 0.8
+_ASSURANCE = 0.85
+_GROUP_POWER = 0.75
 _NEVER = 2.0
 
 
@@ -66,14 +67,14 @@ def threshold_for(
 ) -> float:
     """Return the lowest threshold at which a lower bound on precision reaches the target.
 
-    The bound is Clopper and Pearson's, with n accepted videos of one group counted as √n.
+    The bound is Clopper and Pearson's, where n accepted videos of one group count as fewer than n.
     """
     from scipy.special import betaincinv
 
     order = np.argsort(-confidence, kind="stable")
     ranked, earlier, steps = confidence[order], np.zeros(groups.max() + 1), []
     for group in groups[order]:
-        steps.append((earlier[group] + 1) ** 0.5 - earlier[group] ** 0.5)
+        steps.append((earlier[group] + 1) ** _GROUP_POWER - earlier[group] ** _GROUP_POWER)
         earlier[group] += 1
     trials = np.cumsum(steps)
     observed = np.cumsum(right[order]) / np.arange(1, len(order) + 1)

@@ -14,7 +14,7 @@ from vidgenre.learn.likelihood import probabilities
 
 USUAL_NOISE = 0.1
 # The prior on the noise is worth this many videos.
-_PRIOR_VIDEOS = 10
+_PRIOR_VIDEOS = 20
 
 
 def with_noise(clean: np.ndarray, noise: np.ndarray | float) -> np.ndarray:

@@ -7,7 +7,7 @@ one model serves from none to thousands.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -20,6 +20,7 @@ from vidgenre.learn.noise import noisy_loss
 _REPETITION = -0.4
 # A trained channel is expected to reach half its weight at this many examples a genre.
 _HALF_TRUSTED_AT = 8
+_COMMONNESS_WEIGHT = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,48 +34,57 @@ class WeightedFusion(Fusion):
     kind: ClassVar[str] = "weighted"
 
     pull: float = 20.0
-    bias_pull: float = 2.0
+    bias_pull: float = 5.0
 
     def fit(self, scores: Scores, members: Mapping[str, Member], lesson: Lesson) -> State:
-        from scipy.optimize import minimize
-
-        counts = lesson.weights()
-        examples = counts @ lesson.labels
-        seen, channels = examples > 0, len(members)
+        examples = lesson.weights() @ lesson.labels
+        seen, typical = examples > 0, np.median(examples[examples > 0])
         trained = np.array([member.needs_labels for member in members.values()])
-        spread = np.array([_spread(scores[name][:, seen]) for name in members])
-        scale = 1 / np.where(trained, spread, 1)
-        typical = np.median(examples[seen])
+        scale = 1 / np.where(trained, [_spread(scores[name][:, seen]) for name in members], 1)
         prior = _recipe_weights(members)
         prior[trained] *= typical / (typical + _HALF_TRUSTED_AT)
         # A genre with few examples or none keeps the weights that suit descriptions alone.
         kept = np.outer(~trained, (1 + examples) ** -2.0)
 
-        inputs = (_discounted(scores, members) * scale[:, None])[:, :, seen]
-        fixed = np.einsum("ncg,cg->ng", inputs, (prior[:, None] * kept)[:, seen])
-        inputs = np.ascontiguousarray((inputs * (1 - kept[:, seen])).transpose(0, 2, 1))
-        labels = lesson.labels[:, seen]
+        inputs = _discounted(scores, members) * scale[:, None]
+        fixed = np.einsum("ncg,cg->ng", inputs, prior[:, None] * kept)
+        # How common a genre is enters as one more input, the same for every video.
+        commonness = np.log((examples + 1) / (typical + 1)) * seen
+        inputs = np.insert(inputs * (1 - kept), len(members), commonness, axis=1)
+        best, biases = self._solve(
+            np.ascontiguousarray(inputs[:, :, seen].transpose(0, 2, 1)),
+            fixed[:, seen],
+            np.append(prior, _COMMONNESS_WEIGHT),
+            replace(lesson, labels=lesson.labels[:, seen]),
+        )
+        bias = best[-1] * commonness + biases.mean()
+        bias[seen] += biases - biases.mean()
+        weights = best[:-1, None] * (1 - kept) + prior[:, None] * kept
+        return {"weights": weights * scale[:, None], "bias": bias}
+
+    def _solve(
+        self, inputs: np.ndarray, fixed: np.ndarray, prior: np.ndarray, lesson: Lesson
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the likeliest weights and biases, given inputs (videos, genres, weights)."""
+        from scipy.optimize import minimize
+
+        (_, genres, count), videos = inputs.shape, lesson.weights()
         # After the weights and biases come a common bias, for independent genres, and the noise.
-        start = np.concatenate([prior, np.zeros(seen.sum() + 2)])
-        pulls = np.repeat([self.pull, self.bias_pull, 0.01, 0], [channels, seen.sum(), 1, 1])
-        if lesson.multi_label:
-            start[-2] = -np.log(seen.sum())
+        start = np.concatenate([prior, np.zeros(genres), [-np.log(genres) * lesson.multi_label, 0]])
+        pulls = np.repeat([self.pull, self.bias_pull, 0.01, 0], [count, genres, 1, 1])
 
         def objective(at: np.ndarray) -> tuple[float, np.ndarray]:
-            logits = fixed + inputs @ at[:channels] + at[channels:-2] + at[-2]
-            loss = noisy_loss(logits, at[-1], labels, counts, lesson.multi_label)
-            by_weights = loss.by_logits.ravel() @ inputs.reshape(-1, channels)
+            logits = fixed + inputs @ at[:count] + at[count:-2] + at[-2]
+            loss = noisy_loss(logits, at[-1], lesson.labels, videos, lesson.multi_label)
+            by_weights = loss.by_logits.ravel() @ inputs.reshape(-1, count)
             by_biases = loss.by_logits.sum(0)
             gradient = np.concatenate([by_weights, by_biases, [by_biases.sum(), loss.by_log_odds]])
             away = pulls * (at - start)
             return loss.value + away @ (at - start) / 2, gradient + away
 
-        bounds = [(0, 100)] * channels + [(-20, 20)] * (len(start) - channels)
+        bounds = [(0, 100)] * count + [(-20, 20)] * (genres + 2)
         best = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds).x
-        bias = np.full(len(seen), best[-2])
-        bias[seen] += best[channels:-2]
-        weights = best[:channels, None] * (1 - kept) + prior[:, None] * kept
-        return {"weights": weights * scale[:, None], "bias": bias}
+        return best[:count], best[count:-2] + best[-2]
 
     def terms(self, scores: Scores, members: Mapping[str, Member], state: State) -> Terms:
         weights = state["weights"] if state else _recipe_weights(members)[:, None]

@@ -11,7 +11,13 @@ from vidgenre.results import Prediction, Status
 
 
 def predict(
-    model: Model, video: Video, found: Found, status: Status, error: str | None, *, evidence: bool = True
+    model: Model,
+    video: Video,
+    found: Found,
+    status: Status,
+    error: str | None,
+    *,
+    evidence: bool = True,
 ) -> Prediction:
     """Judge a video by itself, so that no other can affect even its rounding."""
     path = str(video.path) if video.path else None
