@@ -14,6 +14,7 @@ from vidgenre import choosing
 from vidgenre.batch import Extracted, Options, OptionValues, extract_all
 from vidgenre.channels.base import mean_embeddings, unit
 from vidgenre.choosing import Genres, Use
+from vidgenre.codebooks import with_codebooks
 from vidgenre.collection import all_genres, collect
 from vidgenre.errors import InputError
 from vidgenre.inputs import genre_key, read_videos
@@ -60,6 +61,7 @@ def suggest(
     genres: Genres | None = None,
     recipe: str | Path | None = None,
     use: Use = None,
+    detectors: str | Path | None = None,
     **options: Unpack[OptionValues],
 ) -> Advice:
     """Choose the unlabelled videos that best stand for what the labelled ones leave out.
@@ -71,7 +73,7 @@ def suggest(
         count: how many to suggest, at most.
         model: a trained model or its folder. Without one, the inputs' own labels are learned;
             without those, genres are known by description.
-        genres, recipe, use: as for `tag`.
+        genres, recipe, use, detectors: as for `tag`.
         options: see `Options`.
     """
     if count < 1:
@@ -85,12 +87,14 @@ def suggest(
     several = len({genre_key(name) for example in labelled for name in example.genres}) > 1
     if model is None and labelled and (several or genres is not None):
         listed = all_genres(labelled, [] if genres is None else choosing.listed_genres(genres))
-        start = choosing.untrained(listed, choosing.chosen_recipe(recipe, use), settings)
+        chosen_recipe = choosing.chosen_recipe(recipe, use, detectors)
+        chosen_recipe = with_codebooks(chosen_recipe, [e.video for e in labelled], settings)
+        start = choosing.untrained(listed, chosen_recipe, settings)
         taught = collect(labelled, start, settings)
         judge = fit(start, taught.features, taught.lesson())
         found, known, failed = _extract(waiting, judge, settings), taught.videos, taught.failed
     else:
-        judge = choosing.ready_model(model, genres, recipe, use, settings)
+        judge = choosing.ready_model(model, genres, recipe, use, settings, detectors)
         found = _extract(waiting + labelled, judge, settings)
         found, known = found[: len(waiting)], found[len(waiting) :]
         failed = _failures(judge, known)

@@ -34,6 +34,7 @@ def suggest(
     ] = False,
     recipe: shared.Recipe = None,
     use: shared.Use = None,
+    detectors: shared.Detectors = None,
     cache: shared.Cache = None,
     device: shared.Device = "auto",
     workers: shared.Workers = None,
@@ -48,7 +49,14 @@ def suggest(
     with progress_bars() as progress:
         machine = shared.machine(cache, device, workers, scheduler, time_limit, progress)
         found = advice.suggest(
-            inputs, count=count, model=model, genres=genres, recipe=recipe, use=use, **machine
+            inputs,
+            count=count,
+            model=model,
+            genres=genres,
+            recipe=recipe,
+            use=use,
+            detectors=detectors,
+            **machine,
         )
     if not found.suggestions:
         raise InputError("Every video is labelled, a copy of one that is, or unreadable. Add more.")
