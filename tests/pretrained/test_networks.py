@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from support.speech import spoken
 from support.collections import pictures
+from support.speech import spoken
 
 from vidgenre.pretrained import Runtime
 from vidgenre.pretrained.arithmetic import Arithmetic

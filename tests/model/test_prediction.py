@@ -1,0 +1,87 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support.collections import pictures
+from support.media import solid, write_video
+
+import vidgenre
+from vidgenre import Video
+from vidgenre.batch import Options, extract_all
+from vidgenre.model import predict
+
+
+@pytest.fixture
+def mostly_grey(tmp_path):
+    """A titled video of which only the third frame, at 1 s, shows a genre's colour."""
+    grey = [np.repeat(frame[..., :1] // 2 + 60, 3, axis=2) for frame in pictures("blue", 7)]
+    grey[2] = pictures("red", 99)[0]
+    write_video(tmp_path / "1.mp4", grey, fps=2)
+    return Video(
+        "1", tmp_path / "1.mp4", title="the poppy of tuesday", description="just some words"
+    )
+
+
+def test_a_result_does_not_depend_on_the_other_videos(colours, colour_model, tmp_path):
+    paths = sorted(colours.parent.glob("*.mp4"))
+    together = vidgenre.tag(paths, model=colour_model, cache=tmp_path / "a")
+    (alone,) = vidgenre.tag(paths[5], model=colour_model, cache=tmp_path / "b")
+    assert alone.scores == pytest.approx(together[5].scores, abs=1e-3)
+
+
+def test_the_shares_add_up_to_the_score(colour_model, mostly_grey):
+    (record,) = vidgenre.tag(mostly_grey, model=colour_model)
+    evidence = record.evidence
+    assert list(evidence.sources) == ["frames", "metadata"]
+    assert evidence.prior + sum(evidence.sources.values()) == pytest.approx(evidence.score)
+
+    model = vidgenre.load(colour_model)
+    (found,) = extract_all([mostly_grey], model.extractors, Options())
+    noise = model.judge([found.features]).terms.noise.item()
+    logits = np.log(np.array(list(record.scores.values())) - noise / 3)
+    assert logits.max() - logits.mean() == pytest.approx(evidence.score)
+
+
+def test_removing_the_top_evidence_lowers_the_score(colour_model, mostly_grey):
+    model = vidgenre.load(colour_model)
+    (found,) = extract_all([mostly_grey], model.extractors, Options())
+    evidence = predict(model, found.video, found.features, "ok", None).evidence
+    moment, frames = evidence.moments[0], model.recipe.extractors["frames-embedding"]
+    assert (evidence.genre, moment.time_s, evidence.words[0].text) == ("red", 1.0, "poppy")
+
+    fewer = {**found.features, frames: found.features[frames].without(moment.index)}
+    logits = model.judge([fewer]).terms.logits()[0]
+    lead = logits[model.names.index("red")] - logits.mean()
+    assert lead == pytest.approx(evidence.score - moment.effect, abs=1e-3)
+    assert moment.effect > 0.1
+
+    whole, less = vidgenre.tag(
+        [mostly_grey, replace(mostly_grey, title="the of tuesday")], model=model
+    )
+    assert less.scores["red"] < whole.scores["red"]
+
+
+def test_a_black_and_silent_video_goes_to_review(colour_model, tmp_path):
+    write_video(tmp_path / "0001.mp4", solid((0, 0, 0), 20), sound=np.zeros(32_000, np.float32))
+    (record,) = vidgenre.tag(tmp_path / "0001.mp4", model=colour_model)
+    assert (record.status, record.used, record.decision) == ("ok", (), "review")
+    assert record.reason == "nothing to judge by"
+
+
+def test_use_masks_a_models_other_sources(colour_model, mostly_grey):
+    (masked,) = vidgenre.tag(mostly_grey, model=colour_model, use="metadata")
+    (text,) = vidgenre.tag(replace(mostly_grey, path=None), model=colour_model)
+    assert masked.used == ("metadata",)
+    assert masked.scores == text.scores
+
+
+def test_on_real_networks_a_video_that_fits_no_genre_goes_to_review():
+    videos = [
+        Video("1", title="Chocolate cake recipe", description="Whisk eggs, add flour, and bake."),
+        Video(
+            "2", title="Cup final highlights", description="All the goals of the football match."
+        ),
+    ]
+    cake, match = vidgenre.tag(videos, genres=["sports", "politics"], use="metadata")
+    assert (cake.decision, cake.reason) == ("review", "fits no genre")
+    assert (match.genres, match.decision) == (("sports",), "accept")
