@@ -1,0 +1,57 @@
+"""The picture encoder's time a frame on one core, beside that of its matrix products alone.
+
+python benchmarks/encoder.py
+"""
+
+from __future__ import annotations
+
+import statistics
+import time
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from measuring import processor
+
+from vidgenre.pretrained import Runtime
+from vidgenre.pretrained.layers import Linear
+from vidgenre.recipes import read_recipe
+
+FRAMES, TOKENS, WIDTH, HEADS, LAYERS, ROUNDS = 4, 196, 768, 12, 12, 12
+
+
+def products(runtime: Runtime) -> Callable[[], None]:
+    """Return a function that does only the products of the encoder's blocks, with fresh weights."""
+    arithmetic = runtime.claim()
+    shapes = [(3 * WIDTH, WIDTH), (WIDTH, WIDTH), (4 * WIDTH, WIDTH), (WIDTH, 4 * WIDTH)] * LAYERS
+    layers = [(Linear(torch.randn(s), torch.zeros(s[0]), arithmetic), s[1]) for s in shapes]
+    inputs = {w: torch.randn(FRAMES * TOKENS, w).to(arithmetic.dtype) for w in (WIDTH, 4 * WIDTH)}
+    heads = torch.randn(FRAMES * HEADS, TOKENS, WIDTH // HEADS).to(arithmetic.dtype)
+
+    def run() -> None:
+        for layer, width in layers:
+            layer(inputs[width])
+        for _ in range(LAYERS):
+            heads @ heads.transpose(1, 2) @ heads
+
+    return run
+
+
+def main() -> None:
+    runtime = Runtime("cpu")
+    encoder = runtime.images(read_recipe("default").setup.networks.images)
+    frames = list(np.random.default_rng(0).integers(0, 256, (FRAMES, 224, 224, 3), np.uint8))
+    steps = {"encoder": lambda: encoder.embed(frames), "products": products(runtime)}
+    times: dict[str, list[float]] = {name: [] for name in steps}
+    for _ in range(ROUNDS):
+        for name, step in steps.items():
+            started = time.perf_counter()
+            step()
+            times[name].append((time.perf_counter() - started) * 1000 / FRAMES)
+    whole, bare = map(statistics.median, times.values())
+    print(f"{processor()}; {runtime.claim().dtype}")
+    print(f"encoder {whole:.0f} ms a frame, its products {bare:.0f} ms: {whole / bare:.2f} times")
+
+
+if __name__ == "__main__":
+    main()

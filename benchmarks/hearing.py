@@ -1,0 +1,37 @@
+"""How many of its subtitles' words Whisper hears in a video, or that it hears none.
+
+    python benchmarks/hearing.py DATA/clips/friday.mp4 DATA/clips/big-buck-bunny-480p-30sec.mp4
+
+Subtitles beside a video are the reference, and are hidden from the recogniser.
+"""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterable
+
+from vidgenre import Options
+from vidgenre.batch import extract_all
+from vidgenre.inputs import read_transcript
+from vidgenre.recipes import read_recipe
+from vidgenre.tagging import videos_of
+
+
+def words(texts: Iterable[str]) -> Counter[str]:
+    return Counter(re.findall(r"[\w']+", " ".join(texts).lower()))
+
+
+def main() -> None:
+    recognition = read_recipe("default").setup.text("speech").recognition
+    for one in extract_all(videos_of(sys.argv[1:]), [recognition], Options()):
+        heard = one.features[recognition].texts
+        print(f"{one.video.id}: {words(heard).total()} words: {' '.join(heard)}")
+        if one.video.transcript:
+            said = words(cue.text for cue in read_transcript(one.video.transcript))
+            print(f"  {(said & words(heard)).total()} of the subtitles' {said.total()} words")
+
+
+if __name__ == "__main__":
+    main()
