@@ -25,7 +25,7 @@ def test_the_command_spreads_labels_and_drops_rare_concepts(pictures, small, tmp
     assert float(row[-1]) > 0.9
 
 
-def test_345_concepts_give_2760_values(pictures, small, striped, tmp_path):
+def test_345_concepts_give_2760_values(pictures, small, striped, detectors, tmp_path):
     folder, rows = pictures
     concepts = {genre: "|".join(f"{genre} {i}" for i in range(115)) for genre in SLANTS}
     manifest = write_manifest(
@@ -44,8 +44,8 @@ def test_345_concepts_give_2760_values(pictures, small, striped, tmp_path):
     assert np.linalg.norm(vector) == pytest.approx(1)
     assert trained.evaluation.map > 0.9
     with pytest.raises(ModelError, match="not trained with the detectors"):
-        vidgenre.train_detectors(folder / "345.csv", tmp_path, recipe=recipe, use="dense8-sift")
-        vidgenre.tag(striped, model=model, detectors=tmp_path)
+        vidgenre.tag(striped, model=model, detectors=detectors)
+    assert vidgenre.tag(striped, model=model, detectors=tmp_path)[0].status == "ok"
 
 
 def test_sounds_train_the_spectrum_channels(striped, small, tmp_path):
