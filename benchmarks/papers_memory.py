@@ -86,7 +86,7 @@ def main() -> int:
     if given.only != "training":
         with tempfile.TemporaryDirectory() as empty:
             options = ("--recipe", "visapp2012", "--cache", given.cache or empty)
-            command = (*VIDGENRE, "extract", given.input, *options)
+            command: Command = (*VIDGENRE, "extract", given.input, *options)
             met.append(report("extraction", command, EXTRACTION_LIMIT_GB))
     if given.only != "extraction":
         for name in ("visapp2012", "mediaeval2011"):

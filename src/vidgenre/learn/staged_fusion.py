@@ -92,7 +92,7 @@ def _testable(lesson: Lesson) -> tuple[np.ndarray, np.ndarray]:
     folds = sum((lesson.labels[held].any(0) for held in lesson.held_out()), np.zeros(1))
     if (tested := folds > 1).sum() < 2:
         return np.zeros(len(lesson.labels), bool), np.ones(lesson.labels.shape[1], bool)
-    return lesson.labels[:, tested].any(1) | lesson.multi_label, tested
+    return np.asarray(lesson.labels[:, tested].any(1) | lesson.multi_label), tested
 
 
 def _widened(weights: np.ndarray, tested: np.ndarray) -> np.ndarray:
