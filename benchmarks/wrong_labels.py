@@ -33,7 +33,7 @@ def main() -> None:
         top = vidgenre.evaluate(examples).suspects[: int(LOOKED_AT * len(true))]
         found = {suspect.id for suspect in top} & {true[row].video.id for row in rows}
         print(
-            f"draw {seed}: {len(found)} of {len(rows)} flipped labels ({len(found) / len(rows):.0%})"
+            f"{seed}: {len(found)} of {len(rows)} flipped labels ({len(found) / len(rows):.0%})"
             f" are among the first {len(top)} suspects; by chance {LOOKED_AT:.0%}"
         )
 

@@ -88,7 +88,7 @@ def suggest(
     if model is None and labelled and (several or genres is not None):
         listed = all_genres(labelled, [] if genres is None else choosing.listed_genres(genres))
         chosen_recipe = choosing.chosen_recipe(recipe, use, detectors)
-        chosen_recipe = with_codebooks(chosen_recipe, [e.video for e in labelled], settings)
+        chosen_recipe = with_codebooks(chosen_recipe, [e.video for e in examples], settings)
         start = choosing.untrained(listed, chosen_recipe, settings)
         taught = collect(labelled, start, settings)
         judge = fit(start, taught.features, taught.lesson())

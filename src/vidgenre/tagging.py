@@ -75,11 +75,14 @@ def iter_tags(
     )
 
 
-def tag_videos(videos: list[Video], model: Model, options: Options) -> Iterator[Prediction]:
+def tag_videos(
+    videos: list[Video], model: Model, options: Options, *, evidence: bool = True
+) -> Iterator[Prediction]:
+    """Yield records in order. Evidence is two thirds of the cost of a cached video."""
     # The products here are tiny, and a second thread would only spin on a core that a lane needs.
     with threadpool_limits(1, user_api="blas"):
         for one in extract_all(videos, model.extractors, options):
-            yield predict(model, one.video, one.features, one.status, one.error)
+            yield predict(model, one.video, one.features, one.status, one.error, evidence=evidence)
 
 
 def extract(

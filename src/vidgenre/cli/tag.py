@@ -61,7 +61,8 @@ def tag(
     with progress_bars() as progress, writing(output, for_spreadsheet=form == "csv") as write:
         options = Options(**shared.machine(cache, device, workers, scheduler, time_limit, progress))
         judge = ready_model(model, genres, recipe, use, options, detectors)
-        records = tally.count(tag_videos(videos, judge, options))
+        evidence = explain or bool(report) or form == Format.JSONL
+        records = tally.count(tag_videos(videos, judge, options, evidence=evidence))
         records, kept = tee(records) if report else (records, iter(()))
         match form:
             case Format.TABLE:
