@@ -97,8 +97,8 @@ class FramePlan:
     slack: float = 0.0
 
     def __post_init__(self) -> None:
-        if not (1 <= self.count <= 1000 and 16 <= self.size <= 4096 and 0 <= self.slack <= 0.5):
-            raise ValueError("count must be 1 to 1000, size 16 to 4096, and slack 0 to 0.5")
+        if not (1 <= self.count <= 1000 and 1 <= self.size <= 4096 and 0 <= self.slack <= 0.5):
+            raise ValueError("count must be 1 to 1000, size 1 to 4096, and slack 0 to 0.5")
 
 
 @dataclass(frozen=True, slots=True)

@@ -24,7 +24,7 @@ from vidgenre.media import child_command
 
 _LOOPBACK = "127.0.0.1"
 _END_LIMIT_S = 5.0
-_SETTINGS = {
+_SETTINGS: dict[str, object] = {
     # Otherwise a worker that crashes several times in a row is closed for good.
     "distributed.deploy.lost-worker-timeout": "365d",
     "distributed.scheduler.http.routes": [],
@@ -72,7 +72,7 @@ def _listen(process: subprocess.Popen[bytes], answer: asyncio.Future[Any]) -> No
             found = "its process ended"
         with suppress(RuntimeError):  # The run is over already.
             answer.get_loop().call_soon_threadsafe(
-                lambda: answer.done() or answer.set_result(found)
+                lambda: None if answer.done() else answer.set_result(found)
             )
         while pipe.read(4096):
             pass
