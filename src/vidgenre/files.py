@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import hashlib
+import io
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 
 def digest(*parts: str | bytes) -> str:
@@ -22,15 +23,15 @@ def digest(*parts: str | bytes) -> str:
     return state.hexdigest()[:32]
 
 
-def to_text(data: bytes, errors: str = "strict") -> str:
-    """Return bytes as text, whatever their encoding. `errors` is as for `bytes.decode`."""
+def as_text_file(data: bytes, errors: str = "strict") -> TextIO:
+    """Open bytes as text, whatever their encoding. `errors` is as for `bytes.decode`."""
     from chardet import EncodingEra, detect
 
     # All of it: the first accent may be in the last row.
     found = detect(
         data, encoding_era=EncodingEra.MODERN_WEB, max_bytes=len(data) + 1, prefer_superset=True
     )
-    return data.decode(found["encoding"] or "utf-8", errors)
+    return io.TextIOWrapper(io.BytesIO(data), found["encoding"] or "utf-8", errors, newline="\n")
 
 
 @contextmanager

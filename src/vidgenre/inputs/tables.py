@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from vidgenre.inputs.columns import Schema
 from vidgenre.inputs.documents import json_values
 from vidgenre.inputs.grids import Line
 from vidgenre.inputs.rows import Cell, Row, Table
-from vidgenre.inputs.text import MAX_TABLE_MB, decode, is_comment, read_bytes
+from vidgenre.inputs.text import MAX_TABLE_MB, decode_pieces, is_comment, read_bytes
 
 MAX_LINES = 4_000_000
 MAX_TITLE_ROWS = 50
@@ -36,15 +37,26 @@ def read_table(path: Path, schema: Schema) -> Table:
     if data.startswith(b"PK\x03\x04"):
         table = _from_workbook(data, path, schema)
     else:
-        text = decode(data, path)
-        if text.count("\n") > MAX_LINES:
-            raise InputError(f"{path} is over the limit of {MAX_LINES:,} lines. Split it.")
-        table = (_from_json if _JSON_START.match(text) else _from_text)(text, path, schema)
+        lines = _lines(data, path)
+        del data
+        if _JSON_START.match("".join(islice(filter(str.strip, lines), MAX_TITLE_ROWS))):
+            table = _from_json("".join(lines), path, schema)
+        else:
+            table = _from_text(lines, path, schema)
     if not table.rows:
         raise InputError(f"{path} has no rows. Add a header, and a row for each item.")
     if table.columns.isdisjoint(schema.needed):
         raise _no_header(path, schema, table.headings)
     return table
+
+
+def _lines(data: bytes, path: Path) -> list[str]:
+    lines: list[str] = []
+    for piece in decode_pieces(data, path):
+        if len(lines) + piece.count("\n") > MAX_LINES:
+            raise InputError(f"{path} is over the limit of {MAX_LINES:,} lines. Split it.")
+        lines += io.StringIO(piece)
+    return lines
 
 
 def _no_header(path: Path, schema: Schema, first: Sequence[str]) -> InputError:
@@ -70,9 +82,9 @@ def _top(lines: Sequence[Line]) -> list[list[str]]:
     return [line.cells for line in lines[: MAX_TITLE_ROWS + 1]]
 
 
-def _from_text(text: str, path: Path, schema: Schema) -> Table:
-    declared = _SEP_LINE.match(text)
-    lines = io.StringIO(text[declared.end() :] if declared else text).readlines()
+def _from_text(lines: list[str], path: Path, schema: Schema) -> Table:
+    if declared := _SEP_LINE.match("".join(lines[:1])):
+        lines = lines[1:]
 
     def fitness(separator: str) -> tuple[int, int, int, bool]:
         top = [grids.split_line(line, separator) for line in lines[: MAX_TITLE_ROWS + 1]]

@@ -10,12 +10,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vidgenre.errors import InputError
-from vidgenre.files import to_text
+from vidgenre.files import as_text_file
 
 MAX_SIDECAR_MB = 32
 MAX_TABLE_MB = 256
 
 CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+_PIECE_CHARACTERS = 1 << 20
 # Around a file that was copied from a chat or a wiki.
 _FENCE = re.compile(r"^```\w*$", re.MULTILINE)
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
@@ -54,15 +55,24 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
 
 def decode(data: bytes, path: Path) -> str:
     """Return a file's text, whatever its encoding, with lines that end in a line feed."""
+    return "".join(decode_pieces(data, path))
+
+
+def decode_pieces(data: bytes, path: Path) -> Iterator[str]:
+    """Yield what `decode` returns in pieces of whole lines.
+
+    One emoji makes a string take four bytes a character, so a large table is never held whole.
+    """
+    file, refusal = as_text_file(data), f"{path} is not text in a known encoding. Save it as UTF-8."
     try:
-        text = to_text(data).rstrip("\x00\x1a")
-    except UnicodeDecodeError:
-        text = None
-    if text is None or text.count("\0") > len(text) / 10:
-        raise InputError(f"{path} is not text in a known encoding. Save it as UTF-8.")
-    for ending in ("\r\r\n", "\r\n", "\r"):
-        text = text.replace(ending, "\n")
-    return _FENCE.sub("", text.replace("\ufeff", "").replace("\0", " "))
+        while text := (file.read(_PIECE_CHARACTERS) + file.readline()).rstrip("\x00\x1a"):
+            if text.count("\0") > len(text) / 10:
+                raise InputError(refusal)
+            for ending in ("\r\r\n", "\r\n", "\r"):
+                text = text.replace(ending, "\n")
+            yield _FENCE.sub("", text.replace("\ufeff", "").replace("\0", " "))
+    except UnicodeError as error:
+        raise InputError(refusal) from error
 
 
 def read_text(path: Path, limit_mb: int) -> str:

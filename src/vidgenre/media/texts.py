@@ -11,7 +11,7 @@ from typing import Any
 
 import av
 
-from vidgenre.files import to_text
+from vidgenre.files import as_text_file
 from vidgenre.media.container import Container, preferred
 from vidgenre.media.survey import Survey
 from vidgenre.records import Cue, Metadata
@@ -60,7 +60,7 @@ def read_tags(media: Container) -> Metadata:
 
 def _tag_text(value: str) -> str:
     data = value[:MAX_TAG_CHARACTERS].encode("utf-8", "surrogateescape")  # The file's own bytes.
-    return " ".join(to_text(data, "replace").split())
+    return " ".join(as_text_file(data, "replace").read().split())
 
 
 def read_subtitles(media: Container, extents: Survey) -> tuple[Cue, ...]:
