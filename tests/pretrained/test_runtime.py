@@ -7,11 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import torch
+from huggingface_hub import constants
+from huggingface_hub.utils import build_hf_headers
 from support.collections import run
 
 from vidgenre import InputError, SetupError
 from vidgenre.pretrained import Checkpoint, Runtime, usable_cores
 from vidgenre.pretrained.batching import Batcher
+from vidgenre.recipes import read_recipe
 
 
 def test_a_missing_network_names_the_model_and_the_remedy(colours, tmp_path):
@@ -24,6 +27,13 @@ def test_a_missing_network_names_the_model_and_the_remedy(colours, tmp_path):
     assert "google/siglip2-base-patch16-224" in done.stderr
     assert "Check the network" in done.stderr
     assert "Traceback" not in done.stderr
+
+
+def test_the_hubs_client_tells_nothing_about_this_machine(monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", False)
+    assert "torch" in build_hf_headers()["user-agent"]
+    read_recipe("default").setup.networks.sentences.file("config.json")
+    assert "torch" not in build_hf_headers()["user-agent"]
 
 
 def test_cut_weights_are_refused(tiny, tmp_path):

@@ -33,10 +33,12 @@ class Checkpoint:
                 raise SetupError(f"The model folder {self.name} lacks {filename}; copy it there.")
             return path
 
-        # The hub's client reads this once, as it is imported.
-        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
+        # The client has read its variables already, so it is told directly; its transfer
+        # library, Xet, reads its own.
+        constants.HF_HUB_DISABLE_TELEMETRY = True
+        os.environ["HF_XET_TELEMETRY_ENABLED"] = "0"
         try:
             found = try_to_load_from_cache(self.name, filename, revision=self.revision)
             if isinstance(found, str):
