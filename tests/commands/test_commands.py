@@ -19,6 +19,12 @@ def test_help_loads_nothing_heavy():
     assert "evaluate" in run("--help").stdout
 
 
+def test_the_readme_example_gives_sensible_genres():
+    lines = run("tag", EXAMPLES, "--format", "jsonl").stdout.splitlines()
+    genres = [json.loads(line)["genres"][0] for line in lines]
+    assert genres == ["food and cooking", "sports", "news and politics", "gaming"]
+
+
 def test_an_unreadable_video_fails_alone(colours, colour_model, tmp_path):
     (tmp_path / "bad.mp4").write_text("<html>Not found</html>")
     inputs = [colours.parent / "0.mp4", tmp_path / "bad.mp4", colours.parent / "1.mp4"]
