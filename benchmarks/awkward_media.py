@@ -1,6 +1,6 @@
 """Check the verdict on every file of a folder of awkward media, and what the files show.
 
-    python benchmarks/awkward_media.py AWKWARD_DIR [--tag]
+    python benchmarks/awkward_media.py AWKWARD_DIR [--tag [--model DIR]]
 
 The folder holds one clip saved in many forms, `reference.mp4` among them, and `expected.json`,
 which gives each file's verdict: same, no_audio, no_video, partial or unreadable.
@@ -24,7 +24,7 @@ from vidgenre.errors import MediaError
 from vidgenre.records import SAMPLE_RATE_HZ, FramePlan, Sample, SoundPlan
 
 SIZE = 96
-FRAMES = FramePlan(8, SIZE, square=True, slack=0.5)
+FRAMES = FramePlan(8, SIZE, square=True, slack=0.15)
 SOUND = SoundPlan(6, 10.0)
 # Mean difference in levels of 255. Compression alone stays under it; a wrong turn, range or
 # tone curve, or bars left in, do not.
@@ -41,12 +41,15 @@ def verdict(status: str, has_frames: bool, has_sound: bool) -> str:
     return "no_video" if has_sound else "nothing"
 
 
-def verdicts_of_tag(folder: Path) -> dict[str, str]:
+def verdicts_of_tag(folder: Path, model: str | None) -> dict[str, str]:
+    """Only a trained model uses the sound itself; without one, the clip must have speech."""
+    heard = "sound" if model else "speech"
     command = [str(Path(sys.executable).with_name("vidgenre")), "tag", str(folder.resolve())]
+    command += ["--model", model] if model else []
     run = subprocess.run([*command, "--format", "jsonl"], stdout=subprocess.PIPE, check=False)
     records = [json.loads(line) for line in run.stdout.splitlines()]
     return {
-        Path(r["path"]).name: verdict(r["status"], "frames" in r["used"], "sound" in r["used"])
+        Path(r["path"]).name: verdict(r["status"], "frames" in r["used"], heard in r["used"])
         for r in records
     }
 
@@ -110,11 +113,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tag", action="store_true", help="take verdicts from `vidgenre tag`")
+    parser.add_argument("--model", help="for --tag: a model that was trained on sound")
     args = parser.parse_args()
     expected = json.loads((args.folder / "expected.json").read_text(encoding="utf-8"))
-    tagged = verdicts_of_tag(args.folder) if args.tag else None
-    every_frame = FramePlan(100_000, SIZE, square=True)
-    reference = media.decode(args.folder / "reference.mp4", every_frame, SoundPlan(1, 3600.0))
+    tagged = verdicts_of_tag(args.folder, args.model) if args.tag else None
+    every_frame = FramePlan(1000, SIZE, square=True)
+    reference = media.decode(args.folder / "reference.mp4", every_frame, SoundPlan(1, 600.0))
     right, costs = 0, {}
     for name, facts in expected.items():
         path, began = args.folder / name, time.process_time()

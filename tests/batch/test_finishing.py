@@ -123,7 +123,8 @@ def test_a_hung_decoder_costs_one_file(videos, unbroken, tmp_path, monkeypatch):
     monkeypatch.setattr(Decoder, "decode", hanging)
     found = outcomes(videos, MeanColour(tmp_path / "diary"), cache=tmp_path, time_limit_s=3)
     _, status, error, _ = found.pop(2)
-    assert (status, "time limit of 3 s" in error) == ("failed", True)
+    assert status == "failed"
+    assert "time limit of 3 s" in error
     assert found == unbroken[:2] + unbroken[3:]
 
 

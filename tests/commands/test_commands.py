@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from support.collections import COLOURS, pictures, run, write_manifest
-from support.media import write_video
+from support.media import cut_off, write_video
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "videos"
 
@@ -37,6 +37,13 @@ def test_an_unreadable_video_fails_alone(colours, colour_model, tmp_path):
     assert (first["genres"], last["genres"]) == (["red"], ["green"])
     assert (first["id"], first["used"], first["error"]) == (str(inputs[0]), ["frames"], None)
     assert sum(first["scores"].values()) == pytest.approx(1)
+
+
+def test_a_damaged_video_is_named_and_tagged(colour_model, tmp_path):
+    path = cut_off(write_video(tmp_path / "cut.mkv", pictures("red", 0, count=200)))
+    done = run("tag", path, "--model", colour_model, "--format", "jsonl")
+    assert (done.returncode, json.loads(done.stdout)["genres"]) == (0, ["red"])
+    assert done.stderr.startswith(f"partial: {path}: ")
 
 
 def test_users_text_stays_text(colour_model, tmp_path):

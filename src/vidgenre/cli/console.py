@@ -103,7 +103,8 @@ class Tally:
         for record in records:
             self._counts[record.status] += 1
             if record.error:
-                say(f"{record.status}: {record.error}", "yellow")
+                named = record.path and record.path in record.error
+                say(f"{record.status}: {'' if named else f'{record.id}: '}{record.error}", "yellow")
             yield record
 
     def finish(self) -> None:

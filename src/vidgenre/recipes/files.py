@@ -44,10 +44,11 @@ def _tables(path: Path) -> dict[str, Any]:
     base = data.pop("extends", None)
     if base is None:
         return data
+    base = str(base).lower()
     if base not in builtin_recipes():
         raise InputError(
             f"{path} extends {base!r}, which is not a built-in recipe. "
-            + choices(str(base), builtin_recipes())
+            + choices(base, builtin_recipes())
         )
     return _merged(_tables(_FOLDER / f"{base}.toml"), data)
 
