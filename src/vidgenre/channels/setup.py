@@ -56,6 +56,7 @@ class Setup:
     Attributes:
         speech: the sound that is searched for speech when there are no subtitles.
         frames_alike: frames between two whose embeddings have this cosine are not embedded.
+        frames_merged: the share of a frame's patches that may be merged for speed.
     """
 
     frames: FramePlan
@@ -64,7 +65,12 @@ class Setup:
     networks: Networks
     svm: SvmSettings
     frames_alike: float = 1.0
+    frames_merged: float = 0.0
     codebooks: CodebookSettings = CodebookSettings()
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.frames_merged <= 0.9:
+            raise ValueError("frames_merged must be from 0 to 0.9")
 
     def words(self, descriptor: str) -> LocalWords:
         """Return the extractor of one of the papers' eight channels, as yet without a codebook."""
@@ -80,7 +86,9 @@ class Setup:
     def embedding(self, source: str) -> FrameEmbedding | SoundEmbedding | PassageEmbedding:
         """Return the extractor of a source's array `embeddings`."""
         if source == "frames":
-            return FrameEmbedding(self.frames, self.networks.images, self.frames_alike)
+            return FrameEmbedding(
+                self.frames, self.networks.images, self.frames_alike, self.frames_merged
+            )
         if source == "sound":
             return SoundEmbedding(self.sound, self.networks.sounds)
         return PassageEmbedding(self.text(source), self.networks.sentences)

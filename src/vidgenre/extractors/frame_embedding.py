@@ -23,12 +23,13 @@ class FrameEmbedding(MediaExtractor):
     """A part a frame that was looked at; `indices` says which of the sampled frames those were.
 
     Blank and repeated frames are passed over. Of the rest, every other one is embedded, and then
-    those between two whose cosine is under `alike`.
+    those between two whose cosine is under `alike`. `merged` is as for `ImageEncoder.embed`.
     """
 
     plan: FramePlan
     model: Checkpoint
     alike: float
+    merged: float
 
     def reading(self) -> Reading:
         return Reading(frames=self.plan)
@@ -47,7 +48,8 @@ class FrameEmbedding(MediaExtractor):
 
         def embed(indices: list[int]) -> dict[int, np.ndarray]:
             frames = [sample.frames[index] for index in indices]
-            return dict(zip(indices, encoder.embed(frames), strict=True)) if frames else {}
+            vectors = encoder.embed(frames, self.merged) if frames else ()
+            return dict(zip(indices, vectors, strict=True))
 
         count = min(len(candidates), max(_FIRST_LOOK, len(candidates) // 2))
         first = [candidates[int((i + 0.5) * len(candidates) / count)] for i in range(count)]

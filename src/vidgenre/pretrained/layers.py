@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from vidgenre.pretrained.arithmetic import Arithmetic
+from vidgenre.pretrained.eight_bit import EightBitLinear, EightBitWeights
 from vidgenre.pretrained.weights import Weights
 
 Gelu = Literal["none", "tanh"]
@@ -34,13 +36,7 @@ class Linear:
     def load(
         cls, weights: Weights, *names: str, arithmetic: Arithmetic, gelu: Gelu | None = None
     ) -> Linear:
-        """Join the named layers, which read the same input, into one product."""
-        matrices = [weights[f"{name}.weight"].flatten(1).to(arithmetic.dtype) for name in names]
-        biases = [
-            weights[f"{name}.bias"] if f"{name}.bias" in weights else torch.zeros(len(matrix))
-            for name, matrix in zip(names, matrices, strict=True)
-        ]
-        return cls(torch.cat(matrices), torch.cat(biases), arithmetic, gelu)
+        return cls(*weights.linear(*names), arithmetic, gelu)
 
     def __call__(self, x: Tensor) -> Tensor:
         x = x.to(self._dtype)
@@ -51,6 +47,19 @@ class Linear:
             return y
         y = F.linear(x, self._weight, self._bias)
         return F.gelu(y, approximate=self._gelu) if self._gelu else y
+
+
+def quickest_linear(
+    weight: Tensor,
+    bias: Tensor,
+    arithmetic: Arithmetic,
+    gelu: Gelu | None = None,
+    stepwise: bool = False,
+) -> Callable[[Tensor], Tensor]:
+    """Return a `Linear` or its 8-bit like. A `stepwise` one is given a few tokens at a time."""
+    if not arithmetic.eight_bit:
+        return Linear(weight, bias, arithmetic, gelu)
+    return (EightBitWeights if stepwise else EightBitLinear)(weight, bias, bool(gelu))
 
 
 class Norm:
@@ -70,13 +79,19 @@ def split_heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
     return x.unflatten(-1, (parts, heads, -1)).permute(2, 0, 3, 1, 4).contiguous().unbind()
 
 
-def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-    """Attention of every query to every key; returns (batch, queries, width)."""
+def attend(query: Tensor, key: Tensor, value: Tensor, sizes: Tensor | None = None) -> Tensor:
+    """Attention of every query to every key; returns (batch, queries, width).
+
+    With `sizes` (batch, keys), each key counts as so many copies of itself.
+    """
+    bias = None if sizes is None else sizes.log().to(query.dtype)[:, None, None]
     if query.device.type != "cpu" or query.dtype != torch.bfloat16:
-        return F.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
+        return F.scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2)
 
     # PyTorch's own kernel does not use the bfloat16 instructions on processors without AMX.
     shape = query.shape
+    if bias is not None:
+        bias = bias.expand(-1, shape[1], -1, -1).flatten(0, 1)
     query = query.flatten(0, 1) * shape[-1] ** -0.5
     key, value = key.flatten(0, 1).transpose(1, 2), value.flatten(0, 1)
     rows = max(1, _SCORES_AT_ONCE // key.shape[-1])
@@ -86,6 +101,8 @@ def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         some = slice(head, head + heads)
         for row in range(0, shape[2], rows):
             scores = query[some, row : row + rows] @ key[some]
+            if bias is not None:
+                scores += bias[some]
             mixed[some, row : row + rows] = scores.softmax(-1) @ value[some]
     return mixed.view(shape).transpose(1, 2).flatten(2)
 
@@ -102,6 +119,7 @@ class Layout:
     epsilon: float
     gelu: Gelu = "none"
     norm_first: bool = True
+    stepwise: bool = False
 
 
 class Block:
@@ -110,9 +128,9 @@ class Block:
     def __init__(
         self, weights: Weights, name: str, layout: Layout, heads: int, arithmetic: Arithmetic
     ) -> None:
-        def linear(*parts: str, gelu: Gelu | None = None) -> Linear:
-            names = (f"{name}.{part}" for part in parts)
-            return Linear.load(weights, *names, arithmetic=arithmetic, gelu=gelu)
+        def linear(*parts: str, gelu: Gelu | None = None) -> Callable[[Tensor], Tensor]:
+            matrix, bias = weights.linear(*(f"{name}.{part}" for part in parts))
+            return quickest_linear(matrix, bias, arithmetic, gelu, layout.stepwise)
 
         self.heads, self._norm_first = heads, layout.norm_first
         self.project, self.mix = linear(*layout.query_key_value), linear(layout.mix)
@@ -122,13 +140,14 @@ class Block:
             for norm in layout.norms
         )
 
-    def __call__(self, x: Tensor) -> Tensor:
-        """Map float32 (batch, tokens, width) to the same."""
+    def __call__(self, x: Tensor, sizes: Tensor | None = None) -> Tensor:
+        """Map float32 (batch, tokens, width) to the same. `sizes` is as for `attend`."""
         if self._norm_first:
-            x = x + self._attention(self.first_norm(x))
+            x = x + self._attention(self.first_norm(x), sizes)
             return x + self.narrow(self.widen(self.second_norm(x)))
-        x = self.first_norm(x + self._attention(x))
+        x = self.first_norm(x + self._attention(x, sizes))
         return self.second_norm(x + self.narrow(self.widen(x)))
 
-    def _attention(self, x: Tensor) -> Tensor:
-        return self.mix(attend(*split_heads(self.project(x), 3, self.heads)))
+    def _attention(self, x: Tensor, sizes: Tensor | None) -> Tensor:
+        query, key, value = split_heads(self.project(x), 3, self.heads)
+        return self.mix(attend(query, key, value, sizes))

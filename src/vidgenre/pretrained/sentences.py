@@ -47,7 +47,7 @@ class SentenceEncoder:
         )
         self._norm = Norm(weights, "embeddings.LayerNorm", layout.epsilon, self._device)
         self._blocks = [
-            Block(weights, name, layout, config["num_attention_heads"], arithmetic)
+            Block(weights, name, layout, config["num_attention_heads"], arithmetic.floating)
             for name in weights.layers("encoder.layer")
         ]
         self._first_token = checkpoint.json("1_Pooling/config.json")["pooling_mode_cls_token"]

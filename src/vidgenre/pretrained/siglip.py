@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -13,6 +14,7 @@ from vidgenre.pretrained.arithmetic import Arithmetic
 from vidgenre.pretrained.batching import Batcher
 from vidgenre.pretrained.hub import Checkpoint
 from vidgenre.pretrained.layers import Block, Layout, Linear, Norm, attend, split_heads
+from vidgenre.pretrained.merging import run_merging
 from vidgenre.pretrained.weights import Weights
 
 _LAYOUT = Layout(
@@ -39,7 +41,7 @@ class ImageEncoder:
 
     def __init__(self, checkpoint: Checkpoint, arithmetic: Arithmetic) -> None:
         weights, device = Weights(checkpoint), arithmetic.device
-        self._device = device
+        self._device, self._eight_bit = device, arithmetic.eight_bit
         patches = "vision_model.embeddings.patch_embedding"
         self._patch_px = weights[f"{patches}.weight"].shape[-1]
         self._patches = Linear.load(weights, patches, arithmetic=arithmetic)
@@ -47,28 +49,40 @@ class ImageEncoder:
         self._blocks = _tower(checkpoint, weights, "vision", arithmetic)
         self._norm = Norm(weights, "vision_model.post_layernorm", _LAYOUT.epsilon, device)
         self._pool = _Pooling(weights, self._blocks[0].heads, arithmetic)
-        # On a processor a larger batch is no quicker, and a video's rounding stays its own.
-        self._run = self._forward if device == "cpu" else Batcher(self._forward)
+        self._batcher = Batcher(self._forward)
 
     @property
     def size_px(self) -> int:
         """The side of the square pictures that the network was trained on."""
         return int(len(self._positions) ** 0.5) * self._patch_px
 
-    def embed(self, frames: Sequence[np.ndarray]) -> np.ndarray:
-        """Map uint8 RGB squares of `size_px` to unit vectors, (frames, width)."""
-        step = 4 if self._device == "cpu" else 64
+    def embed(self, frames: Sequence[np.ndarray], merged: float = 0.0) -> np.ndarray:
+        """Map uint8 RGB squares of `size_px` to unit vectors, (frames, width).
+
+        `merged` is the share of the patches that is merged away by the last block, in 8-bit
+        arithmetic only. Elsewhere the speed is not needed, and a merge could turn on rounding that
+        varies with the batch or the threads.
+        """
+        step, run = 64, self._batcher.__call__
+        # On a processor a larger batch is no quicker, and a video's rounding stays its own.
+        if self._device == "cpu":
+            fewer = int(merged * len(self._positions) / len(self._blocks)) * self._eight_bit
+            step, run = 4, partial(self._forward, fewer=fewer)
         pieces = (np.stack(frames[i : i + step]) for i in range(0, len(frames), step))
-        return np.concatenate([self._run(piece) for piece in pieces])
+        return np.concatenate([run(piece) for piece in pieces])
 
     @torch.inference_mode()
-    def _forward(self, frames: np.ndarray) -> np.ndarray:
+    def _forward(self, frames: np.ndarray, fewer: int = 0) -> np.ndarray:
         pixels, side = torch.from_numpy(frames).to(self._device), self._patch_px
         patches = pixels.unfold(1, side, side).unfold(2, side, side).flatten(3).flatten(1, 2)
         x = self._patches(patches / 127.5 - 1) + self._positions
+        sizes = torch.ones(x.shape[:2]) if fewer else None
         for block in self._blocks:
-            x = block(x)
-        return F.normalize(self._pool(self._norm(x)), dim=-1).cpu().numpy()
+            if sizes is None:
+                x = block(x)
+            else:
+                x, sizes = run_merging(block, x, sizes, min(fewer, x.shape[1] // 2))
+        return F.normalize(self._pool(self._norm(x), sizes), dim=-1).cpu().numpy()
 
 
 class _Pooling:
@@ -86,9 +100,9 @@ class _Pooling:
         self._widen = Linear.load(weights, f"{head}.mlp.fc1", arithmetic=arithmetic, gelu="tanh")
         self._narrow = Linear.load(weights, f"{head}.mlp.fc2", arithmetic=arithmetic)
 
-    def __call__(self, x: torch.Tensor) -> torch.Tensor:
+    def __call__(self, x: torch.Tensor, sizes: torch.Tensor | None) -> torch.Tensor:
         key, value = split_heads(self._key_value(x), 2, self._query.shape[1])
-        x = self._mix(attend(self._query.expand(len(x), -1, -1, -1), key, value)).float()
+        x = self._mix(attend(self._query.expand(len(x), -1, -1, -1), key, value, sizes)).float()
         return (x + self._narrow(self._widen(self._norm(x))))[:, 0]
 
 
@@ -103,7 +117,7 @@ class CaptionEncoder:
         # The network reads its answer at the last position, so padding is part of the input.
         self._tokenizer.enable_truncation(len(self._positions))
         self._tokenizer.enable_padding(length=len(self._positions), pad_id=0)
-        self._blocks = _tower(checkpoint, weights, "text", arithmetic)
+        self._blocks = _tower(checkpoint, weights, "text", arithmetic.floating)
         self._norm = Norm(weights, "text_model.final_layer_norm", _LAYOUT.epsilon, device)
         self._head = Linear.load(weights, "text_model.head", arithmetic=arithmetic)
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+import string
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import torch
 from tokenizers import Tokenizer
@@ -11,7 +13,7 @@ from torch import Tensor
 
 from vidgenre.pretrained.arithmetic import Arithmetic
 from vidgenre.pretrained.hub import Checkpoint
-from vidgenre.pretrained.layers import Block, Linear, Norm, attend, split_heads
+from vidgenre.pretrained.layers import Block, Norm, attend, quickest_linear, split_heads
 from vidgenre.pretrained.weights import Weights
 from vidgenre.pretrained.whisper import LAYOUT, STEP_S, Heard
 from vidgenre.records import Cue
@@ -24,6 +26,7 @@ _LEAST_CONFIDENCE = -1.5
 _LONGEST_REPEAT = 4
 # Decoding waits on memory, not arithmetic, so a few beams cost little more than one.
 _BEAMS = 3
+_SPACE = "Ġ"  # As the tokenizer writes it.
 
 
 @dataclass(frozen=True)
@@ -39,23 +42,26 @@ class _Memory:
     """One layer's keys and values: of the sound, and of the tokens so far."""
 
     sound: tuple[Tensor, ...]
+    sizes: Tensor
     tokens: tuple[Tensor, ...] = ()
 
 
 class _Layer:
     def __init__(self, weights: Weights, name: str, heads: int, arithmetic: Arithmetic) -> None:
         cross = f"{name}.encoder_attn"
-        self._block = Block(weights, name, LAYOUT, heads, arithmetic)
-        self._norm = Norm(weights, f"{cross}_layer_norm", LAYOUT.epsilon, arithmetic.device)
-        self._query = Linear.load(weights, f"{cross}.q_proj", arithmetic=arithmetic)
-        self._key_value = Linear.load(
-            weights, f"{cross}.k_proj", f"{cross}.v_proj", arithmetic=arithmetic
-        )
-        self._mix = Linear.load(weights, f"{cross}.out_proj", arithmetic=arithmetic)
 
-    def listen(self, states: Tensor) -> _Memory:
-        parts = split_heads(self._key_value(states), 2, self._block.heads)
-        return _Memory(tuple(part.float() for part in parts))
+        def linear(*parts: str, stepwise: bool = True) -> Callable[[Tensor], Tensor]:
+            matrix, bias = weights.linear(*(f"{cross}.{part}_proj" for part in parts))
+            return quickest_linear(matrix, bias, arithmetic, stepwise=stepwise)
+
+        self._block = Block(weights, name, replace(LAYOUT, stepwise=True), heads, arithmetic)
+        self._norm = Norm(weights, f"{cross}_layer_norm", LAYOUT.epsilon, arithmetic.device)
+        self._query, self._mix = linear("q"), linear("out")
+        self._key_value = linear("k", "v", stepwise=False)
+
+    def listen(self, heard: Heard) -> _Memory:
+        parts = split_heads(self._key_value(heard.states), 2, self._block.heads)
+        return _Memory(tuple(part.float() for part in parts), heard.sizes)
 
     def step(self, x: Tensor, memory: _Memory) -> Tensor:
         # Attention of one query runs in float32, whose kernel needs no set-up for each length.
@@ -67,7 +73,8 @@ class _Layer:
         x = x + block.mix(attend(query, *memory.tokens))
         # The beams share the sound, so they ask it as the queries of one sequence.
         (query,) = split_heads(self._query(self._norm(x)).float().transpose(0, 1), 1, block.heads)
-        x = x + self._mix(attend(query, *memory.sound).transpose(0, 1))
+        key, value = memory.sound
+        x = x + self._mix(attend(query, key, value, memory.sizes).transpose(0, 1))
         return x + block.narrow(block.widen(block.second_norm(x)))
 
 
@@ -79,7 +86,9 @@ class Transcriber:
         heads = checkpoint.json("config.json")["decoder_attention_heads"]
         table = weights["model.decoder.embed_tokens.weight"]
         self._words = table.to(device, arithmetic.dtype)
-        self._choose = Linear(self._words, torch.zeros(len(table)), arithmetic)
+        self._choose = quickest_linear(
+            self._words, torch.zeros(len(table)), arithmetic, stepwise=True
+        )
         self._positions = weights["model.decoder.embed_positions.weight"].to(device)
         self._layers = [
             _Layer(weights, name, heads, arithmetic)
@@ -89,6 +98,10 @@ class Transcriber:
         self._tokenizer = Tokenizer.from_file(str(checkpoint.file("tokenizer.json")))
         rules = checkpoint.json("generation_config.json")
         self._start, self._end = rules["decoder_start_token_id"], rules["eos_token_id"]
+        self._stems = [_stem(self._tokenizer.id_to_token(token)) for token in range(self._end)]
+        self._spellings: dict[str, list[int]] = {}
+        for token, stem in enumerate(self._stems):
+            self._spellings.setdefault(stem, []).append(token)
         self._languages = sorted(rules["lang_to_id"].values())
         self._task = rules["task_to_id"]["transcribe"]
         self._first_time = rules["no_timestamps_token_id"] + 1
@@ -99,7 +112,7 @@ class Transcriber:
     @torch.inference_mode()
     def transcribe(self, heard: Heard) -> list[Cue]:
         """Return the speech, with times from the start of the pass."""
-        memories = [layer.listen(heard.states) for layer in self._layers]
+        memories = [layer.listen(heard) for layer in self._layers]
         logits = self._step([self._start], 0, memories)[0]
         self._step([self._languages[int(logits[self._languages].argmax())]], 1, memories)
 
@@ -148,7 +161,8 @@ class Transcriber:
         times = [token for token in tokens if token >= first]
         inside = len(times) % 2 == 1
         logits[self._never] = -math.inf
-        logits[_repeating([token for token in tokens if token < self._end])] = -math.inf
+        said = [stem for token in tokens if token < self._end and (stem := self._stems[token])]
+        logits[[token for stem in repeating(said) for token in self._spellings[stem]]] = -math.inf
         if not tokens:
             logits[:first] = logits[first + int(1 / STEP_S) :] = -math.inf
         elif not inside:
@@ -183,8 +197,15 @@ class Transcriber:
         return cues
 
 
-def _repeating(words: list[int]) -> list[int]:
-    """Return the tokens that would say an earlier run of `_LONGEST_REPEAT` + 1 tokens again."""
-    last = words[-_LONGEST_REPEAT:]
-    places = range(_LONGEST_REPEAT, len(words))
-    return [words[at] for at in places if words[at - _LONGEST_REPEAT : at] == last]
+def _stem(token: str) -> str:
+    """Return a token without its space, capitals and punctuation, by which a loop varies."""
+    stem = token.strip(_SPACE + string.punctuation)
+    return stem.lower() if stem.isascii() else stem
+
+
+def repeating(said: list[str]) -> set[str]:
+    """Return what would come a third time in a row, or repeat more than `_LONGEST_REPEAT`."""
+    last = said[-_LONGEST_REPEAT:]
+    places = range(_LONGEST_REPEAT, len(said))
+    found = {said[at] for at in places if said[at - _LONGEST_REPEAT : at] == last}
+    return found | set(said[-1:]) & set(said[-2:-1])

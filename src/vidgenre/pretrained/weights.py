@@ -48,6 +48,15 @@ class Weights:
             file.readinto(tensor.view(torch.uint8).numpy().data)
         return tensor.float()
 
+    def linear(self, *names: str) -> tuple[torch.Tensor, torch.Tensor]:
+        """Return one matrix and bias for the named layers, which read the same input."""
+        matrices = [self[f"{name}.weight"].flatten(1) for name in names]
+        biases = [
+            self[f"{name}.bias"] if f"{name}.bias" in self else torch.zeros(len(matrix))
+            for name, matrix in zip(names, matrices, strict=True)
+        ]
+        return torch.cat(matrices) if names[1:] else matrices[0], torch.cat(biases)
+
     def rows(self, name: str, indices: Sequence[int]) -> torch.Tensor:
         """Return rows of a table, (len(indices), width)."""
         entry = self._index[name]

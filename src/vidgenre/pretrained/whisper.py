@@ -24,6 +24,9 @@ LAYOUT = Layout(
 )
 STEP_S = 0.02
 _FFT, _HOP = 400, 160  # samples
+# Whisper needs its 30 seconds filled, but steps of padding are alike: past a margin after the
+# sound, one stands for so many.
+_MARGIN_STEPS, _PADDING_EVERY = 50, 4
 
 
 @dataclass(frozen=True)
@@ -31,12 +34,14 @@ class Heard:
     """One pass of the encoder.
 
     Attributes:
-        states: its output, (1, 1500, width), which the decoder reads.
+        states: its output, (1, steps, width), which the decoder reads.
+        sizes: how many of the 1,500 steps each of those stands for, (1, steps).
         layer_means: each layer's output averaged over the sound, (layers + 1, width).
         length_s: how much of its 30 seconds held sound.
     """
 
     states: torch.Tensor
+    sizes: torch.Tensor
     layer_means: np.ndarray
     length_s: float
 
@@ -64,16 +69,17 @@ class SoundEncoder:
         room = len(self._positions) * 2 * _HOP
         sound = torch.tensor(samples[:room])
         x = self._log_mel(F.pad(sound, (0, room - len(sound)))).to(self._device)
-        x = self._second(_neighbours(self._first(_neighbours(x, 1)), 2))
-        x = (x + self._positions)[None]
         steps = max(1, len(sound) // (2 * _HOP))
+        kept, sizes = (part.to(self._device) for part in _thinned(steps, len(self._positions)))
+        x = self._second(_neighbours(self._first(_neighbours(x, 1)), 2)[kept])
+        x, sizes = (x + self._positions[kept])[None], sizes[None]
         means = []
         for block in self._blocks:
             means.append(x[0, :steps].mean(0))
-            x = block(x)
+            x = block(x, sizes)
         x = self._norm(x)
         means.append(x[0, :steps].mean(0))
-        return Heard(x, torch.stack(means).cpu().numpy(), len(sound) / SAMPLE_RATE_HZ)
+        return Heard(x, sizes, torch.stack(means).cpu().numpy(), len(sound) / SAMPLE_RATE_HZ)
 
     def _log_mel(self, sound: torch.Tensor) -> torch.Tensor:
         spectrum = torch.stft(
@@ -81,6 +87,14 @@ class SoundEncoder:
         )
         levels = (spectrum[:, :-1].abs().square().T @ self._filters).clamp(min=1e-10).log10()
         return (levels.maximum(levels.max() - 8) + 4) / 4
+
+
+def _thinned(steps: int, room: int) -> tuple[torch.Tensor, torch.Tensor]:
+    """Return the steps to compute when the first `steps` hold sound, and how many each stands for."""
+    whole = min(room, steps + _MARGIN_STEPS)
+    starts = torch.tensor([*range(whole), *range(whole, room, _PADDING_EVERY)])
+    sizes = starts.diff(append=torch.tensor([room]))
+    return starts + sizes // 2, sizes.float()
 
 
 def _neighbours(x: torch.Tensor, stride: int) -> torch.Tensor:
