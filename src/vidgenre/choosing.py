@@ -47,20 +47,14 @@ def untrained(genres: Sequence[Genre], recipe: Recipe, options: Options) -> Mode
 
 
 def zero_shot(genres: Sequence[Genre], recipe: Recipe, options: Options) -> Model:
-    """Return the model of descriptions alone. Concepts stay, to be named in the evidence."""
+    """Return the model of descriptions alone."""
     described = {name for name, channel in recipe.channels.items() if not channel.needs_labels}
     if not described:
         raise InputError(
             f"The chosen channels of the recipe {recipe.name} all need labels. Train a model "
             "with `vidgenre train` and give it with --model, or choose others with --use."
         )
-    read = {recipe.extractors[name] for name in described}
-    naming = {
-        name
-        for name, channel in recipe.channels.items()
-        if channel.names == "concepts" and recipe.extractors[name] in read
-    }
-    return untrained(genres, recipe.only(described | naming), options)
+    return untrained(genres, recipe.only(described), options)
 
 
 def ready_model(

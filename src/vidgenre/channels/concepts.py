@@ -35,16 +35,10 @@ class Concepts(SvmChannel):
         return setup.embedding(self.source)
 
     def prepare(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> State:
-        lines = files(__package__).joinpath("concepts.txt").read_text("utf-8").splitlines()
-        names = [line for line in lines if line and not line.startswith("#")]
-        captions = embed_phrases(names, self.source, setup.networks, runtime)
-        return {
-            "names": np.frombuffer("\n".join(names).encode(), np.uint8),
-            "captions": captions - captions.mean(0),
-        }
+        return named_concepts(setup, runtime)
 
     def fit_vectors(self, videos: Sequence[Features], state: State) -> State:
-        responses = np.concatenate([_responses(video, state) for video in videos])
+        responses = np.concatenate([concept_responses(video, state) for video in videos])
         edges = {"edges": response_edges(responses)}
         return edges | fit_centring(_histograms(videos, state | edges))
 
@@ -52,22 +46,37 @@ class Concepts(SvmChannel):
         return centred(_histograms(videos, state), state)
 
     def terms(self, video: Features, state: State, contrast: np.ndarray) -> dict[str, float]:
-        """Name the concepts that respond most. Without labels they add nothing to the score."""
-        names = state["names"].tobytes().decode().split("\n")
-        effects = np.zeros(len(names))
-        if "weights" in state:
-            products = self.vectors([video], state)[0] * (state["weights"] @ contrast)
-            effects = products.reshape(-1, RESPONSE_BINS).sum(1)
-        responses = _responses(video, state)
-        seen = np.argsort(-(responses.max(0) + responses.mean(0)))[:_SEEN]
-        return {names[concept]: float(effects[concept]) for concept in seen}
+        products = self.vectors([video], state)[0] * (state["weights"] @ contrast)
+        return most_seen(video, state, products.reshape(-1, RESPONSE_BINS).sum(1))
 
 
-def _responses(video: Features, state: State) -> np.ndarray:
+def named_concepts(setup: Setup, runtime: Runtime) -> State:
+    """Return the concepts' `names`, and their `captions` embedded and centred."""
+    lines = files(__package__).joinpath("concepts.txt").read_text("utf-8").splitlines()
+    names = [line for line in lines if line and not line.startswith("#")]
+    captions = embed_phrases(names, "frames", setup.networks, runtime)
+    return {
+        "names": np.frombuffer("\n".join(names).encode(), np.uint8),
+        "captions": captions - captions.mean(0),
+    }
+
+
+def most_seen(video: Features, state: State, effects: np.ndarray) -> dict[str, float]:
+    """Name the concepts that respond most, each with its entry of `effects`."""
+    names, responses = (
+        state["names"].tobytes().decode().split("\n"),
+        concept_responses(video, state),
+    )
+    seen = np.argsort(-(responses.max(0) + responses.mean(0)))[:_SEEN]
+    return {names[concept]: float(effects[concept]) for concept in seen}
+
+
+def concept_responses(video: Features, state: State) -> np.ndarray:
+    """Return (frames, concepts)."""
     responses: np.ndarray = video.arrays["embeddings"].astype(np.float32) @ state["captions"].T
     return responses
 
 
 def _histograms(videos: Sequence[Features], state: State) -> np.ndarray:
-    rows = [response_histogram(_responses(video, state), state["edges"]) for video in videos]
+    rows = [response_histogram(concept_responses(video, state), state["edges"]) for video in videos]
     return np.array(rows, np.float32)

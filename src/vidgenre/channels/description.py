@@ -8,7 +8,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from vidgenre.channels.base import Channel, mean_embeddings, telling
+from vidgenre.channels.base import Channel, mean_embeddings, telling, unit
 from vidgenre.channels.phrases import embed_phrases
 from vidgenre.channels.setup import Setup
 from vidgenre.extractors.base import Extractor
@@ -70,6 +70,9 @@ class Description(Channel):
         # A mean of cosines, not the cosine to a mean: more phrases must not favour a genre.
         vectors = np.array([sum(share * next(embedded) for _, share in one) for one in mixtures])
         vectors = (vectors - vectors[: len(genres)].mean(0)) / np.float32(space.logit_cosine)
+        if self.source != "frames":
+            # A genre whose text lies far from the others' would otherwise swing the widest.
+            vectors = unit(vectors) * np.linalg.norm(vectors[: len(genres)], axis=1).mean()
         return {"genres": vectors[: len(genres)], "rivals": vectors[len(genres) :]}
 
     def score(self, videos: Sequence[Features], state: State) -> np.ndarray:

@@ -55,7 +55,7 @@ class Setup:
 
     Attributes:
         speech: the sound that is searched for speech when there are no subtitles.
-        frames_alike: frames between two whose embeddings have this cosine are not embedded.
+        frames_alike: a frame whose colours are this like an embedded one's is passed over.
         frames_merged: the share of a frame's patches that may be merged for speed.
     """
 

@@ -1,7 +1,8 @@
 """Honest probabilities whichever sources a video has.
 
 Each set of sources has a temperature, a shift, a label noise and a saturation. The last is there
-because twice the lead over the other genres is worth less than twice the logits.
+because twice the lead over the other genres is worth less than twice the logits. All the sets then
+share one bend.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from itertools import combinations
 
 import numpy as np
 
+from vidgenre.learn.bend import fit_bend
 from vidgenre.learn.fusion import Fusion, Member, Scores, Terms, keeping, sources_present
 from vidgenre.learn.lesson import Lesson, State
 from vidgenre.learn.noise import noise_of, noisy_loss
@@ -67,7 +69,13 @@ def fit_calibration(
                 table[sum(map(_bit, sources))] = _fit(
                     evidence[rows], terms.bias[rows], lesson.only(rows)
                 )
-    return {"table": table}
+    state = {"table": table}
+    if (rows := known & np.any(list(having.values()), axis=0)).any():
+        chances = calibrated(fusion.terms(scores), having, state).probabilities(lesson.multi_label)
+        counts = lesson.only(rows).weights()
+        bend = fit_bend(chances[rows], lesson.labels[rows], counts, lesson.multi_label)
+        state["bend"] = _trust(counts) * bend
+    return state
 
 
 def calibrated(terms: Terms, having: Mapping[str, np.ndarray], state: State) -> Terms:
@@ -78,7 +86,7 @@ def calibrated(terms: Terms, having: Mapping[str, np.ndarray], state: State) -> 
     log_scale, exponent, shift, log_odds = np.hsplit(rows, len(_USUAL))
     scale = np.exp(log_scale + exponent * _log_lead(terms.logits() - terms.bias))
     scaled = {name: term * scale for name, term in terms.channels.items()}
-    return Terms(scaled, terms.bias + shift, noise_of(log_odds), scale)
+    return Terms(scaled, terms.bias + shift, noise_of(log_odds), scale, state.get("bend"))
 
 
 def _log_lead(evidence: np.ndarray) -> np.ndarray:
@@ -100,8 +108,11 @@ def _fit(evidence: np.ndarray, bias: np.ndarray, lesson: Lesson) -> np.ndarray:
         return loss.value + away @ (at - _USUAL) / 2, np.append(slopes, loss.by_log_odds) + away
 
     best: np.ndarray = minimize(objective, _USUAL, jac=True, bounds=_BOUNDS).x
-    trust = 1 / (1 + (_HALF_TRUSTED_AT / counts.sum()) ** 2)
-    return _USUAL + trust * (best - _USUAL)
+    return _USUAL + _trust(counts) * (best - _USUAL)
+
+
+def _trust(counts: np.ndarray) -> float:
+    return 1 / (1 + (_HALF_TRUSTED_AT / float(counts.sum())) ** 2)
 
 
 def _bit(source: str) -> int:

@@ -9,6 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from vidgenre.learn.bend import bent
 from vidgenre.learn.lesson import Lesson, State
 from vidgenre.learn.likelihood import probabilities
 from vidgenre.learn.noise import with_noise
@@ -32,18 +33,21 @@ class Terms:
     """Each channel's term, (videos, genres) and 0 where it is missing, and the bias.
 
     Calibration adds each video's label `noise`, and the `scale` by which it multiplied the terms.
+    After training it also gives the `bend`.
     """
 
     channels: dict[str, np.ndarray]
     bias: np.ndarray
     noise: np.ndarray | float = 0.0
     scale: np.ndarray | float = 1.0
+    bend: np.ndarray | None = None
 
     def logits(self) -> np.ndarray:
         return sum(self.channels.values(), self.bias)
 
     def probabilities(self, multi_label: bool) -> np.ndarray:
-        return with_noise(probabilities(self.logits(), multi_label), self.noise)
+        chances = with_noise(probabilities(self.logits(), multi_label), self.noise)
+        return chances if self.bend is None else bent(chances, self.bend, multi_label)
 
 
 @dataclass(frozen=True, kw_only=True)

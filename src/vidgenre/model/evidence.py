@@ -37,8 +37,8 @@ def explain(model: Model, video: Found, judged: Judgement) -> Evidence:
     for name, channel in model.recipe.channels.items():
         if features := model.features(name, video):
             sources[channel.source] += float(judged.terms.channels[name][0] @ contrast)
-            if channel.names:
-                slopes = _slopes(model, judged, name, contrast) if model.trained else contrast
+            if channel.names and (model.trained or not channel.needs_labels):
+                slopes = _slopes(model, judged, name, contrast)
                 found = channel.terms(features, model.channels[name], slopes)
                 named[channel.names] += [Term(channel.source, *term) for term in found.items()]
 

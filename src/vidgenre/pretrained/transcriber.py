@@ -98,7 +98,7 @@ class Transcriber:
         self._tokenizer = Tokenizer.from_file(str(checkpoint.file("tokenizer.json")))
         rules = checkpoint.json("generation_config.json")
         self._start, self._end = rules["decoder_start_token_id"], rules["eos_token_id"]
-        self._stems = [_stem(self._tokenizer.id_to_token(token)) for token in range(self._end)]
+        self._stems = [_stem(self._tokenizer.id_to_token(i) or "") for i in range(self._end)]
         self._spellings: dict[str, list[int]] = {}
         for token, stem in enumerate(self._stems):
             self._spellings.setdefault(stem, []).append(token)

@@ -90,7 +90,7 @@ class SoundEncoder:
 
 
 def _thinned(steps: int, room: int) -> tuple[torch.Tensor, torch.Tensor]:
-    """Return the steps to compute when the first `steps` hold sound, and how many each stands for."""
+    """Return the steps to compute if the first `steps` hold sound, and what each stands for."""
     whole = min(room, steps + _MARGIN_STEPS)
     starts = torch.tensor([*range(whole), *range(whole, room, _PADDING_EVERY)])
     sizes = starts.diff(append=torch.tensor([room]))
