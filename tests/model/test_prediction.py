@@ -37,9 +37,18 @@ def test_the_shares_add_up_to_the_score(colour_model, mostly_grey):
 
     model = vidgenre.load(colour_model)
     (found,) = extract_all([mostly_grey], model.extractors, Options())
-    noise = model.judge([found.features]).terms.noise.item()
-    logits = np.log(np.array(list(record.scores.values())) - noise / 3)
-    assert logits.max() - logits.mean() == pytest.approx(evidence.score)
+    terms = model.judge([found.features]).terms
+    assert terms.logits().max() - terms.logits().mean() == pytest.approx(evidence.score)
+    assert list(record.scores.values()) == pytest.approx(terms.probabilities(False)[0])
+
+
+def test_without_labels_the_concepts_votes_are_terms_of_the_score(tiny, mostly_grey, monkeypatch):
+    monkeypatch.setattr("vidgenre.channels.concepts._SEEN", 1000)
+    monkeypatch.setattr("vidgenre.model.evidence._CONCEPTS", 1000)
+    (record,) = vidgenre.tag(mostly_grey, genres=["a", "b", "c"], recipe=tiny, use="frames-votes")
+    assert record.evidence.score > 0.01
+    effects = [concept.effect for concept in record.evidence.concepts]
+    assert sum(effects) == pytest.approx(record.evidence.score, rel=1e-3)
 
 
 def test_removing_the_top_evidence_lowers_the_score(colour_model, mostly_grey):

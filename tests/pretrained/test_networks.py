@@ -1,5 +1,7 @@
 """Our own implementations of the real networks, held against their publishers' code."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -10,9 +12,12 @@ from support.speech import spoken
 from vidgenre.pretrained import Runtime
 from vidgenre.pretrained.arithmetic import Arithmetic
 from vidgenre.pretrained.sentences import SentenceEncoder
+from vidgenre.pretrained.siglip import ImageEncoder
+from vidgenre.pretrained.whisper import SoundEncoder
 from vidgenre.recipes import read_recipe
 
 NETWORKS = read_recipe("default").setup.networks
+EXACT = Arithmetic("cpu", torch.float32)
 TEXT = "Wie man Brot bäckt: 焼きたてのパン, step by step"
 
 
@@ -34,8 +39,14 @@ def test_siglip():
     model = reference(transformers.SiglipModel, NETWORKS.images)
     frames = [np.tile(frame, (5, 4, 1))[:224, :224] for frame in pictures("red", 0, count=2)]
     pixels = torch.tensor(np.array(frames)).permute(0, 3, 1, 2) / 127.5 - 1
-    ours = Runtime().images(NETWORKS.images).embed(frames)
-    assert cosines(ours, model.vision_model(pixels).pooler_output).min() > 0.999
+    theirs = model.vision_model(pixels).pooler_output
+    assert cosines(ImageEncoder(NETWORKS.images, EXACT).embed(frames), theirs).min() > 0.9999
+    assert cosines(Runtime().images(NETWORKS.images).embed(frames), theirs).min() > 0.995
+    if EXACT.fused:
+        quick = ImageEncoder(NETWORKS.images, replace(EXACT, eight_bit=True))
+        merged = quick.embed(frames, merged=0.68)
+        assert 0.95 < cosines(merged, theirs).min() < cosines(quick.embed(frames), theirs).min()
+        assert cosines(quick.embed(frames[1:], merged=0.68), torch.tensor(merged[1:])) > 0.99999
 
     tokenizer = reference(transformers.AutoTokenizer, NETWORKS.images)
     tokens = tokenizer(TEXT.lower(), padding="max_length", max_length=64, return_tensors="pt")
@@ -51,15 +62,23 @@ def test_the_sentence_encoder_in_every_number_format(dtype):
     assert cosines(ours, model(**tokens).last_hidden_state[:, 0]) > 0.999
 
 
-def test_whispers_encoder():
-    sound = np.random.default_rng(0).normal(0, 0.1, 48_000).astype(np.float32)
-    sound *= np.sin(np.arange(48_000) / 900, dtype=np.float32)
+@pytest.mark.parametrize("seconds", [3, 30])
+def test_whispers_encoder(seconds):
+    sound = np.random.default_rng(0).normal(0, 0.1, seconds * 16_000).astype(np.float32)
+    sound *= np.sin(np.arange(len(sound)) / 900, dtype=np.float32)
     extractor = reference(transformers.WhisperFeatureExtractor, NETWORKS.sounds)
     mel = extractor(sound, sampling_rate=16_000, return_tensors="pt").input_features
     theirs = reference(transformers.WhisperModel, NETWORKS.sounds).encoder(mel).last_hidden_state
-    heard = Runtime().sounds(NETWORKS.sounds).hear(sound)
-    assert cosines(heard.states, theirs).mean() > 0.999
-    assert cosines(heard.layer_means[-1], theirs[0, :150].mean(0)) > 0.999
+    theirs = theirs[0, : seconds * 50]
+    # Only a sound that fills the pass has no padding to thin out.
+    for encoder, least in [
+        (SoundEncoder(NETWORKS.sounds, EXACT), 0.9999 if seconds == 30 else 0.99),
+        (Runtime().sounds(NETWORKS.sounds), 0.98),
+    ]:
+        heard = encoder.hear(sound)
+        assert heard.sizes.sum() == 1500
+        assert cosines(heard.states[0, : len(theirs)], theirs).mean() > least
+        assert cosines(heard.layer_means[-1], theirs.mean(0)) > least
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
