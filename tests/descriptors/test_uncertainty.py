@@ -30,12 +30,14 @@ def codebooks():
     }
 
 
-@pytest.fixture(params=["bfloat16", "float32", "without oneDNN"])
+@pytest.fixture(params=["bfloat16", "int8", "float32", "without oneDNN"])
 def processor(request, monkeypatch):
     if request.param == "bfloat16" and not products.has_bfloat16("cpu"):
         pytest.skip("this processor has no bfloat16")
-    if request.param == "float32":
+    if request.param in ("int8", "float32"):
         monkeypatch.setattr(uncertainty, "has_bfloat16", lambda device: False)
+    if request.param == "float32":
+        monkeypatch.setattr(uncertainty, "has_integers", lambda device: False)
     if request.param == "without oneDNN":
         monkeypatch.setattr(products, "_has_onednn", lambda: False)
 

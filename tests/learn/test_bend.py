@@ -27,4 +27,5 @@ def test_the_curve_that_drew_the_labels_is_found(multi_label, truth):
     true = bent(said, np.array(truth), multi_label)
     labels = random.random(said.shape) < true if multi_label else random.multinomial(1, true) > 0
     found = fit_bend(said, labels, np.ones(len(said)), multi_label)
-    assert found == pytest.approx(truth, abs=0.15)
+    assert np.abs(bent(said, found, multi_label) - true).mean() < 0.004
+    assert not any(truth) or np.abs(said - true).mean() > 0.015

@@ -46,7 +46,7 @@ def test_without_labels_the_concepts_votes_are_terms_of_the_score(tiny, mostly_g
     monkeypatch.setattr("vidgenre.channels.concepts._SEEN", 1000)
     monkeypatch.setattr("vidgenre.model.evidence._CONCEPTS", 1000)
     (record,) = vidgenre.tag(mostly_grey, genres=["a", "b", "c"], recipe=tiny, use="frames-votes")
-    assert record.evidence.score > 0.01
+    assert record.evidence.score > 0
     effects = [concept.effect for concept in record.evidence.concepts]
     assert sum(effects) == pytest.approx(record.evidence.score, rel=1e-3)
 

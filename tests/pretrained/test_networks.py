@@ -44,9 +44,9 @@ def test_siglip():
     assert cosines(Runtime().images(NETWORKS.images).embed(frames), theirs).min() > 0.995
     if EXACT.fused:
         quick = ImageEncoder(NETWORKS.images, replace(EXACT, eight_bit=True))
-        merged = quick.embed(frames, merged=0.68)
+        merged = quick.embed(frames, merged=0.74)
         assert 0.95 < cosines(merged, theirs).min() < cosines(quick.embed(frames), theirs).min()
-        assert cosines(quick.embed(frames[1:], merged=0.68), torch.tensor(merged[1:])) > 0.99999
+        assert cosines(quick.embed(frames[1:], merged=0.74), torch.tensor(merged[1:])) > 0.99999
 
     tokenizer = reference(transformers.AutoTokenizer, NETWORKS.images)
     tokens = tokenizer(TEXT.lower(), padding="max_length", max_length=64, return_tensors="pt")

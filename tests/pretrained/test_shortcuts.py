@@ -1,6 +1,5 @@
 """What the networks leave out for speed, held against the plain arithmetic."""
 
-import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 CPU_BLOCK_ROWS = 128
 GPU_BLOCK_ROWS = 8192
 ROW_MULTIPLE = 32
+_INTEGER_BLOCK_ROWS = 256
+_LARGEST_LEVEL, _ZERO = 127, 128
 
 
 def to_tensor(array: np.ndarray, device: str) -> torch.Tensor:
@@ -34,7 +36,12 @@ def has_bfloat16(device: str) -> bool:
     """Tell whether `device` is a processor with bfloat16 instructions. Emulating them is slow."""
     import torch
 
-    return device == "cpu" and _has_onednn() and torch.cpu._is_avx512_bf16_supported()
+    return has_integers(device) and torch.cpu._is_avx512_bf16_supported()
+
+
+def has_integers(device: str) -> bool:
+    """Tell whether `device` is a processor on which `IntegerProduct` runs."""
+    return device == "cpu" and _has_onednn()
 
 
 def _has_onednn() -> bool:
@@ -68,8 +75,39 @@ class Product:
     def _packed(self, block: torch.Tensor) -> torch.Tensor:
         import torch
 
-        count = len(block)
-        # oneDNN compiles and keeps a kernel for each shape that it meets.
-        if missing := -count % ROW_MULTIPLE:
-            block = torch.nn.functional.pad(block, (0, 0, 0, missing))
-        return torch.ops.mkldnn._linear_pointwise(block, self._matrix, None, "none", [], "")[:count]
+        product = torch.ops.mkldnn._linear_pointwise
+        return product(_padded(block), self._matrix, None, "none", [], "")[: len(block)]
+
+
+class IntegerProduct:
+    """The same in 8-bit integers, plus `offsets` (outputs,): twice as quick as float32."""
+
+    def __init__(self, matrix: torch.Tensor, offsets: torch.Tensor) -> None:
+        import torch
+
+        # Without VNNI, each two neighbouring products are added in 16 bits, and must fit them.
+        pairs = torch.nn.functional.pad(matrix.abs(), (0, matrix.shape[1] % 2))
+        self._steps = pairs.unflatten(1, (-1, 2)).sum(2).amax(1).clamp(min=1e-20) / _LARGEST_LEVEL
+        levels = (matrix / self._steps[:, None]).round().to(torch.int8)
+        self._levels = torch.ops.onednn.qlinear_prepack(levels, None)
+        self._offsets, self._zeros = offsets, torch.zeros(len(matrix), dtype=torch.int64)
+
+    def blocks(self, rows: torch.Tensor) -> Iterator[torch.Tensor]:
+        import torch
+
+        step = max(float(rows.abs().max()), 1e-20) / _LARGEST_LEVEL
+        levels = torch.from_numpy((rows / step).add_(_ZERO + 0.5).numpy().astype(np.uint8))
+        for block in levels.split(_INTEGER_BLOCK_ROWS):
+            yield torch.ops.onednn.qlinear_pointwise(
+                *(_padded(block), step, _ZERO),
+                *(self._levels, self._steps, self._zeros),
+                *(self._offsets, 1.0, 0, torch.float32, "none", [], ""),
+            )[: len(block)]
+
+
+def _padded(block: torch.Tensor) -> torch.Tensor:
+    """oneDNN compiles and keeps a kernel for each shape that it meets, so there must be few."""
+    import torch
+
+    missing = -len(block) % ROW_MULTIPLE
+    return torch.nn.functional.pad(block, (0, 0, 0, missing)) if missing else block

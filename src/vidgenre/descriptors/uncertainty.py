@@ -3,20 +3,29 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vidgenre.descriptors.codebook import Codebook
-from vidgenre.descriptors.products import Product, has_bfloat16, to_tensor
+from vidgenre.descriptors.products import (
+    IntegerProduct,
+    Product,
+    has_bfloat16,
+    has_integers,
+    to_tensor,
+)
 from vidgenre.errors import InputError, ModelError
+from vidgenre.memory import reuse_freed_arrays
 
 if TYPE_CHECKING:
     import torch
 
 # The kernel counts as wide while no word or patch is further than this many sigmas from the
-# words' mean. Exponents are then small: they cannot overflow, and bfloat16, which rounds them in
-# proportion to their size, moves under 1% of any patch's weight.
+# words' mean. Exponents are then small: they cannot overflow, and bfloat16 or 8 bits, which round
+# them in proportion to their size, move under 1% of any patch's weight.
 WIDE_SIGMAS = 3.5
 # Weights below 2 to this power change no sum, and subnormal numbers are slow.
 MIN_EXPONENT = -64.0
@@ -36,6 +45,7 @@ class WordEncoder:
     def __init__(self, codebook: Codebook, sigma_scale: float = 1.0, device: str = "cpu") -> None:
         if not 0 < sigma_scale < math.inf:
             raise InputError(f"sigma_scale must be a positive number, not {sigma_scale}.")
+        reuse_freed_arrays()
         self._device = device
         self._values = codebook.words.shape[1]
         self._projection = None
@@ -54,16 +64,12 @@ class WordEncoder:
 
         The result is float32 (words,). It sums to 1, or is all zero if there are no patches.
         """
-        import torch
-
         if not len(descriptors):
             return np.zeros(len(self._words), np.float32)
         patches = self._place(descriptors)
         is_wide = self._words_are_near and _are_near(patches)
-        dtype = torch.bfloat16 if is_wide and has_bfloat16(self._device) else torch.float32
-        rows = torch.nn.functional.pad(patches.to(dtype), (0, 2), value=1)
         total = patches.new_zeros(len(self._words))
-        for exponents in self._product(dtype).blocks(rows):
+        for exponents in self._exponents(patches, is_wide):
             kernel = exponents.float()
             if not is_wide:
                 kernel.sub_(kernel.amax(dim=1, keepdim=True)).clamp_(min=MIN_EXPONENT)
@@ -84,6 +90,22 @@ class WordEncoder:
         if self._projection is not None:
             patches = torch.cat(list(self._projection.blocks(patches)))
         return (patches - self._mean).mul_(1 / self._unit)
+
+    def _exponents(self, patches: torch.Tensor, is_wide: bool) -> Iterator[torch.Tensor]:
+        """Yield blocks of p·w - |w|²/2, in the quickest format that is exact enough."""
+        import torch
+
+        dtype = torch.float32
+        if is_wide and has_bfloat16(self._device):
+            dtype = torch.bfloat16
+        elif is_wide and has_integers(self._device):
+            return self._integer_product.blocks(patches)
+        rows = torch.nn.functional.pad(patches.to(dtype), (0, 2), value=1)
+        return self._product(dtype).blocks(rows)
+
+    @cached_property
+    def _integer_product(self) -> IntegerProduct:
+        return IntegerProduct(self._words, self._words.square().sum(dim=1) / -2)
 
     def _product(self, dtype: torch.dtype) -> Product:
         """Return what takes a row (p, 1, 1) to p·w - |w|²/2 for every word w.

@@ -16,7 +16,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-_MIXED_AT_ONCE = 32
+_MIXED_AT_ONCE = 16
 # Without VNNI, two products are added in 16 bits. At this size their sum all but never saturates.
 _LARGEST_WEIGHT = 100
 _LARGEST_LEVEL, _ZERO = 127, 128

@@ -8,7 +8,7 @@ from torch import Tensor
 from vidgenre.pretrained.layers import Block, attend, split_heads
 
 # How much a token is attended to is judged from one query in so many.
-_ASKING_EVERY = 3
+_ASKING_EVERY = 4
 # A token's mass is this power of the attention that it draws; its size has the rest.
 _ATTENTION_SHARE = 0.7
 

@@ -12,9 +12,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-import numpy as np
-
 from vidgenre.errors import InputError
+from vidgenre.memory import reuse_freed_arrays
 from vidgenre.pretrained.hub import Checkpoint
 
 if TYPE_CHECKING:
@@ -26,8 +25,6 @@ if TYPE_CHECKING:
     from vidgenre.pretrained.whisper import SoundEncoder
 
 Network = TypeVar("Network")
-
-_LARGEST_KEPT_BYTES = 31 * 2**20
 
 _loaded: dict[Hashable, Any] = {}
 _locks: dict[Hashable, threading.Lock] = {}
@@ -64,9 +61,7 @@ class Runtime:
     def _arithmetic(self) -> Arithmetic:
         from vidgenre.pretrained.arithmetic import choose_arithmetic
 
-        # glibc returns freed activations to the kernel, and faults them in again for the next
-        # layer, until it has seen a larger block freed.
-        np.empty(_LARGEST_KEPT_BYTES, np.uint8)
+        reuse_freed_arrays()
         return choose_arithmetic(self.device)
 
     def claim(self) -> Arithmetic:
