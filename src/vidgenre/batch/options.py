@@ -1,4 +1,4 @@
-"""How a run uses the machine. None of it changes a result."""
+"""How a run uses the machine. Only the device's rounding can change a result."""
 
 from __future__ import annotations
 
