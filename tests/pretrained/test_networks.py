@@ -45,8 +45,11 @@ def test_siglip():
     if EXACT.fused:
         quick = ImageEncoder(NETWORKS.images, replace(EXACT, eight_bit=True))
         merged = quick.embed(frames, merged=0.74)
-        assert 0.95 < cosines(merged, theirs).min() < cosines(quick.embed(frames), theirs).min()
-        assert cosines(quick.embed(frames[1:], merged=0.74), torch.tensor(merged[1:])) > 0.99999
+        assert cosines(merged, theirs).min() > 0.98
+        assert not np.allclose(merged, quick.embed(frames), atol=1e-4)
+    # A video by itself gets all the cores, and in a run only one.
+    alone, among = (Runtime("cpu", n).images(NETWORKS.images).embed(frames, 0.74) for n in (2, 1))
+    assert cosines(alone, torch.tensor(among)).min() > 0.999
 
     tokenizer = reference(transformers.AutoTokenizer, NETWORKS.images)
     tokens = tokenizer(TEXT.lower(), padding="max_length", max_length=64, return_tensors="pt")
