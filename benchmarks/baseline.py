@@ -19,8 +19,8 @@ from sklearn.metrics import average_precision_score
 from vidgenre import Video
 from vidgenre.inputs import read_examples, read_metadata, read_transcript
 from vidgenre.media import decode
-from vidgenre.pretrained import Runtime, usable_cores
-from vidgenre.recipes import read_recipe
+from vidgenre.model.recipes import read_recipe
+from vidgenre.networks import Runtime, usable_cores
 from vidgenre.records import FramePlan
 
 

@@ -14,10 +14,10 @@ import torch
 from measuring import processor
 from torch import Tensor
 
-from vidgenre.pretrained import Runtime
-from vidgenre.pretrained.arithmetic import Arithmetic
-from vidgenre.pretrained.layers import Linear
-from vidgenre.recipes import read_recipe
+from vidgenre.model.recipes import read_recipe
+from vidgenre.networks import Runtime
+from vidgenre.networks.arithmetic import Arithmetic
+from vidgenre.networks.layers import Linear
 
 FRAMES, TOKENS, WIDTH, HEADS, LAYERS, ROUNDS = 4, 196, 768, 12, 12, 12
 

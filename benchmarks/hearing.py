@@ -12,11 +12,10 @@ import sys
 from collections import Counter
 from collections.abc import Iterable
 
-from vidgenre import Options
-from vidgenre.batch import extract_all
+from vidgenre import Options, find_videos
+from vidgenre.extraction import extract_all
 from vidgenre.inputs import read_transcript
-from vidgenre.recipes import read_recipe
-from vidgenre.tagging import videos_of
+from vidgenre.model.recipes import read_recipe
 
 
 def words(texts: Iterable[str]) -> Counter[str]:
@@ -25,7 +24,7 @@ def words(texts: Iterable[str]) -> Counter[str]:
 
 def main() -> None:
     recognition = read_recipe("default").setup.text("speech").recognition
-    for one in extract_all(videos_of(sys.argv[1:]), [recognition], Options()):
+    for one in extract_all(find_videos(sys.argv[1:]), [recognition], Options()):
         heard = one.features[recognition].texts
         print(f"{one.video.id}: {words(heard).total()} words: {' '.join(heard)}")
         if one.video.transcript:

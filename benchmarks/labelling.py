@@ -16,14 +16,16 @@ from pathlib import Path
 
 import numpy as np
 
+from vidgenre import Spec
 from vidgenre.advice import survey, worth_labelling
-from vidgenre.batch import Options
-from vidgenre.collection import Collection
+from vidgenre.extraction import Options
+from vidgenre.inputs import read_examples
 from vidgenre.learn import metrics
 from vidgenre.learn.folds import grouped_folds
 from vidgenre.learn.selection import covering
 from vidgenre.model import Model, fit
-from vidgenre.training import starting_point
+from vidgenre.model.preparing import prepare_training
+from vidgenre.model.training_set import TrainingSet
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,8 @@ class Round:
     """What a strategy may see; it answers with `count` positions in `waiting`."""
 
     model: Model
-    waiting: Collection
-    done: Collection
+    waiting: TrainingSet
+    done: TrainingSet
     count: int
     random: np.random.Generator
 
@@ -95,7 +97,7 @@ STRATEGIES: dict[str, Strategy] = {
 
 
 def curve(
-    strategy: Strategy, start: Model, every: Collection, budgets: list[int], seed: int
+    strategy: Strategy, start: Model, every: TrainingSet, budgets: list[int], seed: int
 ) -> np.ndarray:
     """Return held-out MAP and accuracy after each round, (budgets, 2)."""
     random, folds = np.random.default_rng(seed), grouped_folds(every.labels, every.groups)
@@ -108,7 +110,7 @@ def curve(
         picked = strategy(now)
         done, waiting = np.append(done, waiting[picked]), np.delete(waiting, picked)
         taught = every.only(done)
-        model = fit(start, taught.features, taught.lesson())
+        model = fit(start, taught.features, taught.targets())
         chances = model.probabilities(model.scores(test.features))
         accuracy = metrics.top_is_right(test.labels, chances).mean()
         figures.append((metrics.mean_average_precision(test.labels, chances), accuracy))
@@ -129,7 +131,9 @@ def main() -> None:
     parser.add_argument("--strategies", default=",".join(list(STRATEGIES)[1:]))
     given = parser.parse_args()
     budgets = [int(budget) for budget in given.budgets.split(",")]
-    start, every = starting_point(given.manifest, None, None, None, Options(cache=given.cache))
+    start, every = prepare_training(
+        read_examples(given.manifest), Spec(), Options(cache=given.cache)
+    )
 
     def curves(name: str) -> np.ndarray:
         seeds = range(max(given.seeds, 2))

@@ -13,23 +13,24 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from vidgenre import Model, Options
-from vidgenre.collection import Collection
+from vidgenre import Model, Options, Spec
+from vidgenre.inputs import read_examples
 from vidgenre.learn.metrics import mean_average_precision
 from vidgenre.model import fit
-from vidgenre.training import starting_point
+from vidgenre.model.preparing import prepare_training
+from vidgenre.model.training_set import TrainingSet
 
 COUNTS = (0, 1, 2, 4, 8, 16)
 
 
-def one_draw(start: Model, collection: Collection, count: int, seed: int) -> float:
+def one_draw(start: Model, collection: TrainingSet, count: int, seed: int) -> float:
     random, scores = np.random.default_rng(seed), np.zeros(collection.labels.shape)
     for fold in np.unique(collection.folds):
         held, model = collection.folds == fold, start
         if count:
             pools = (np.flatnonzero(column & ~held) for column in collection.labels.T)
             drawn = collection.only(np.concatenate([random.permutation(p)[:count] for p in pools]))
-            model = fit(start, drawn.features, drawn.lesson())
+            model = fit(start, drawn.features, drawn.targets())
         scores[held] = model.judge(collection.only(held).features).probabilities
     return mean_average_precision(collection.labels, scores)
 
@@ -56,7 +57,9 @@ def main() -> None:
     arguments = parser.parse_args()
     curves = {}
     for folder in arguments.sets:
-        start, collection = starting_point(folder / "manifest.csv", None, None, None, Options())
+        start, collection = prepare_training(
+            read_examples(folder / "manifest.csv"), Spec(), Options()
+        )
         rows = []
         for count in COUNTS:
             rows.append([one_draw(start, collection, count, s) for s in range(arguments.draws)])

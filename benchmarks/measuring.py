@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import psutil
 
-from vidgenre.pretrained import usable_cores
+from vidgenre.networks import usable_cores
 
 Command = Sequence[object]
 VIDGENRE = (sys.executable, "-m", "vidgenre")

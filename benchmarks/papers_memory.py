@@ -18,16 +18,16 @@ import numpy as np
 from measuring import VIDGENRE, Command, measure
 
 from vidgenre.descriptors import CODEBOOK_WORDS
-from vidgenre.extractors.base import Extractor
-from vidgenre.extractors.detection import Detection
-from vidgenre.extractors.local_words import LocalWords
+from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.features import Features
 from vidgenre.learn.folds import FOLDS
-from vidgenre.learn.lesson import Lesson
 from vidgenre.learn.search import SvmSettings
+from vidgenre.learn.targets import Targets
 from vidgenre.model import describe, fit
-from vidgenre.pretrained import Runtime
-from vidgenre.recipes import read_recipe
+from vidgenre.model.recipes import read_recipe
+from vidgenre.networks import Runtime
+from vidgenre.papers.detection import Detection
+from vidgenre.papers.local_words import LocalWords
 from vidgenre.records import Genre
 
 # The training videos of each genre, from Table 1 of the 2012 paper.
@@ -58,7 +58,7 @@ def train(name: str, grid: tuple[float, ...]) -> None:
         videos.append({e: generated(e, own.astype("f4"), axes) for e in recipe.extractors.values()})
     labels, rows = np.eye(len(SIZES), dtype=bool)[genres], np.arange(len(genres))
     start = describe([Genre(f"genre {i}") for i in range(len(SIZES))], recipe, Runtime("cpu"))
-    fit(start, videos, Lesson.of(labels, rows, rows, multi_label=False))
+    fit(start, videos, Targets.of(labels, rows, rows, multi_label=False))
 
 
 def report(name: str, command: Command, limit_gb: float) -> bool:

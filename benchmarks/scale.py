@@ -27,18 +27,18 @@ from unittest import mock
 import numpy as np
 from measuring import VIDGENRE, compare, fresh, measure, processor, tagging
 
-from vidgenre.batch import Options, extract_all
-from vidgenre.batch.item import extract_one
-from vidgenre.cache import Cache
-from vidgenre.choosing import chosen_recipe
-from vidgenre.extractors.base import Extractor, Item, MediaExtractor
-from vidgenre.extractors.container import Container
-from vidgenre.extractors.metadata import UploaderText
+from vidgenre.extraction import Options, extract_all
+from vidgenre.extraction.extractors.embedded_text import Container
+from vidgenre.extraction.extractors.extractor import Extractor, Item, MediaExtractor
+from vidgenre.extraction.extractors.uploader_text import UploaderText
+from vidgenre.extraction.item import extract_one
 from vidgenre.features import Features
 from vidgenre.inputs import read_genres, read_videos
 from vidgenre.media import Decoder
-from vidgenre.pretrained import Runtime, usable_cores
+from vidgenre.model.spec import Spec
+from vidgenre.networks import Runtime, usable_cores
 from vidgenre.records import Sample, Video
+from vidgenre.store.feature_cache import Cache
 
 GENRES = [genre.name for genre in read_genres("general")]
 DONORS_A_MANIFEST = 500
@@ -85,7 +85,7 @@ def is_costly(extractor: Extractor) -> bool:
 
 def gather(manifests: Sequence[Path], cache: Path | None) -> dict[Extractor, Donors]:
     """Extract the real videos, for every costly extractor and for the uploader's text."""
-    wanted = dict.fromkeys(with_upstream(list(chosen_recipe(None, None).extractors.values())))
+    wanted = dict.fromkeys(with_upstream(list(Spec().chosen_recipe().extractors.values())))
     extractors = [UploaderText(), *filter(is_costly, wanted)]
     examples = [one for path in manifests for one in read_videos([path])[:DONORS_A_MANIFEST]]
     results = extract_all([one.video for one in examples], extractors, Options(cache=cache))

@@ -39,10 +39,9 @@ def main() -> None:
     arguments = parser.parse_args()
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # As the command sets it.
     import vidgenre
-    from vidgenre.choosing import ready_model
 
     clip, content = arguments.clip, arguments.clip.read_bytes()
-    model = ready_model(None, None, arguments.recipe, arguments.use, vidgenre.Options())
+    model = vidgenre.get_model(recipe=arguments.recipe, use=arguments.use)
     chosen = ("--recipe", arguments.recipe, "--use", arguments.use)
     with tempfile.TemporaryDirectory() as folder, serving(Path(folder), *chosen) as server:
 

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from measuring import VIDGENRE, Command, compare, fresh, measure, processor, tagging
 
-from vidgenre.tagging import videos_of
+from vidgenre import find_videos
 
 SCRIPT = sys.executable, Path(__file__).with_name("script.py")
 
@@ -51,7 +51,9 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     given = parser.parse_args()
     sets = {
-        name: [video.path for video in videos_of(given.data / name / "manifest.csv")][: given.clips]
+        name: [video.path for video in find_videos(given.data / name / "manifest.csv")][
+            : given.clips
+        ]
         for name in ("msrvtt", "clips/speech")
     }
     print(processor())

@@ -16,31 +16,36 @@ from vidgenre.results import Evidence, Prediction
 
 if TYPE_CHECKING:
     from vidgenre.advice import Advice, suggest
-    from vidgenre.batch import Options
-    from vidgenre.detector_training import train_detectors
-    from vidgenre.evaluation import evaluate
+    from vidgenre.api.arguments import find_videos
+    from vidgenre.api.evaluating import evaluate
+    from vidgenre.api.tagging import extract, get_model, iter_tags, tag
+    from vidgenre.api.training import Training, train
+    from vidgenre.evaluation.runs import score_run
+    from vidgenre.evaluation.summary import Evaluation
+    from vidgenre.extraction import Options
     from vidgenre.model import Model, load
-    from vidgenre.runs import score_run
-    from vidgenre.summary import Evaluation
-    from vidgenre.tagging import extract, iter_tags, tag
-    from vidgenre.training import Training, train
+    from vidgenre.model.spec import Spec
+    from vidgenre.papers.detector_training import train_detectors
 
 # These load on first use, so that `vidgenre --help` does not wait for NumPy.
 _HOMES = {
     "Advice": "advice",
-    "Evaluation": "summary",
+    "Evaluation": "evaluation.summary",
     "Model": "model",
-    "Options": "batch",
-    "Training": "training",
-    "evaluate": "evaluation",
-    "extract": "tagging",
-    "iter_tags": "tagging",
+    "Options": "extraction",
+    "Spec": "model.spec",
+    "Training": "api.training",
+    "evaluate": "api.evaluating",
+    "extract": "api.tagging",
+    "find_videos": "api.arguments",
+    "get_model": "api.tagging",
+    "iter_tags": "api.tagging",
     "load": "model",
-    "score_run": "runs",
+    "score_run": "evaluation.runs",
     "suggest": "advice",
-    "tag": "tagging",
-    "train": "training",
-    "train_detectors": "detector_training",
+    "tag": "api.tagging",
+    "train": "api.training",
+    "train_detectors": "papers.detector_training",
 }
 
 __all__ = [
@@ -56,11 +61,14 @@ __all__ = [
     "Options",
     "Prediction",
     "SetupError",
+    "Spec",
     "Training",
     "Video",
     "VidgenreError",
     "evaluate",
     "extract",
+    "find_videos",
+    "get_model",
     "iter_tags",
     "load",
     "score_run",

@@ -10,20 +10,17 @@ from typing import Unpack
 
 import numpy as np
 
-from vidgenre import choosing
-from vidgenre.batch import Extracted, Options, OptionValues, extract_all
-from vidgenre.channels.base import mean_embeddings, unit
-from vidgenre.choosing import Genres, Use
-from vidgenre.codebooks import with_codebooks
-from vidgenre.collection import all_genres, collect
+from vidgenre.api.arguments import Keywords, find_videos, split_keywords
+from vidgenre.api.training import train
 from vidgenre.errors import InputError
+from vidgenre.extraction import Extracted, extract_all
 from vidgenre.inputs import genre_key, read_videos
 from vidgenre.learn.selection import covering
-from vidgenre.model import Model, fit, predict
-from vidgenre.model.model import Found
+from vidgenre.model import Model, predict
+from vidgenre.model.channels.channel import mean_embeddings, unit
+from vidgenre.model.model import VideoFeatures
 from vidgenre.records import Example, Video
 from vidgenre.results import Prediction
-from vidgenre.tagging import videos_of
 
 log = logging.getLogger(__name__)
 
@@ -53,17 +50,7 @@ class Advice:
     failed: tuple[Prediction, ...]
 
 
-def suggest(
-    inputs: Pool,
-    *,
-    count: int = 50,
-    model: Model | str | Path | None = None,
-    genres: Genres | None = None,
-    recipe: str | Path | None = None,
-    use: Use = None,
-    detectors: str | Path | None = None,
-    **options: Unpack[OptionValues],
-) -> Advice:
+def suggest(inputs: Pool, *, count: int = 50, **keywords: Unpack[Keywords]) -> Advice:
     """Choose the unlabelled videos that best stand for what the labelled ones leave out.
 
     A copy of a labelled or suggested video is not suggested.
@@ -71,41 +58,34 @@ def suggest(
     Args:
         inputs: media files, folders, manifests, or `Video` or `Example` records.
         count: how many to suggest, at most.
-        model: a trained model or its folder. Without one, the inputs' own labels are learned;
-            without those, genres are known by description.
-        genres, recipe, use, detectors: as for `tag`.
-        options: see `Options`.
+        keywords: as for `tag`. Without a model, the inputs' own labels are learned; without
+            those, genres are known by description.
     """
     if count < 1:
         raise InputError(f"--count must be at least 1, not {count}.")
-    settings, examples = Options(**options), _examples(inputs)
+    (spec, options), examples = split_keywords(keywords), _examples(inputs)
     labelled = [example for example in examples if example.genres]
     waiting = [example for example in examples if not example.genres]
     if not waiting:
         raise InputError("Every video has a genre already. Add some without one.")
 
     several = len({genre_key(name) for example in labelled for name in example.genres}) > 1
-    if model is None and labelled and (several or genres is not None):
-        listed = all_genres(labelled, [] if genres is None else choosing.listed_genres(genres))
-        chosen_recipe = choosing.chosen_recipe(recipe, use, detectors)
-        chosen_recipe = with_codebooks(chosen_recipe, [e.video for e in examples], settings)
-        start = choosing.untrained(listed, chosen_recipe, settings)
-        taught = collect(labelled, start, settings)
-        judge = fit(start, taught.features, taught.lesson())
-        found, known, failed = _extract(waiting, judge, settings), taught.videos, taught.failed
+    if spec.model is None and labelled and (several or spec.genres is not None):
+        # Fitted to every video, so that the features are those that `extract` cached.
+        keywords["recipe"] = spec.chosen_recipe().fitted_to([e.video for e in examples], options)
+        model = train(labelled, validate=False, **keywords).model
     else:
-        judge = choosing.ready_model(model, genres, recipe, use, settings, detectors)
-        found = _extract(waiting + labelled, judge, settings)
-        found, known = found[: len(waiting)], found[len(waiting) :]
-        failed = _failures(judge, known)
+        model = spec.resolve(options)
+    every = list(extract_all([e.video for e in waiting + labelled], model.extractors, options))
+    found, known = every[: len(waiting)], every[len(waiting) :]
 
     rows = _new_rows(found, known)
     candidates, done = [found[row].features for row in rows], [one.features for one in known]
-    chosen = (rows[index] for index in worth_labelling(judge, candidates, done, count))
+    chosen = (rows[index] for index in worth_labelling(model, candidates, done, count))
     return Advice(
-        tuple(Suggestion(waiting[row], _record(judge, found[row])) for row in chosen),
+        tuple(Suggestion(waiting[row], predict(model, found[row])) for row in chosen),
         tuple(labelled),
-        failed + _failures(judge, found),
+        _failures(model, known + found),
     )
 
 
@@ -113,20 +93,12 @@ def _examples(inputs: Pool) -> list[Example]:
     given = [inputs] if isinstance(inputs, str | Path | Video | Example) else list(inputs)
     records = [Example(one) if isinstance(one, Video) else one for one in given]
     return read_videos([one for one in records if not isinstance(one, Example)]) + [
-        replace(one, video=videos_of(one.video)[0]) for one in records if isinstance(one, Example)
+        replace(one, video=find_videos(one.video)[0]) for one in records if isinstance(one, Example)
     ]
 
 
-def _extract(examples: Sequence[Example], model: Model, options: Options) -> list[Extracted]:
-    return list(extract_all([example.video for example in examples], model.extractors, options))
-
-
-def _record(model: Model, one: Extracted) -> Prediction:
-    return predict(model, one.video, one.features, one.status, one.error)
-
-
 def _failures(model: Model, found: Sequence[Extracted]) -> tuple[Prediction, ...]:
-    failed = tuple(_record(model, one) for one in found if one.status == "failed")
+    failed = tuple(predict(model, one) for one in found if one.status == "failed")
     for one in failed:
         log.warning("Left out: %s", one.error)
     return failed
@@ -142,7 +114,7 @@ def _new_rows(found: Sequence[Extracted], known: Sequence[Extracted]) -> list[in
 
 
 def worth_labelling(
-    model: Model, unlabelled: Sequence[Found], labelled: Sequence[Found], count: int
+    model: Model, unlabelled: Sequence[VideoFeatures], labelled: Sequence[VideoFeatures], count: int
 ) -> list[int]:
     """Return the indices of the `count` unlabelled videos to label next, best first.
 
@@ -158,7 +130,7 @@ def worth_labelling(
     return [*rows[picked].tolist(), *np.flatnonzero(~placed).tolist()][:count]
 
 
-def survey(model: Model, videos: Sequence[Found]) -> tuple[np.ndarray, np.ndarray]:
+def survey(model: Model, videos: Sequence[VideoFeatures]) -> tuple[np.ndarray, np.ndarray]:
     """Return a vector of length 1 for each video (0 if it is blank), and its probabilities."""
     chances, blank = [], []
     for start in range(0, len(videos), _CHUNK):
@@ -173,7 +145,7 @@ def survey(model: Model, videos: Sequence[Found]) -> tuple[np.ndarray, np.ndarra
     return vectors, probabilities
 
 
-def _sources(model: Model, videos: Sequence[Found]) -> Iterator[np.ndarray]:
+def _sources(model: Model, videos: Sequence[VideoFeatures]) -> Iterator[np.ndarray]:
     """Yield each source's centred embeddings, reduced; zeros where a video lacks the source."""
     for extractor in model.extractors:
         own = {r: f for r, video in enumerate(videos) if (f := video.get(extractor))}

@@ -79,3 +79,16 @@ class Prediction:
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON record."""
         return asdict(self)
+
+
+@dataclass(frozen=True)
+class PaperTables:
+    """An evaluation's MAPs, laid out as the papers' tables are.
+
+    Attributes:
+        features: each descriptor, then `combined`, as `direct` and through `detectors`.
+        results: the text channels, the further fusions or runs, and `chance`.
+    """
+
+    features: dict[str, dict[str, float]]
+    results: dict[str, float]

@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 import vidgenre
 from vidgenre import Example, InputError, Video
 from vidgenre.advice import suggest, worth_labelling
-from vidgenre.batch import extract_all
 from vidgenre.cli import app
+from vidgenre.extraction import extract_all
 from vidgenre.inputs import read_examples
 
 

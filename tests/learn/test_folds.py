@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidgenre.learn.folds import grouped_folds, link_groups
-from vidgenre.learn.lesson import Lesson
+from vidgenre.learn.targets import Targets
 
 
 @given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 12)), min_size=1, max_size=60))
@@ -29,11 +29,11 @@ def test_groups_are_the_connected_parts(keys):
 
 def test_a_genre_from_one_uploader_each_is_still_split():
     genres = np.arange(30) % 3
-    lesson = Lesson.of(genres[:, None] == np.arange(3), genres, np.arange(30), False)
-    assert all(lesson.labels[~held].any(0).all() for held in lesson.held_out())
+    targets = Targets.of(genres[:, None] == np.arange(3), genres, np.arange(30), False)
+    assert all(targets.labels[~held].any(0).all() for held in targets.held_out())
 
 
 def test_several_uploaders_a_genre_stay_whole():
     genres, uploaders = np.arange(36) % 3, np.arange(36) % 9
-    lesson = Lesson.of(genres[:, None] == np.arange(3), uploaders, np.arange(36), False)
-    assert len(set(zip(uploaders, lesson.folds, strict=True))) == 9
+    targets = Targets.of(genres[:, None] == np.arange(3), uploaders, np.arange(36), False)
+    assert len(set(zip(uploaders, targets.folds, strict=True))) == 9

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from vidgenre.learn import decision
 from vidgenre.learn.calibration import HeldOutFusion, calibrated, fit_calibration
 from vidgenre.learn.fusion import Member, keeping, sources_present
-from vidgenre.learn.lesson import Lesson
 from vidgenre.learn.metrics import calibration_error, top_is_right
+from vidgenre.learn.targets import Targets
 from vidgenre.learn.weighted_fusion import WeightedFusion
 
 MEMBERS = {
@@ -22,19 +22,19 @@ def noisy(videos, seen, read, seed=0):
     labels = (np.arange(videos) % 4)[:, None] == np.arange(4)
     leads = {"seen": seen, "read": read}
     scores = {k: lead * labels + random.normal(size=labels.shape) for k, lead in leads.items()}
-    return scores, Lesson.of(labels, np.arange(videos), np.arange(videos), False)
+    return scores, Targets.of(labels, np.arange(videos), np.arange(videos), False)
 
 
 @pytest.mark.parametrize("good", [0, 1])
 def test_labels_move_weight_to_the_channel_that_earns_it(good):
-    scores, lesson = noisy(400, *np.roll([2, 0], good))
-    weights = WeightedFusion().fit(scores, MEMBERS, lesson)["weights"][:, 0]
+    scores, targets = noisy(400, *np.roll([2, 0], good))
+    weights = WeightedFusion().fit(scores, MEMBERS, targets)["weights"][:, 0]
     assert weights[good] > 5 * weights[1 - good] >= 0
 
 
 def test_a_missing_source_adds_nothing():
-    scores, lesson = noisy(40, 1, 1)
-    state = WeightedFusion().fit(scores, MEMBERS, lesson)
+    scores, targets = noisy(40, 1, 1)
+    state = WeightedFusion().fit(scores, MEMBERS, targets)
     terms = WeightedFusion().terms(keeping(scores, {"seen"}), MEMBERS, state)
     assert not terms.channels["read"].any()
     assert np.isfinite(terms.logits()).all()
@@ -42,10 +42,10 @@ def test_a_missing_source_adds_nothing():
 
 @pytest.mark.parametrize("kept", [{"seen"}, {"read"}, {"seen", "read"}])
 def test_probabilities_are_honest_with_any_sources(kept):
-    fusion, (scores, lesson) = WeightedFusion(), noisy(1000, 1, 1.5)
-    state = fusion.fit(scores, MEMBERS, lesson)
-    held_out = HeldOutFusion(fusion, scores, MEMBERS, lesson)
-    calibration = fit_calibration(held_out, scores, MEMBERS, lesson)
+    fusion, (scores, targets) = WeightedFusion(), noisy(1000, 1, 1.5)
+    state = fusion.fit(scores, MEMBERS, targets)
+    held_out = HeldOutFusion(fusion, scores, MEMBERS, targets)
+    calibration = fit_calibration(held_out, scores, MEMBERS, targets)
     new, truth = noisy(4000, 1, 1.5, seed=1)
     new = keeping(new, kept)
     terms = calibrated(

@@ -3,9 +3,9 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.svm import LinearSVC
 
-from vidgenre.learn.lesson import Lesson
 from vidgenre.learn.search import SvmSettings, search_svms
 from vidgenre.learn.svm import fit_svms
+from vidgenre.learn.targets import Targets
 
 
 def clusters(rows, width, genres=3, spread=1.5):
@@ -17,7 +17,7 @@ def clusters(rows, width, genres=3, spread=1.5):
 
 def lesson_of(labels):
     own = np.arange(len(labels))
-    return Lesson.of(labels, own, own, multi_label=False)
+    return Targets.of(labels, own, own, multi_label=False)
 
 
 def reference(x, labels, c):
@@ -44,11 +44,13 @@ def test_wide_data_with_repeated_rows_gives_the_same_svms(form):
 @pytest.mark.parametrize("balanced", [False, True])
 def test_a_folds_labels_do_not_reach_its_own_responses(balanced):
     x, labels = clusters(60, 100)
-    lesson, settings = lesson_of(labels), SvmSettings((1.0,), balanced)
-    held = lesson.folds == 0
+    targets, settings = lesson_of(labels), SvmSettings((1.0,), balanced)
+    held = targets.folds == 0
     wrong = np.where(held[:, None], np.roll(labels, 1, axis=1), labels)
-    changed = search_svms(x, Lesson(wrong, lesson.groups, lesson.folds, False), settings).responses
-    responses = search_svms(x, lesson, settings).responses
+    changed = search_svms(
+        x, Targets(wrong, targets.groups, targets.folds, False), settings
+    ).responses
+    responses = search_svms(x, targets, settings).responses
     np.testing.assert_allclose(changed[held], responses[held], atol=0.02)
     assert np.abs(changed[~held] - responses[~held]).max() > 0.1
 

@@ -7,7 +7,7 @@ from support.media import solid, write_video
 
 import vidgenre
 from vidgenre import Video
-from vidgenre.batch import Options, extract_all
+from vidgenre.extraction import Options, extract_all
 from vidgenre.model import predict
 
 
@@ -43,7 +43,7 @@ def test_the_shares_add_up_to_the_score(colour_model, mostly_grey):
 
 
 def test_without_labels_the_concepts_votes_are_terms_of_the_score(tiny, mostly_grey, monkeypatch):
-    monkeypatch.setattr("vidgenre.channels.concepts._SEEN", 1000)
+    monkeypatch.setattr("vidgenre.model.channels.concept_histograms._SEEN", 1000)
     monkeypatch.setattr("vidgenre.model.evidence._CONCEPTS", 1000)
     (record,) = vidgenre.tag(mostly_grey, genres=["a", "b", "c"], recipe=tiny, use="frames-votes")
     assert record.evidence.score > 0

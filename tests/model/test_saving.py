@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 
 import vidgenre
-from vidgenre import ModelError, SetupError, storage
+from vidgenre import ModelError, SetupError
 from vidgenre.model import save
 from vidgenre.model.saving import FORMAT
+from vidgenre.store import saved_folder
 
 
 @pytest.fixture
@@ -63,7 +64,7 @@ def test_a_newer_model_is_refused(folder):
 def test_an_interrupted_save_leaves_the_earlier_model(folder, colours, tiny, monkeypatch, writes):
     before = vidgenre.tag(colours, model=folder)
     other = vidgenre.train(colours, recipe=tiny, use="metadata").model
-    allowed = iter([storage.write_whole] * writes)
+    allowed = iter([saved_folder.write_whole] * writes)
 
     def interrupted(*arguments):
         if not (write := next(allowed, None)):
@@ -71,7 +72,7 @@ def test_an_interrupted_save_leaves_the_earlier_model(folder, colours, tiny, mon
         write(*arguments)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(storage, "write_whole", interrupted)
+        patch.setattr(saved_folder, "write_whole", interrupted)
         save(other, folder)
     assert vidgenre.tag(colours, model=folder) == before
     save(other, folder)

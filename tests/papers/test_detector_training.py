@@ -5,7 +5,7 @@ from support.patterns import SLANTS, small_recipe
 
 import vidgenre
 from vidgenre import InputError, ModelError
-from vidgenre.batch import Options, extract_all
+from vidgenre.extraction import Options, extract_all
 from vidgenre.inputs import read_examples
 
 

@@ -7,14 +7,14 @@ from sklearn.svm import LinearSVC
 
 from vidgenre import InputError
 from vidgenre.learn import svm
-from vidgenre.learn.fixed_fusion import FixedFusion
 from vidgenre.learn.fusion import Member, keeping
-from vidgenre.learn.lesson import Lesson
 from vidgenre.learn.likelihood import probabilities
-from vidgenre.learn.logistic import search_logistic
 from vidgenre.learn.metrics import mean_average_precision
-from vidgenre.learn.sample_search import search_detectors, search_votes, vote_shares
-from vidgenre.learn.staged_fusion import StagedFusion
+from vidgenre.learn.targets import Targets
+from vidgenre.papers.fixed_fusion import FixedFusion
+from vidgenre.papers.logistic import search_logistic
+from vidgenre.papers.sample_search import search_detectors, search_votes, vote_shares
+from vidgenre.papers.staged_fusion import StagedFusion
 
 MEMBERS = {
     "a": Member("frames", "low-level", 1, True),
@@ -27,20 +27,20 @@ MEMBERS = {
 
 def lesson_of(videos, genres=4):
     rows = np.arange(videos)
-    return Lesson(np.eye(genres, dtype=bool)[rows % genres], rows, rows % 5, False)
+    return Targets(np.eye(genres, dtype=bool)[rows % genres], rows, rows % 5, False)
 
 
-def noisy_scores(lesson, signals=(1, 1, 1, 1, 1), seed=0):
+def noisy_scores(targets, signals=(1, 1, 1, 1, 1), seed=0):
     random = np.random.default_rng(seed)
     return {
-        name: (signal * lesson.labels + random.normal(size=lesson.labels.shape)) * (1 + i) - i
+        name: (signal * targets.labels + random.normal(size=targets.labels.shape)) * (1 + i) - i
         for i, (name, signal) in enumerate(zip(MEMBERS, signals, strict=True))
     }
 
 
 def test_the_2011_runs_are_the_papers_weighted_averages():
-    lesson = lesson_of(60)
-    s = noisy_scores(lesson)
+    targets = lesson_of(60)
+    s = noisy_scores(targets)
     means = (s["a"] + s["b"], s["c"], s["transcript"] + s["metadata"], *list(s.values())[3:])
     av, tv11, text, asr, metadata = (mean / mean.std(0).max() for mean in means)
     expected = {
@@ -51,7 +51,7 @@ def test_the_2011_runs_are_the_papers_weighted_averages():
         "ALL": (asr + av + 4 * tv11 + 8 * metadata) / 14,
         "ALL without metadata": (asr + av + 4 * tv11) / 6,
     }
-    state = FixedFusion().fit(s, MEMBERS, lesson)
+    state = FixedFusion().fit(s, MEMBERS, targets)
     listed = FixedFusion().combinations(s, MEMBERS, state)
     for run, scores in expected.items():
         assert listed[run] == pytest.approx(scores - scores.mean())
@@ -59,27 +59,27 @@ def test_the_2011_runs_are_the_papers_weighted_averages():
 
 
 def test_a_run_that_no_channel_feeds_is_refused():
-    lesson = lesson_of(20)
+    targets = lesson_of(20)
     with pytest.raises(InputError, match="RUN1 reads transcript"):
-        FixedFusion(run="RUN1").fit(noisy_scores(lesson), {"a": MEMBERS["a"]}, lesson)
+        FixedFusion(run="RUN1").fit(noisy_scores(targets), {"a": MEMBERS["a"]}, targets)
 
 
 def test_the_first_fusion_is_scikit_learns_logistic_regression():
-    lesson = lesson_of(100)
-    x = lesson.labels + np.random.default_rng(0).normal(size=lesson.labels.shape)
-    ours, _ = search_logistic(x, lesson, [0.3])
-    theirs = LogisticRegression(C=0.3).fit(x, lesson.labels.argmax(1)).predict_proba(x)
+    targets = lesson_of(100)
+    x = targets.labels + np.random.default_rng(0).normal(size=targets.labels.shape)
+    ours, _ = search_logistic(x, targets, [0.3])
+    theirs = LogisticRegression(C=0.3).fit(x, targets.labels.argmax(1)).predict_proba(x)
     assert probabilities(ours(x), False) == pytest.approx(theirs, abs=0.01)
 
 
 def test_the_second_fusion_weighs_each_input_once_and_by_its_worth():
-    lesson, fusion = lesson_of(200), StagedFusion()
-    state = fusion.fit(noisy_scores(lesson, (1, 1, 0, 0, 2)), MEMBERS, lesson)
+    targets, fusion = lesson_of(200), StagedFusion()
+    state = fusion.fit(noisy_scores(targets, (1, 1, 0, 0, 2)), MEMBERS, targets)
     low_level, _, transcript, metadata = state["all_weights"]
     assert min(low_level, metadata) > 0.5 > 0.2 > transcript
-    fresh = noisy_scores(lesson, (1, 1, 0, 0, 2), seed=1)
+    fresh = noisy_scores(targets, (1, 1, 0, 0, 2), seed=1)
     listed = fusion.combinations(fresh, MEMBERS, state)
-    maps = {name: mean_average_precision(lesson.labels, own) for name, own in listed.items()}
+    maps = {name: mean_average_precision(targets.labels, own) for name, own in listed.items()}
     assert maps["all"] > maps["all content"] > maps["detectors"] + 0.2
     deaf = fusion.combinations(keeping(fresh, {"a", "b", "c", "transcript"}), MEMBERS, state)
     assert deaf["all content"] == pytest.approx(listed["all content"])
@@ -89,11 +89,11 @@ def test_a_genre_of_one_video_is_not_learned_upside_down():
     usual = lesson_of(80, 3)
     labels = np.column_stack([usual.labels, np.arange(80) == 0])
     labels[0, :3] = False
-    lesson = Lesson(labels, usual.groups, usual.folds, False)
-    scores = noisy_scores(lesson)
+    targets = Targets(labels, usual.groups, usual.folds, False)
+    scores = noisy_scores(targets)
     for own in scores.values():
         own[0, 3] = own.min()
-    state = StagedFusion().fit(scores, MEMBERS, lesson)
+    state = StagedFusion().fit(scores, MEMBERS, targets)
     fresh = lesson_of(80)
     logits = StagedFusion().terms(noisy_scores(fresh, seed=1), MEMBERS, state).logits()
     assert mean_average_precision(fresh.labels[:, 3:], logits[:, 3:]) > 0.7
@@ -102,12 +102,14 @@ def test_a_genre_of_one_video_is_not_learned_upside_down():
 @pytest.mark.parametrize("fusion", [StagedFusion(c=(0.1,)), FixedFusion()], ids=lambda f: f.kind)
 @given(videos=st.integers(0, 9), missing=st.floats(0, 1), seed=st.integers(0, 99))
 def test_a_missing_source_adds_nothing_and_breaks_nothing(fusion, videos, missing, seed):
-    lesson, random = lesson_of(10), np.random.default_rng(seed)
-    scores = noisy_scores(lesson, seed=seed)
+    targets, random = lesson_of(10), np.random.default_rng(seed)
+    scores = noisy_scores(targets, seed=seed)
     for own in scores.values():
         own[random.random(10) < missing] = np.nan
     seen = {name: own[:videos] for name, own in scores.items()}
-    terms = fusion.terms(scores, MEMBERS, fusion.fit(seen, MEMBERS, lesson.only(np.arange(videos))))
+    terms = fusion.terms(
+        scores, MEMBERS, fusion.fit(seen, MEMBERS, targets.only(np.arange(videos)))
+    )
     assert np.isfinite(terms.logits()).all()
     assert not any(terms.channels[name][np.isnan(own)].any() for name, own in scores.items())
 
@@ -119,14 +121,14 @@ def test_votes_are_shares_of_top_responses():
 
 
 def test_a_videos_frames_never_span_folds():
-    lesson, owners = lesson_of(60), np.repeat(np.arange(60), 5)
+    targets, owners = lesson_of(60), np.repeat(np.arange(60), 5)
     # Each video has a look of its own that says nothing of its genre.
     looks = np.random.default_rng(0).normal(size=(60, 80)).astype("f4")
-    found = search_votes(looks[owners], owners, lesson, [1])
+    found = search_votes(looks[owners], owners, targets, [1])
     assert (
-        mean_average_precision(lesson.labels, vote_shares(found.svms(looks[owners]), owners)) == 1
+        mean_average_precision(targets.labels, vote_shares(found.svms(looks[owners]), owners)) == 1
     )
-    assert mean_average_precision(lesson.labels, found.responses) < 0.4
+    assert mean_average_precision(targets.labels, found.responses) < 0.4
 
 
 def test_a_detector_learns_only_from_what_was_judged():

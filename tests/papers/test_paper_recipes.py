@@ -12,12 +12,12 @@ from support.patterns import SLANTS, small_recipe, stripes
 
 import vidgenre
 from vidgenre import Example, InputError, SetupError, Video, descriptors
-from vidgenre.batch import Options, extract_all
-from vidgenre.cache import Cache
-from vidgenre.extractors import local_words
+from vidgenre.extraction import Options, extract_all
 from vidgenre.inputs import read_examples
 from vidgenre.media import Decoder
-from vidgenre.recipes import read_recipe
+from vidgenre.model.recipes import read_recipe
+from vidgenre.papers import local_words
+from vidgenre.store.feature_cache import Cache
 
 EIGHT = [*descriptors.FRAME_CHANNELS, *descriptors.SOUND_CHANNELS]
 BOTH = ["visapp2012", "mediaeval2011"]

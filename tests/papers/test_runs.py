@@ -9,8 +9,8 @@ from support.collections import run, write_manifest
 
 import vidgenre
 from vidgenre import InputError
+from vidgenre.evaluation.runs import escaped
 from vidgenre.inputs import read_examples
-from vidgenre.runs import escaped
 
 IDS = st.text("abé0Z", min_size=1, max_size=2)
 SCORES = st.sampled_from([0.0, 0.5, 0.25, -1.0, 1.0, 1 - 1e-12, 1e-60]) | st.floats(-9, 9)

@@ -6,9 +6,9 @@ from service_harness import until
 from support.collections import write_manifest
 
 import vidgenre
+from vidgenre import Spec
 from vidgenre.advice import worth_labelling
-from vidgenre.batch import Lanes
-from vidgenre.service import Choice
+from vidgenre.extraction import Lanes
 from vidgenre.service.review import views
 from vidgenre.service.review.desk import Desk
 from vidgenre.service.review.manifest import as_manifest
@@ -17,16 +17,16 @@ USE = "frames,metadata"
 
 
 @pytest.fixture
-def choice(tiny, tmp_path, unlabelled):
-    return Choice(genres=str(tmp_path / "genres.txt"), recipe=str(tiny), use=USE)
+def spec(tiny, tmp_path, unlabelled):
+    return Spec(genres=str(tmp_path / "genres.txt"), recipe=str(tiny), use=USE)
 
 
 @pytest.fixture
 def reviewing(tmp_path):
     @contextmanager
-    def opened(source, choice, wait=True):
+    def opened(source, spec, wait=True):
         with closing(Desk(source, tmp_path / "state", vidgenre.Options(), lambda _: None)) as desk:
-            desk.prepare(choice)
+            desk.prepare(spec)
             desk.start()
             until(lambda: desk.reader.finished or not wait)
             yield desk
@@ -52,8 +52,8 @@ def listed(desk, view):
     return views.cards(desk, view, 0).videos
 
 
-def test_the_queue_is_the_most_worthwhile_and_then_the_suspects(reviewing, unlabelled, choice):
-    with reviewing(unlabelled, choice) as desk:
+def test_the_queue_is_the_most_worthwhile_and_then_the_suspects(reviewing, unlabelled, spec):
+    with reviewing(unlabelled, spec) as desk:
         label(desk, 14, red3="blue")
         retrained(desk)
         model = desk.models.current.model
@@ -74,8 +74,8 @@ def test_the_queue_is_the_most_worthwhile_and_then_the_suspects(reviewing, unlab
         assert suspect.number not in desk.suspects()
 
 
-def test_retraining_matches_train_and_keeps_every_model(reviewing, unlabelled, choice, tmp_path):
-    with reviewing(unlabelled, choice) as desk:
+def test_retraining_matches_train_and_keeps_every_model(reviewing, unlabelled, spec, tmp_path):
+    with reviewing(unlabelled, spec) as desk:
         assert (retrained(desk).labels, desk.models.current.model.trained) == (0, False)
         label(desk, 1)
         assert retrained(desk).comparison is None
@@ -87,7 +87,7 @@ def test_retraining_matches_train_and_keeps_every_model(reviewing, unlabelled, c
         assert "frames-embedding" in desk.models.current.model.recipe.channels
         (tmp_path / "saved.csv").write_bytes(as_manifest(desk.labels.examples().values()))
         done = vidgenre.train(
-            tmp_path / "saved.csv", genres=choice.genres, recipe=choice.recipe, use=USE
+            tmp_path / "saved.csv", genres=spec.genres, recipe=spec.recipe, use=USE
         )
         assert fourth.comparison.after.map == pytest.approx(done.evaluation.map)
         ours, theirs = (vidgenre.tag(unlabelled, model=m) for m in (fourth.folder, done.model))
@@ -98,10 +98,10 @@ def test_retraining_matches_train_and_keeps_every_model(reviewing, unlabelled, c
         )
         desk.models.use(fourth.number)
 
-    with reviewing(unlabelled, Choice()) as desk:
+    with reviewing(unlabelled, Spec()) as desk:
         assert (desk.models.number, list(desk.models.versions)) == (4, [0, 1, 2, 3, 4, 5])
         assert desk.models.versions[4] == fourth
-    with reviewing(unlabelled, Choice(genres="blip", recipe=choice.recipe, use=USE)) as desk:
+    with reviewing(unlabelled, Spec(genres="blip", recipe=spec.recipe, use=USE)) as desk:
         assert (desk.models.number, len(desk.labels.labelled())) == (0, 12)
 
 
@@ -110,7 +110,7 @@ def test_the_users_model_and_manifest_are_never_written(reviewing, colours, colo
         return [path.read_bytes() for path in (colours, *sorted(colour_model.iterdir()))]
 
     before = content()
-    with reviewing(colours, Choice(model=str(colour_model), use=USE)) as desk:
+    with reviewing(colours, Spec(model=str(colour_model), use=USE)) as desk:
         desk.labels.decide({next(iter(desk.catalogue)): [desk.labels.add_genre("pink", "").name]})
         assert retrained(desk).labels == 18
         assert desk.models.current.model.names == ["blue", "green", "red", "pink"]
@@ -118,13 +118,13 @@ def test_the_users_model_and_manifest_are_never_written(reviewing, colours, colo
 
 
 def test_a_manifests_own_labels_are_the_genres(reviewing, colours, tiny):
-    with reviewing(colours, Choice(recipe=str(tiny), use=USE)) as desk:
+    with reviewing(colours, Spec(recipe=str(tiny), use=USE)) as desk:
         genres = views.overview(desk, "").genres
         assert [(g.name, g.videos) for g in genres] == [("blue", 6), ("green", 6), ("red", 6)]
 
 
-def test_a_failed_retraining_is_told_and_changes_nothing(reviewing, unlabelled, choice, tmp_path):
-    with reviewing(unlabelled, choice) as desk:
+def test_a_failed_retraining_is_told_and_changes_nothing(reviewing, unlabelled, spec, tmp_path):
+    with reviewing(unlabelled, spec) as desk:
         (tmp_path / "state/models").write_text("in the way")
         desk.retrain()
         until(lambda: not desk.models.step)
@@ -132,7 +132,7 @@ def test_a_failed_retraining_is_told_and_changes_nothing(reviewing, unlabelled, 
         assert told.model == 0 and "Cannot save" in told.retraining_error
 
 
-def test_work_begins_before_all_is_read(reviewing, unlabelled, choice, monkeypatch):
+def test_work_begins_before_all_is_read(reviewing, unlabelled, spec, monkeypatch):
     go_on, extract_all = threading.Event(), Lanes.extract_all
 
     def halting(self, *arguments):
@@ -141,16 +141,16 @@ def test_work_begins_before_all_is_read(reviewing, unlabelled, choice, monkeypat
             yield one
 
     monkeypatch.setattr(Lanes, "extract_all", halting)
-    with reviewing(unlabelled, choice, wait=False) as desk:
+    with reviewing(unlabelled, spec, wait=False) as desk:
         until(lambda: len(listed(desk, views.View.QUEUE)) == 4)
         assert views.overview(desk, "").read == 4
         go_on.set()
         until(lambda: len(listed(desk, views.View.QUEUE)) == 18)
 
 
-def test_rounds_follow_until_every_video_is_done(reviewing, choice, tmp_path):
+def test_rounds_follow_until_every_video_is_done(reviewing, spec, tmp_path):
     rows = [{"title": f"moss {n}"} for n in range(100)]
-    with reviewing(write_manifest(tmp_path / "texts.csv", rows), choice) as desk:
+    with reviewing(write_manifest(tmp_path / "texts.csv", rows), spec) as desk:
         while len(desk.labels.labelled()) < 100:
             cards = until(lambda: listed(desk, views.View.QUEUE))
             desk.labels.decide({card.number: card.proposed for card in cards[:10]})

@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from service_harness import FORM, form
 from support.collections import run
 
-from vidgenre import InputError, Options, SetupError, service
+from vidgenre import InputError, Options, SetupError, Spec, service
 from vidgenre.service.app import create_app
 from vidgenre.service.scratch import scratch_file, sweep
 from vidgenre.service.tagger import Tagger
@@ -130,12 +130,12 @@ def test_nothing_reaches_opentelemetry(monkeypatch):
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(service, "find_spec", lambda name: None)
     with pytest.raises(SetupError, match=r'pip install "\.\[serve\]"'):
-        service.serve(USUAL, service.Choice(), Options())
+        service.serve(USUAL, Spec(), Options())
 
 
 def test_a_port_in_use_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(SetupError, match="--port"):
-        service.serve(replace(USUAL, port=taken.getsockname()[1]), service.Choice(), Options())
+        service.serve(replace(USUAL, port=taken.getsockname()[1]), Spec(), Options())
 
 
 def test_a_model_that_cannot_load_ends_the_command(tmp_path):

@@ -13,8 +13,8 @@ import numpy as np
 import psutil
 
 from vidgenre import errors
-from vidgenre.batch import Options, extract_all
-from vidgenre.extractors.base import MediaExtractor, Reading
+from vidgenre.extraction import Options, extract_all
+from vidgenre.extraction.extractors.extractor import MediaExtractor, Reading
 from vidgenre.features import Features
 from vidgenre.records import FramePlan
 

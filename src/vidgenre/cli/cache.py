@@ -18,7 +18,7 @@ app = Typer(rich_markup_mode=None)
 @app.callback(invoke_without_command=True)
 def show(context: Context, cache: shared.Cache = None) -> None:
     """Show the feature cache's size, or prune it."""
-    from vidgenre.cache import Cache
+    from vidgenre.store.feature_cache import Cache
 
     context.obj = cache
     if context.invoked_subcommand is None:
@@ -40,7 +40,7 @@ def prune(
     cache: shared.Cache = None,
 ) -> None:
     """Remove entries. They are computed again when they are next needed."""
-    from vidgenre.cache import Cache
+    from vidgenre.store.feature_cache import Cache
 
     if keep is None and unused_days is None:
         raise InputError("Say what to remove: --keep SIZE, --unused-days N, or --keep 0 for all.")

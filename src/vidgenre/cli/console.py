@@ -19,7 +19,7 @@ from vidgenre.results import Prediction
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from vidgenre.batch import Progress
+    from vidgenre.extraction import Progress
 
 _INTERRUPTED = 130
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer
 
+import vidgenre
 from vidgenre.cli import options as shared
 from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.figures import print_table
@@ -17,6 +18,7 @@ app = Typer(
 
 
 @app.command()
+@shared.takes({"use": shared.RECIPE["use"]}, shared.MACHINE)
 def train(
     annotated: Annotated[
         str,
@@ -34,20 +36,12 @@ def train(
         str | None,
         Option(metavar="NAME|FILE", help="By default visapp2012; those serve mediaeval2011 too."),
     ] = None,
-    use: shared.Use = None,
-    cache: shared.Cache = None,
-    device: shared.Device = "auto",
-    workers: shared.Workers = None,
-    scheduler: shared.Scheduler = None,
-    time_limit: shared.TimeLimit = shared.TIME_LIMIT_S,
+    **keywords: Any,
 ) -> None:
     """Learn a detector for each concept of an annotated collection of images, shots or sounds."""
-    from vidgenre.detector_training import train_detectors
-
     with progress_bars() as progress:
-        machine = shared.machine(cache, device, workers, scheduler, time_limit, progress)
-        done = train_detectors(
-            annotated, output, relations=relations, recipe=recipe, use=use, **machine
+        done = vidgenre.train_detectors(
+            annotated, output, relations=relations, recipe=recipe, progress=progress, **keywords
         )
     print_table(
         ("Channel", "items", "concepts", "C", "cross-validated MAP"),

@@ -6,7 +6,7 @@ import json
 from dataclasses import asdict
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, echo
 
@@ -23,13 +23,12 @@ class Format(StrEnum):
     JSON = "json"
 
 
+@shared.takes(shared.SPEC, shared.MACHINE)
 def evaluate(
     labelled: Annotated[str | None, Argument(metavar="INPUT", help=shared.LABELLED)] = None,
-    model: shared.Model = None,
     zero_shot: Annotated[
         bool, Option("--zero-shot", help="Judge by the genres' descriptions alone.")
     ] = False,
-    genres: shared.Genres = None,
     precision: shared.Precision = None,
     qrels: Annotated[
         Path | None, Option(metavar="FILE", help="Take the labels from trec_eval's qrels.")
@@ -42,37 +41,26 @@ def evaluate(
     ] = False,
     form: Annotated[Format, Option("--format", case_sensitive=False)] = Format.TABLE,
     report: shared.Report = None,
-    recipe: shared.Recipe = None,
-    use: shared.Use = None,
-    detectors: shared.Detectors = None,
-    cache: shared.Cache = None,
-    device: shared.Device = "auto",
-    workers: shared.Workers = None,
-    scheduler: shared.Scheduler = None,
-    time_limit: shared.TimeLimit = shared.TIME_LIMIT_S,
+    **keywords: Any,
 ) -> None:
     """Measure accuracy on labelled videos: by cross-validation, or of a given model."""
     if run is not None:
-        others = (labelled, model, zero_shot, genres, precision, by_uploader, report, recipe, use)
-        if qrels is None or detectors or any(others):
+        others = (labelled, zero_shot, precision, by_uploader, report)
+        if qrels is None or any(others) or any(shared.only(shared.SPEC, keywords).values()):
             raise InputError("--run needs --qrels, and takes no INPUT and no option but --format.")
         return _score_run(run, qrels, form)
     if labelled is None:
         raise InputError("Give an INPUT of labelled videos, or --run FILE with --qrels FILE.")
-    check_place(report, labelled, genres, recipe, qrels)
+    check_place(report, labelled, keywords["genres"], keywords["recipe"], qrels)
     with progress_bars() as progress:
         result = vidgenre.evaluate(
             labelled,
-            model=model,
             zero_shot=zero_shot,
-            genres=genres,
-            recipe=recipe,
-            use=use,
             precision=precision,
-            detectors=detectors,
             qrels=qrels,
             by_uploader=by_uploader,
-            **shared.machine(cache, device, workers, scheduler, time_limit, progress),
+            progress=progress,
+            **keywords,
         )
     if form == Format.JSON:
         echo(json.dumps(result.to_dict(), indent=2))
@@ -81,15 +69,15 @@ def evaluate(
     if report:
         from vidgenre.report import write_evaluation_report
 
-        write_evaluation_report(report, result, vidgenre.Options(time_limit_s=time_limit))
+        write_evaluation_report(
+            report, result, vidgenre.Options(**shared.only(shared.LOCAL, keywords))
+        )
     if result.failed:
         raise Exit(1)
 
 
 def _score_run(run: Path, qrels: Path, form: Format) -> None:
-    from vidgenre.runs import score_run
-
-    result = score_run(run, qrels)
+    result = vidgenre.score_run(run, qrels)
     if form == Format.JSON:
         echo(json.dumps(asdict(result), indent=2))
     else:

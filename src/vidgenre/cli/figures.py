@@ -10,9 +10,9 @@ from typer import echo
 from vidgenre.cli.terminal import plain
 
 if TYPE_CHECKING:
-    from vidgenre.paper_tables import PaperTables
-    from vidgenre.runs import RunScore
-    from vidgenre.summary import Evaluation, Interval
+    from vidgenre.evaluation.runs import RunScore
+    from vidgenre.evaluation.summary import Evaluation, Interval
+    from vidgenre.results import PaperTables
 
 _SUSPECTS = 10
 

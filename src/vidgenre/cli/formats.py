@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from vidgenre.cli.terminal import plain
 from vidgenre.results import Evidence, Prediction
-from vidgenre.spreadsheet import as_text
+from vidgenre.store.spreadsheet import as_text
 
 _WIDEST_ID, _WIDEST_GENRE, _LONGEST_QUOTE = 60, 30, 90
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import inspect
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any, TypeVar
 
 from typer import Argument, Option
 
-if TYPE_CHECKING:
-    from vidgenre.batch import OptionValues, Progress
+Command = TypeVar("Command", bound=Callable[..., None])
 
 Inputs = Annotated[
     list[str], Argument(metavar="INPUT...", help="Media files, folders or manifests.")
@@ -50,25 +51,42 @@ Device = Annotated[str, Option(metavar="NAME", help="auto, cpu, cuda, cuda:N or 
 Workers = Annotated[int | None, Option(metavar="N", help="Start a local cluster of N processes.")]
 Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Use a running Dask cluster.")]
 TimeLimit = Annotated[
-    float, Option(metavar="SECONDS", help="A file that takes longer to decode fails.")
+    float,
+    Option("--time-limit", metavar="SECONDS", help="A file that takes longer to decode fails."),
 ]
-TIME_LIMIT_S = 120.0
+
+# Groups of options: each one's keyword in the Python functions, its type and its default.
+Group = Mapping[str, tuple[Any, Any]]
+MODEL: Group = {"model": (Model, None)}
+GENRES: Group = {"genres": (Genres, None)}
+RECIPE: Group = {"recipe": (Recipe, None), "use": (Use, None), "detectors": (Detectors, None)}
+SPEC: Group = {**MODEL, **GENRES, **RECIPE}
+LOCAL: Group = {
+    "cache": (Cache, None),
+    "device": (Device, "auto"),
+    "time_limit_s": (TimeLimit, 120.0),
+}
+MACHINE: Group = {**LOCAL, "workers": (Workers, None), "scheduler": (Scheduler, None)}
 
 
-def machine(
-    cache: Path | None,
-    device: str,
-    workers: int | None,
-    scheduler: str | None,
-    time_limit_s: float,
-    progress: Progress | None,
-) -> OptionValues:
-    """Gather the options that say how to use the machine."""
-    return {
-        "cache": cache,
-        "device": device,
-        "workers": workers,
-        "scheduler": scheduler,
-        "time_limit_s": time_limit_s,
-        "progress": progress,
-    }
+def takes(*groups: Group) -> Callable[[Command], Command]:
+    """Give a command these options. It receives them in its `**keywords`, to pass on."""
+
+    def decorate(command: Command) -> Command:
+        *own, _keywords = inspect.signature(command, eval_str=True).parameters.values()
+        shared = [
+            inspect.Parameter(name, _keywords.KEYWORD_ONLY, default=default, annotation=annotation)
+            for group in groups
+            for name, (annotation, default) in group.items()
+        ]
+        # Typer reads a command's options from its signature and annotations.
+        command.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+        command.__annotations__ = {one.name: one.annotation for one in (*own, *shared)}
+        return command
+
+    return decorate
+
+
+def only(group: Group, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the values of one group of options."""
+    return {name: keywords[name] for name in group}

@@ -16,7 +16,7 @@ from typing import IO
 import typer
 
 from vidgenre.errors import InputError, SetupError
-from vidgenre.files import replacing
+from vidgenre.store.files import replacing
 
 Write = Callable[[str], object]
 # As a shell reports a process that SIGPIPE ended.

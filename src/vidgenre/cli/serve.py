@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import vidgenre
 from vidgenre.cli import options as shared
 from vidgenre.errors import InputError
 
 
+@shared.takes(shared.SPEC, shared.LOCAL)
 def serve(
     collection: Annotated[
         str | None, Argument(metavar="[INPUT]", help="A folder or manifest to review and label.")
     ] = None,
-    model: shared.Model = None,
-    genres: shared.Genres = None,
     host: Annotated[
         str, Option(metavar="H", help="The address to listen on; any but loopback needs a token.")
     ] = "127.0.0.1",
@@ -36,16 +36,10 @@ def serve(
         Path | None,
         Option(metavar="DIR", help="Keep INPUT's labels and retrained models here."),
     ] = None,
-    recipe: shared.Recipe = None,
-    detectors: shared.Detectors = None,
-    use: shared.Use = None,
-    cache: shared.Cache = None,
-    device: shared.Device = "auto",
-    time_limit: shared.TimeLimit = shared.TIME_LIMIT_S,
+    **keywords: Any,
 ) -> None:
     """Tag uploads over HTTP and, given INPUT, review and label it in a browser."""
     from vidgenre import service
-    from vidgenre.batch import Options
 
     if state and collection is None:
         raise InputError("--state keeps a collection's labels. Name the collection, as INPUT.")
@@ -57,7 +51,6 @@ def serve(
         queue=queue,
         stall_s=upload_timeout,
     )
-    given = (model, genres, recipe, use, detectors)
-    choice = service.Choice(*(None if one is None else str(one) for one in given))
-    options = Options(cache=cache, device=device, time_limit_s=time_limit)
-    service.serve(settings, choice, options, collection, state)
+    spec = vidgenre.Spec(**shared.only(shared.SPEC, keywords)).anchored()
+    options = vidgenre.Options(**shared.only(shared.LOCAL, keywords))
+    service.serve(settings, spec, options, collection, state)

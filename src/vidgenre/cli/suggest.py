@@ -7,23 +7,23 @@ import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
+import vidgenre
 from vidgenre.cli import options as shared
 from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.output import check_place, writing
 from vidgenre.errors import InputError
 from vidgenre.records import Example
 from vidgenre.results import Prediction
-from vidgenre.spreadsheet import as_text
+from vidgenre.store.spreadsheet import as_text
 
 
+@shared.takes(shared.SPEC, shared.MACHINE)
 def suggest(
     inputs: shared.Inputs,
-    model: shared.Model = None,
-    genres: shared.Genres = None,
     count: Annotated[int, Option(metavar="N", help="How many videos to suggest.")] = 50,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="A new .csv or .tsv file.")
@@ -32,32 +32,13 @@ def suggest(
         bool,
         Option("--with-labelled", help="Add the labelled videos, to train on this file alone."),
     ] = False,
-    recipe: shared.Recipe = None,
-    use: shared.Use = None,
-    detectors: shared.Detectors = None,
-    cache: shared.Cache = None,
-    device: shared.Device = "auto",
-    workers: shared.Workers = None,
-    scheduler: shared.Scheduler = None,
-    time_limit: shared.TimeLimit = shared.TIME_LIMIT_S,
+    **keywords: Any,
 ) -> None:
     """List the unlabelled videos most worth labelling, as a manifest to fill in."""
-    from vidgenre import advice
-
     output = None if str(output) == "-" else output
     _check_new(output)
     with progress_bars() as progress:
-        machine = shared.machine(cache, device, workers, scheduler, time_limit, progress)
-        found = advice.suggest(
-            inputs,
-            count=count,
-            model=model,
-            genres=genres,
-            recipe=recipe,
-            use=use,
-            detectors=detectors,
-            **machine,
-        )
+        found = vidgenre.suggest(inputs, count=count, progress=progress, **keywords)
     if not found.suggestions:
         raise InputError("Every video is labelled, a copy of one that is, or unreadable. Add more.")
     folder = output.absolute().parent if output else None

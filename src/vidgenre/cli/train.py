@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Exit, Option
 
@@ -13,33 +13,16 @@ from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.figures import print_evaluation
 
 
+@shared.takes(shared.GENRES, shared.RECIPE, shared.MACHINE)
 def train(
     labelled: shared.Labelled,
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Save the model here.")],
-    genres: shared.Genres = None,
     precision: shared.Precision = None,
-    recipe: shared.Recipe = None,
-    use: shared.Use = None,
-    detectors: shared.Detectors = None,
-    cache: shared.Cache = None,
-    device: shared.Device = "auto",
-    workers: shared.Workers = None,
-    scheduler: shared.Scheduler = None,
-    time_limit: shared.TimeLimit = shared.TIME_LIMIT_S,
+    **keywords: Any,
 ) -> None:
     """Learn your genres from labelled videos, and print the cross-validated result."""
     with progress_bars() as progress:
-        machine = shared.machine(cache, device, workers, scheduler, time_limit, progress)
-        done = vidgenre.train(
-            labelled,
-            output,
-            genres=genres,
-            recipe=recipe,
-            use=use,
-            precision=precision,
-            detectors=detectors,
-            **machine,
-        )
+        done = vidgenre.train(labelled, output, precision=precision, progress=progress, **keywords)
     if done.evaluation:
         print_evaluation(done.evaluation, in_full=False)
     if precision and done.model.thresholds.reachable:

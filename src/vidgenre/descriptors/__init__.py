@@ -15,10 +15,10 @@ from vidgenre.descriptors.describe import (
 )
 from vidgenre.descriptors.mel import mel_spectrogram
 from vidgenre.descriptors.opencv import require_opencv
-from vidgenre.descriptors.responses import RESPONSE_BINS, response_edges, response_histogram
 from vidgenre.descriptors.sampler import SAMPLE_SIZE, DescriptorSampler
-from vidgenre.descriptors.text import tokenize
+from vidgenre.descriptors.tokens import tokenize
 from vidgenre.descriptors.uncertainty import WordEncoder
+from vidgenre.learn.response_histograms import RESPONSE_BINS, response_edges, response_histogram
 
 __all__ = [
     "CODEBOOK_WORDS",

@@ -11,7 +11,7 @@ import numpy as np
 
 from vidgenre.descriptors.kmeans import kmeans, neighbour_distances
 from vidgenre.errors import InputError
-from vidgenre.files import digest
+from vidgenre.store.files import digest
 
 log = logging.getLogger(__name__)
 

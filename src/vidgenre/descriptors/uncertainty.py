@@ -18,7 +18,7 @@ from vidgenre.descriptors.products import (
     to_tensor,
 )
 from vidgenre.errors import InputError, ModelError
-from vidgenre.memory import reuse_freed_arrays
+from vidgenre.networks.allocator import reuse_freed_arrays
 
 if TYPE_CHECKING:
     import torch

@@ -15,7 +15,7 @@ import platformdirs
 
 from vidgenre.errors import InputError, SetupError
 from vidgenre.export.claim import Claim
-from vidgenre.files import digest, write_whole
+from vidgenre.store.files import digest, write_whole
 
 
 @dataclass(frozen=True, slots=True)

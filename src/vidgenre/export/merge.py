@@ -16,7 +16,7 @@ from vidgenre.export import journal
 from vidgenre.export.claim import Claim, without
 from vidgenre.export.document import MAX_BYTES, Document, Encoding, decode, encode
 from vidgenre.export.places import Place
-from vidgenre.files import digest, write_whole
+from vidgenre.store.files import digest, write_whole
 
 logger = logging.getLogger(__name__)
 

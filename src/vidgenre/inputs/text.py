@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vidgenre.errors import InputError
-from vidgenre.files import as_text_file
+from vidgenre.store.files import as_text_file
 
 MAX_SIDECAR_MB = 32
 MAX_TABLE_MB = 256

@@ -14,8 +14,8 @@ import numpy as np
 
 from vidgenre.learn.bend import fit_bend
 from vidgenre.learn.fusion import Fusion, Member, Scores, Terms, keeping, sources_present
-from vidgenre.learn.lesson import Lesson, State
 from vidgenre.learn.noise import noise_of, noisy_loss
+from vidgenre.learn.targets import State, Targets
 from vidgenre.records import SOURCES
 
 # Log scale, saturation exponent, shift and the noise's log odds, before any label has a say.
@@ -32,13 +32,13 @@ class HeldOutFusion:
     """The fusion fitted without each fold, so that it can score the training videos fairly."""
 
     def __init__(
-        self, fusion: Fusion, scores: Scores, members: Mapping[str, Member], lesson: Lesson
+        self, fusion: Fusion, scores: Scores, members: Mapping[str, Member], targets: Targets
     ) -> None:
         self._fusion, self._members = fusion, members
         self._folds = []
-        for held in lesson.held_out():
+        for held in targets.held_out():
             rest = held if held.all() else ~held  # A single video has no others to learn from.
-            self._folds.append((held, fusion.fit(_rows(scores, rest), members, lesson.only(rest))))
+            self._folds.append((held, fusion.fit(_rows(scores, rest), members, targets.only(rest))))
 
     def terms(self, scores: Scores) -> Terms:
         shape = next(iter(scores.values())).shape
@@ -52,13 +52,13 @@ class HeldOutFusion:
 
 
 def fit_calibration(
-    fusion: HeldOutFusion, scores: Scores, members: Mapping[str, Member], lesson: Lesson
+    fusion: HeldOutFusion, scores: Scores, members: Mapping[str, Member], targets: Targets
 ) -> State:
     """Fit each set of sources on all the videos that have it, with their other sources hidden."""
     having = sources_present(scores, members)
     table = np.tile(_USUAL, (2 ** len(SOURCES), 1))
     # A genre's only example teaches nothing here: the fold that scores it has never seen one.
-    known = lesson.labels[:, lesson.labels.sum(0) > 1].any(1)
+    known = targets.labels[:, targets.labels.sum(0) > 1].any(1)
     for size in range(1, len(having) + 1):
         for sources in combinations(having, size):
             rows = np.all([known, *(having[source] for source in sources)], axis=0)
@@ -67,13 +67,13 @@ def fit_calibration(
                 terms = fusion.terms(keeping(scores, names))
                 evidence = terms.logits() - terms.bias
                 table[sum(map(_bit, sources))] = _fit(
-                    evidence[rows], terms.bias[rows], lesson.only(rows)
+                    evidence[rows], terms.bias[rows], targets.only(rows)
                 )
     state = {"table": table}
     if (rows := known & np.any(list(having.values()), axis=0)).any():
-        chances = calibrated(fusion.terms(scores), having, state).probabilities(lesson.multi_label)
-        counts = lesson.only(rows).weights()
-        bend = fit_bend(chances[rows], lesson.labels[rows], counts, lesson.multi_label)
+        chances = calibrated(fusion.terms(scores), having, state).probabilities(targets.multi_label)
+        counts = targets.only(rows).weights()
+        bend = fit_bend(chances[rows], targets.labels[rows], counts, targets.multi_label)
         state["bend"] = _trust(counts) * bend
     return state
 
@@ -95,14 +95,14 @@ def _log_lead(evidence: np.ndarray) -> np.ndarray:
     return lead[:, None]
 
 
-def _fit(evidence: np.ndarray, bias: np.ndarray, lesson: Lesson) -> np.ndarray:
+def _fit(evidence: np.ndarray, bias: np.ndarray, targets: Targets) -> np.ndarray:
     from scipy.optimize import minimize
 
-    counts, log_lead = lesson.weights(), _log_lead(evidence)
+    counts, log_lead = targets.weights(), _log_lead(evidence)
 
     def objective(at: np.ndarray) -> tuple[float, np.ndarray]:
         scaled = evidence * np.exp(at[0] + at[1] * log_lead)
-        loss = noisy_loss(scaled + bias + at[2], at[3], lesson.labels, counts, lesson.multi_label)
+        loss = noisy_loss(scaled + bias + at[2], at[3], targets.labels, counts, targets.multi_label)
         by_scale, away = loss.by_logits * scaled, _PULLS * (at - _USUAL)
         slopes = [by_scale.sum(), (by_scale * log_lead).sum(), loss.by_logits.sum()]
         return loss.value + away @ (at - _USUAL) / 2, np.append(slopes, loss.by_log_odds) + away

@@ -10,9 +10,9 @@ from typing import ClassVar
 import numpy as np
 
 from vidgenre.learn.bend import bent
-from vidgenre.learn.lesson import Lesson, State
 from vidgenre.learn.likelihood import probabilities
 from vidgenre.learn.noise import with_noise
+from vidgenre.learn.targets import State, Targets
 
 Scores = Mapping[str, np.ndarray]
 """(videos, genres) by channel name. A video that lacks a channel's source has a row of NaN."""
@@ -57,7 +57,7 @@ class Fusion(ABC):
     kind: ClassVar[str]
 
     @abstractmethod
-    def fit(self, scores: Scores, members: Mapping[str, Member], lesson: Lesson) -> State:
+    def fit(self, scores: Scores, members: Mapping[str, Member], targets: Targets) -> State:
         """Learn from the channels' out-of-fold scores."""
 
     @abstractmethod

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vidgenre.learn.lesson import Lesson
 from vidgenre.learn.metrics import mean_average_precision
 from vidgenre.learn.svm import Linear, Matrix, fit_svms
+from vidgenre.learn.targets import Targets
 
 # Up to this many rows, wide data is quicker to solve in the space that the rows span.
 _MOST_ROWS_TO_SPAN = 5000
@@ -44,12 +44,12 @@ class Searched:
     responses: np.ndarray
 
 
-def search_svms(x: Matrix, lesson: Lesson, settings: SvmSettings) -> Searched:
+def search_svms(x: Matrix, targets: Targets, settings: SvmSettings) -> Searched:
     """Fit a row a video. A genre with no example in a training set responds 0 there."""
-    genres = lesson.labels.shape[1]
-    held_out = lesson.held_out()
-    signs = np.where(lesson.labels, np.float32(1), np.float32(-1))
-    costs = [_costs(lesson, ~held, settings.balanced) for held in held_out]
+    genres = targets.labels.shape[1]
+    held_out = targets.held_out()
+    signs = np.where(targets.labels, np.float32(1), np.float32(-1))
+    costs = [_costs(targets, ~held, settings.balanced) for held in held_out]
     rows, lift = spanned(x)
 
     best: tuple[float, float, np.ndarray] | None = None
@@ -61,14 +61,14 @@ def search_svms(x: Matrix, lesson: Lesson, settings: SvmSettings) -> Searched:
             columns = slice(fold * genres, (fold + 1) * genres)
             own = Linear(svms.weights[:, columns], svms.bias[columns])
             responses[held] = _finished(own, rows, cost, settings.balanced)(rows)[held]
-        quality = mean_average_precision(lesson.labels, responses)
+        quality = mean_average_precision(targets.labels, responses)
         if best is None or quality > best[0]:
             best = (quality, c, responses)
         elif quality < best[0] - _CLEARLY_WORSE and settings.balanced:
             break
 
     assert best
-    cost = _costs(lesson, np.ones(len(signs), bool), settings.balanced)
+    cost = _costs(targets, np.ones(len(signs), bool), settings.balanced)
     svms = None
     for c in sorted(c for c in settings.c if c <= best[1]):
         svms = fit_svms(rows, signs, c * cost, svms)
@@ -76,12 +76,12 @@ def search_svms(x: Matrix, lesson: Lesson, settings: SvmSettings) -> Searched:
     return Searched(_finished(lift(svms), x, cost, settings.balanced), best[1], best[2])
 
 
-def _costs(lesson: Lesson, seen: np.ndarray, balanced: bool) -> np.ndarray:
+def _costs(targets: Targets, seen: np.ndarray, balanced: bool) -> np.ndarray:
     """Return each row's weight for each genre; 0 throughout for a genre with only one class."""
-    labels = lesson.labels & seen[:, None]
+    labels = targets.labels & seen[:, None]
     weights = seen.astype(float)
     if balanced and labels.any():
-        weights *= lesson.weights()
+        weights *= targets.weights()
         mass = weights @ labels
         rarity = np.sqrt(mass[mass > 0].mean() / np.where(mass > 0, mass, np.inf))
         weights *= (labels * rarity).max(1)

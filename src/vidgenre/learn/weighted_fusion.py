@@ -13,8 +13,8 @@ from typing import ClassVar
 import numpy as np
 
 from vidgenre.learn.fusion import Fusion, Member, Scores, Terms, present, sources_present
-from vidgenre.learn.lesson import Lesson, State
 from vidgenre.learn.noise import noisy_loss
+from vidgenre.learn.targets import State, Targets
 
 # A video's sources partly repeat each other, so each of k counts as k to this power.
 _REPETITION = -0.4
@@ -36,8 +36,8 @@ class WeightedFusion(Fusion):
     pull: float = 20.0
     bias_pull: float = 5.0
 
-    def fit(self, scores: Scores, members: Mapping[str, Member], lesson: Lesson) -> State:
-        examples = lesson.weights() @ lesson.labels
+    def fit(self, scores: Scores, members: Mapping[str, Member], targets: Targets) -> State:
+        examples = targets.weights() @ targets.labels
         seen, typical = examples > 0, np.median(examples[examples > 0])
         trained = np.array([member.needs_labels for member in members.values()])
         scale = 1 / np.where(trained, [_spread(scores[name][:, seen]) for name in members], 1)
@@ -55,7 +55,7 @@ class WeightedFusion(Fusion):
             np.ascontiguousarray(inputs[:, :, seen].transpose(0, 2, 1)),
             fixed[:, seen],
             np.append(prior, _COMMONNESS_WEIGHT),
-            replace(lesson, labels=lesson.labels[:, seen]),
+            replace(targets, labels=targets.labels[:, seen]),
         )
         bias = best[-1] * commonness + biases.mean()
         bias[seen] += biases - biases.mean()
@@ -63,19 +63,21 @@ class WeightedFusion(Fusion):
         return {"weights": weights * scale[:, None], "bias": bias}
 
     def _solve(
-        self, inputs: np.ndarray, fixed: np.ndarray, prior: np.ndarray, lesson: Lesson
+        self, inputs: np.ndarray, fixed: np.ndarray, prior: np.ndarray, targets: Targets
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the likeliest weights and biases, given inputs (videos, genres, weights)."""
         from scipy.optimize import minimize
 
-        (_, genres, count), videos = inputs.shape, lesson.weights()
+        (_, genres, count), videos = inputs.shape, targets.weights()
         # After the weights and biases come a common bias, for independent genres, and the noise.
-        start = np.concatenate([prior, np.zeros(genres), [-np.log(genres) * lesson.multi_label, 0]])
+        start = np.concatenate(
+            [prior, np.zeros(genres), [-np.log(genres) * targets.multi_label, 0]]
+        )
         pulls = np.repeat([self.pull, self.bias_pull, 0.01, 0], [count, genres, 1, 1])
 
         def objective(at: np.ndarray) -> tuple[float, np.ndarray]:
             logits = fixed + inputs @ at[:count] + at[count:-2] + at[-2]
-            loss = noisy_loss(logits, at[-1], lesson.labels, videos, lesson.multi_label)
+            loss = noisy_loss(logits, at[-1], targets.labels, videos, targets.multi_label)
             by_weights = loss.by_logits.ravel() @ inputs.reshape(-1, count)
             by_biases = loss.by_logits.sum(0)
             gradient = np.concatenate([by_weights, by_biases, [by_biases.sum(), loss.by_log_odds]])

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from vidgenre.errors import MediaError
-from vidgenre.files import digest
+from vidgenre.store.files import digest
 
 _STILL_SUFFIX = re.compile(r"\.(jpe?g|jpe|jfif|png|webp|bmp|tiff?|gif|avif|p[bgpn]m|jp2)", re.I)
 _BLOCKS = 64

@@ -11,10 +11,10 @@ from typing import Any
 
 import av
 
-from vidgenre.files import as_text_file
 from vidgenre.media.container import Container, preferred
 from vidgenre.media.survey import Survey
 from vidgenre.records import Cue, Metadata
+from vidgenre.store.files import as_text_file
 
 MAX_TAG_CHARACTERS = 20_000
 MAX_CUES = 10_000

@@ -14,8 +14,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from vidgenre.extractors.base import Extractor
-from vidgenre.model.model import Found, Judgement, Model
+from vidgenre.extraction.extractors.extractor import Extractor
+from vidgenre.model.model import Judgement, Model, VideoFeatures
 from vidgenre.records import SOURCES
 from vidgenre.results import Evidence, Moment, Quote, Term
 
@@ -26,7 +26,7 @@ _MOMENTS, _QUOTES, _WORDS, _CONCEPTS = 3, 3, 6, 5
 _MOST_PARTS = 16
 
 
-def explain(model: Model, video: Found, judged: Judgement) -> Evidence:
+def explain(model: Model, video: VideoFeatures, judged: Judgement) -> Evidence:
     """Explain the top genre of a judgement of this one video."""
     top, genres = int(judged.probabilities[0].argmax()), len(model.genres)
     # Under a softmax only a genre's lead over the others matters.
@@ -67,7 +67,7 @@ def _slopes(model: Model, judged: Judgement, name: str, contrast: np.ndarray) ->
 
 
 def _parts(
-    model: Model, video: Found, judged: Judgement, contrast: np.ndarray, score: float
+    model: Model, video: VideoFeatures, judged: Judgement, contrast: np.ndarray, score: float
 ) -> Iterator[Moment | Quote]:
     readers: dict[Extractor, list[str]] = {}
     for name, extractor in model.recipe.extractors.items():

@@ -12,10 +12,10 @@ from vidgenre.inputs import builtin_lists, genre_key, read_genres
 from vidgenre.learn import decision
 from vidgenre.learn.calibration import HeldOutFusion, calibrated, fit_calibration
 from vidgenre.learn.fusion import Scores, sources_present
-from vidgenre.learn.lesson import Lesson
-from vidgenre.model.model import Found, Model
-from vidgenre.pretrained import Runtime
-from vidgenre.recipes import Recipe
+from vidgenre.learn.targets import Targets
+from vidgenre.model.model import Model, VideoFeatures
+from vidgenre.model.recipes import Recipe
+from vidgenre.networks import Runtime
 from vidgenre.records import Genre
 
 # This share of the training videos counts as fitting the genres, however poor their descriptions.
@@ -40,7 +40,9 @@ def describe(genres: Sequence[Genre], recipe: Recipe, runtime: Runtime) -> Model
     return Model(described, recipe, states, examples=(0,) * len(described))
 
 
-def fit(start: Model, videos: Sequence[Found], lesson: Lesson, precision: float = 0.0) -> Model:
+def fit(
+    start: Model, videos: Sequence[VideoFeatures], targets: Targets, precision: float = 0.0
+) -> Model:
     """Train the channels of a model from `describe`, then its fusion, calibration and thresholds.
 
     Each of the later steps learns only from scores of videos that the earlier ones did not see.
@@ -50,11 +52,11 @@ def fit(start: Model, videos: Sequence[Found], lesson: Lesson, precision: float 
     for name, channel in start.recipe.channels.items():
         own = {row: f for row, video in enumerate(videos) if (f := start.features(name, video))}
         states[name] = start.channels[name]
-        scores[name] = np.full(lesson.labels.shape, np.nan)
+        scores[name] = np.full(targets.labels.shape, np.nan)
         if len(own) >= (2 if channel.needs_labels else 1):
             rows = np.array(list(own))
             states[name], scores[name][rows] = channel.learn(
-                list(own.values()), lesson.only(rows), states[name], start.recipe.setup
+                list(own.values()), targets.only(rows), states[name], start.recipe.setup
             )
         elif channel.needs_labels:
             del states[name], scores[name]
@@ -65,18 +67,18 @@ def fit(start: Model, videos: Sequence[Found], lesson: Lesson, precision: float 
         )
 
     recipe = start.recipe.only(states)
-    held_out = HeldOutFusion(recipe.fusion, scores, recipe.members, lesson)
+    held_out = HeldOutFusion(recipe.fusion, scores, recipe.members, targets)
     model = replace(
         start,
         recipe=recipe,
         channels=states,
-        fusion=recipe.fusion.fit(scores, recipe.members, lesson),
-        calibration=fit_calibration(held_out, scores, recipe.members, lesson),
-        multi_label=lesson.multi_label,
-        examples=tuple(lesson.labels.sum(0).tolist()),
+        fusion=recipe.fusion.fit(scores, recipe.members, targets),
+        calibration=fit_calibration(held_out, scores, recipe.members, targets),
+        multi_label=targets.multi_label,
+        examples=tuple(targets.labels.sum(0).tolist()),
     )
     return replace(
-        model, thresholds=_thresholds(model, held_out, scores, videos, lesson, precision)
+        model, thresholds=_thresholds(model, held_out, scores, videos, targets, precision)
     )
 
 
@@ -84,23 +86,23 @@ def _thresholds(
     model: Model,
     held_out: HeldOutFusion,
     scores: Scores,
-    videos: Sequence[Found],
-    lesson: Lesson,
+    videos: Sequence[VideoFeatures],
+    targets: Targets,
     precision: float,
 ) -> decision.Thresholds:
     having = sources_present(scores, model.recipe.members)
     terms = calibrated(held_out.terms(scores), having, model.calibration)
-    chances, leads = terms.probabilities(lesson.multi_label), model.rival_leads(videos, scores)
+    chances, leads = terms.probabilities(targets.multi_label), model.rival_leads(videos, scores)
     usual = decision.Thresholds()
     found = replace(usual, misfit=max(usual.misfit, float(np.quantile(leads, _FITTING_SHARE))))
-    if lesson.multi_label:
-        found = replace(found, genre=decision.best_genre_threshold(chances, lesson.labels))
+    if targets.multi_label:
+        found = replace(found, genre=decision.best_genre_threshold(chances, targets.labels))
     if not precision:
         return found
-    given = decision.given_genres(chances, lesson.multi_label, found.genre)
+    given = decision.given_genres(chances, targets.multi_label, found.genre)
     eligible = np.any(list(having.values()), axis=0) & (leads <= found.misfit)
     confidence = decision.confidences(chances, given) * eligible
-    right = decision.all_right(lesson.labels, given)
-    accept = decision.threshold_for(precision, confidence, right, lesson.groups)
+    right = decision.all_right(targets.labels, given)
+    accept = decision.threshold_for(precision, confidence, right, targets.groups)
     share = float((confidence >= accept).mean())
     return replace(found, accept=accept, precision=precision, share=share)

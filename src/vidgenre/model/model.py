@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from vidgenre.extractors.base import Extractor
+from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.features import Features
 from vidgenre.learn.calibration import calibrated
 from vidgenre.learn.decision import Thresholds, confidences, given_genres
 from vidgenre.learn.fusion import Scores, Terms, sources_present
-from vidgenre.learn.lesson import State
-from vidgenre.recipes import Recipe
+from vidgenre.learn.targets import State
+from vidgenre.model.recipes import Recipe
 from vidgenre.records import Genre
 
-Found = Mapping[Extractor, Features]
+VideoFeatures = Mapping[Extractor, Features]
 """One video's features."""
 
 
@@ -85,15 +85,15 @@ class Model:
             return self
         return replace(self, muted=frozenset(self.recipe.channels.keys() - self.recipe.chosen(use)))
 
-    def features(self, channel: str, video: Found) -> Features | None:
+    def features(self, channel: str, video: VideoFeatures) -> Features | None:
         """Return what a channel reads in a video, or None if the video lacks its source."""
         return None if channel in self.muted else video.get(self.recipe.extractors[channel]) or None
 
-    def scores(self, videos: Sequence[Found]) -> Scores:
+    def scores(self, videos: Sequence[VideoFeatures]) -> Scores:
         """Return every channel's scores."""
         return {name: self.channel_scores(name, videos) for name in self.recipe.channels}
 
-    def channel_scores(self, name: str, videos: Sequence[Found]) -> np.ndarray:
+    def channel_scores(self, name: str, videos: Sequence[VideoFeatures]) -> np.ndarray:
         scores = np.full((len(videos), len(self.genres)), np.nan)
         channel = self.recipe.channels[name]
         if self.trained or not channel.needs_labels:
@@ -111,7 +111,7 @@ class Model:
     def probabilities(self, scores: Scores) -> np.ndarray:
         return self.terms(scores).probabilities(self.multi_label)
 
-    def rival_leads(self, videos: Sequence[Found], scores: Scores) -> np.ndarray:
+    def rival_leads(self, videos: Sequence[VideoFeatures], scores: Scores) -> np.ndarray:
         """Return how far the best general subject leads the best genre, by descriptions alone."""
         own, rivals = [], []
         for name, channel in self.recipe.channels.items():
@@ -126,7 +126,7 @@ class Model:
         leads: np.ndarray = np.sum(rivals, axis=0).max(1) - np.sum(own, axis=0).max(1)
         return leads / np.sqrt(np.maximum(sources, 1))
 
-    def judge(self, videos: Sequence[Found]) -> Judgement:
+    def judge(self, videos: Sequence[VideoFeatures]) -> Judgement:
         scores = self.scores(videos)
         having, terms = sources_present(scores, self.recipe.members), self.terms(scores)
         chances = terms.probabilities(self.multi_label)
@@ -141,7 +141,7 @@ class Model:
         self,
         method: Callable[[Sequence[Features], State], np.ndarray | None],
         name: str,
-        videos: Sequence[Found],
+        videos: Sequence[VideoFeatures],
     ) -> tuple[list[int], np.ndarray | None]:
         """Call a channel's method on the videos that have its source."""
         own = {row: f for row, video in enumerate(videos) if (f := self.features(name, video))}

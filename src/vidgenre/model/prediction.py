@@ -4,22 +4,18 @@ from __future__ import annotations
 
 import numpy as np
 
+from vidgenre.extraction import Extracted
+from vidgenre.learn.threads import one_blas_thread
 from vidgenre.model.evidence import explain
-from vidgenre.model.model import Found, Judgement, Model
-from vidgenre.records import SOURCES, Video
-from vidgenre.results import Prediction, Status
+from vidgenre.model.model import Judgement, Model
+from vidgenre.records import SOURCES
+from vidgenre.results import Prediction
 
 
-def predict(
-    model: Model,
-    video: Video,
-    found: Found,
-    status: Status,
-    error: str | None,
-    *,
-    evidence: bool = True,
-) -> Prediction:
+@one_blas_thread()
+def predict(model: Model, one: Extracted, *, evidence: bool = True) -> Prediction:
     """Judge a video by itself, so that no other can affect even its rounding."""
+    video, found, status, error = one.video, one.features, one.status, one.error
     path = str(video.path) if video.path else None
     if status == "failed":
         return Prediction(video.id, path, status, error=error, title=video.title)

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 
 from vidgenre.errors import InputError, ModelError
 from vidgenre.learn.decision import Thresholds
-from vidgenre.learn.lesson import State
+from vidgenre.learn.targets import State
 from vidgenre.model.model import Model
-from vidgenre.recipes import Recipe
-from vidgenre.recipes.fitted import Fitted
+from vidgenre.model.recipes import recipe_from_data
 from vidgenre.records import Genre
-from vidgenre.storage import Format
+from vidgenre.store.saved_folder import Format
 
 FORMAT = Format("model", version=1, command="vidgenre train")
 
@@ -32,7 +31,7 @@ def save(model: Model, folder: Path | str) -> None:
         "channel_order": list(model.recipe.channels),
     }
     arrays = {f"{part}/{key}": a for part, state in states.items() for key, a in state.items()}
-    arrays |= Fitted.used_by(model.recipe.extractors.values()).to_arrays()
+    arrays |= model.recipe.to_arrays()
     FORMAT.save(Path(folder), content, arrays)
 
 
@@ -49,13 +48,15 @@ def load(folder: Path | str) -> Model:
         states.setdefault(part, {})[key] = array
     tables = content["recipe"]
     tables["channels"] = {name: tables["channels"][name] for name in content["channel_order"]}
+    if not any("descriptor" in channel for channel in tables["channels"].values()):
+        tables.pop("codebooks", None)  # Version 1 stored this table with every recipe.
     try:
-        recipe = Recipe.from_data(content["recipe_name"], tables)
+        recipe = recipe_from_data(content["recipe_name"], tables)
     except InputError as error:
         raise ModelError(f"The model in {folder} needs a newer vidgenre ({error})") from error
     return Model(
         genres=tuple(Genre(**genre) for genre in content["genres"]),
-        recipe=replace(recipe, fitted=Fitted.from_arrays(arrays)),
+        recipe=recipe.with_arrays(arrays),
         channels={name: states.get(f"channels/{name}", {}) for name in recipe.channels},
         fusion=states.get("fusion", {}),
         calibration=states.get("calibration", {}),

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from vidgenre.batch import Options
+from vidgenre.evaluation.cross_validation import Trial
+from vidgenre.evaluation.summary import Evaluation
+from vidgenre.extraction import Options
 from vidgenre.learn import metrics
 from vidgenre.learn.decision import all_right
 from vidgenre.records import FramePlan, Video
 from vidgenre.report import charts
 from vidgenre.report.page import write_page
 from vidgenre.report.thumbnails import Pictures, Wish, fetch_pictures
-from vidgenre.summary import Evaluation
-from vidgenre.validation import Trial
 
 _MISTAKES = 24
 _FRAMES = FramePlan(count=4, size=240, slack=0.5)

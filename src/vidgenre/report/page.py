@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from vidgenre.errors import SetupError
-from vidgenre.files import replacing
+from vidgenre.store.files import replacing
 
 
 def write_page(path: Path, name: str, *, scripted: bool = False, **values: Any) -> None:

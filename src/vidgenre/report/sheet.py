@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from operator import itemgetter
 from pathlib import Path
 
-from vidgenre.batch import Options
+from vidgenre.extraction import Options
 from vidgenre.model import Model
 from vidgenre.report.page import write_page
 from vidgenre.report.thumbnails import Pictures, Wish, fetch_pictures

@@ -14,10 +14,10 @@ from queue import SimpleQueue
 import numpy as np
 from PIL import Image
 
-from vidgenre.batch import Options
 from vidgenre.errors import MediaError
+from vidgenre.extraction import Options
 from vidgenre.media import Decoder
-from vidgenre.pretrained import usable_cores
+from vidgenre.networks import usable_cores
 from vidgenre.records import FramePlan
 
 log = logging.getLogger(__name__)

@@ -5,16 +5,17 @@ from __future__ import annotations
 from importlib.util import find_spec
 from pathlib import Path
 
-from vidgenre.batch import Options
 from vidgenre.errors import SetupError
-from vidgenre.service.settings import Choice, Settings
+from vidgenre.extraction import Options
+from vidgenre.model.spec import Spec
+from vidgenre.service.settings import Settings
 
-__all__ = ["Choice", "Settings", "serve"]
+__all__ = ["Settings", "serve"]
 
 
 def serve(
     settings: Settings,
-    choice: Choice,
+    spec: Spec,
     options: Options,
     collection: str | Path | None = None,
     folder: Path | None = None,
@@ -32,4 +33,4 @@ def serve(
         )
     from vidgenre.service.server import run
 
-    run(settings, choice, options, collection, folder)
+    run(settings, spec, options, collection, folder)

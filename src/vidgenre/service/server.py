@@ -14,12 +14,13 @@ from pathlib import Path
 import uvicorn
 from threadpoolctl import threadpool_limits
 
-from vidgenre.batch import Options
 from vidgenre.errors import SetupError
+from vidgenre.extraction import Options
+from vidgenre.model.spec import Spec
 from vidgenre.service.app import create_app
 from vidgenre.service.review.desk import Desk
 from vidgenre.service.scratch import sweep
-from vidgenre.service.settings import Choice, Settings
+from vidgenre.service.settings import Settings
 from vidgenre.service.tagger import Tagger
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ _GRACE_S = 10
 
 def run(
     settings: Settings,
-    choice: Choice,
+    spec: Spec,
     options: Options,
     collection: str | Path | None,
     folder: Path | None,
@@ -51,7 +52,7 @@ def run(
         answering.start()
         try:
             log.info("Listening at %s and loading the model.", _address(listener))
-            _load(tagger, desk, choice, options)
+            _load(tagger, desk, spec, options)
             log.info("Ready at %s (Ctrl-C stops it).", _address(listener))
             # Not `join`: once that is interrupted, Python takes the thread for finished.
             while answering.is_alive():
@@ -63,8 +64,8 @@ def run(
             answering.join()
 
 
-def _load(tagger: Tagger, desk: Desk | None, choice: Choice, options: Options) -> None:
-    model = desk.prepare(choice) if desk else choice.ready(options)
+def _load(tagger: Tagger, desk: Desk | None, spec: Spec, options: Options) -> None:
+    model = desk.prepare(spec) if desk else spec.resolve(options)
     tagger.warm(model)
     if desk:
         desk.start()

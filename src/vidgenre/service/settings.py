@@ -1,16 +1,12 @@
-"""Where the service listens, how much it takes on, and which model it starts with."""
+"""Where the service listens, and how much it takes on."""
 
 from __future__ import annotations
 
 import ipaddress
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 
-from vidgenre.batch import Options
-from vidgenre.choosing import Genres, ready_model
 from vidgenre.errors import InputError
-from vidgenre.model import Model
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,33 +50,6 @@ class Settings:
     @property
     def max_upload_bytes(self) -> int:
         return int(self.max_upload_mb * 2**20)
-
-
-@dataclass(frozen=True)
-class Choice:
-    """The options of `tag` that choose a model."""
-
-    model: str | None = None
-    genres: str | None = None
-    recipe: str | None = None
-    use: str | None = None
-    detectors: str | None = None
-
-    def anchored(self) -> Choice:
-        """Return the same choice, as it must be spelled in any other working directory."""
-
-        def anchor(name: str | None) -> str | None:
-            return str(Path(name).resolve()) if name and Path(name).is_file() else name
-
-        model, detectors = (
-            one and str(Path(one).resolve()) for one in (self.model, self.detectors)
-        )
-        return Choice(model, anchor(self.genres), anchor(self.recipe), self.use, detectors)
-
-    def ready(self, options: Options, usual: Genres | None = None) -> Model:
-        """Return the model; `usual` stands in for the list `general`."""
-        genres = self.genres if self.model or self.genres else usual
-        return ready_model(self.model, genres, self.recipe, self.use, options, self.detectors)
 
 
 def is_loopback(host: str) -> bool:

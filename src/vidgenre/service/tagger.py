@@ -13,11 +13,11 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from vidgenre.batch import Lanes, Options
-from vidgenre.extractors.base import Extractor
-from vidgenre.extractors.recognition import Recognition
+from vidgenre.extraction import Lanes, Options
+from vidgenre.extraction.extractors.extractor import Extractor
+from vidgenre.extraction.extractors.recognition import Recognition
 from vidgenre.model import Model, predict
-from vidgenre.pretrained import Runtime
+from vidgenre.networks import Runtime
 from vidgenre.records import SAMPLE_RATE_HZ, Video
 from vidgenre.results import Prediction
 from vidgenre.service.answers import refusal
@@ -100,7 +100,7 @@ def _tag(lanes: Lanes, video: Video, model: Model) -> Prediction:
     one = lanes.extract(video, model.extractors)
     # Where the server keeps its copy is nothing to the client.
     error = one.error and one.error.replace(str(video.path), video.id)
-    return replace(predict(model, one.video, one.features, one.status, error), path=None)
+    return replace(predict(model, replace(one, error=error)), path=None)
 
 
 @contextmanager

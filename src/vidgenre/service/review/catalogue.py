@@ -12,11 +12,11 @@ from pathlib import Path
 import platformdirs
 
 from vidgenre.errors import InputError, SetupError
-from vidgenre.files import digest
 from vidgenre.inputs import read_videos
 from vidgenre.records import Example, Video
 from vidgenre.service.review.store import Store
 from vidgenre.service.scratch import hold
+from vidgenre.store.files import digest
 
 # JavaScript's numbers are exact up to 2**53.
 NUMBER_BITS = 52

@@ -8,16 +8,16 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from vidgenre.batch import Options
+from vidgenre.extraction import Options
 from vidgenre.inputs import read_videos
 from vidgenre.model import Model
+from vidgenre.model.spec import Spec
 from vidgenre.service.review.catalogue import opened_store, read_catalogue, usual_folder
 from vidgenre.service.review.frames import Frames
 from vidgenre.service.review.labels import Labels
 from vidgenre.service.review.models import Models
 from vidgenre.service.review.ranking import Ranking
 from vidgenre.service.review.reader import Reader
-from vidgenre.service.settings import Choice
 
 log = logging.getLogger(__name__)
 
@@ -49,11 +49,11 @@ class Desk:
             self.close = stack.pop_all().close
         log.info("Labels and retrained models are kept in %s.", self._folder)
 
-    def prepare(self, choice: Choice) -> Model:
+    def prepare(self, spec: Spec) -> Model:
         """Load the model that the review continues with, and return it."""
         examples = [entry.example for entry in self.catalogue.values()]
         self.models = Models(
-            choice, examples, self._store, self._folder, self._options, self._changed
+            spec, examples, self._store, self._folder, self._options, self._changed
         )
         self.labels.offer([*self.models.first.genres, *self.models.current.model.genres])
         return self.models.current.model

@@ -7,7 +7,7 @@ import io
 from collections.abc import Iterable
 
 from vidgenre.records import Example
-from vidgenre.spreadsheet import as_text
+from vidgenre.store.spreadsheet import as_text
 
 _ALWAYS = ("id", "video", "genre")
 

@@ -12,16 +12,14 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from vidgenre.batch import Options
-from vidgenre.choosing import chosen_recipe
-from vidgenre.codebooks import with_codebooks
 from vidgenre.errors import ModelError, VidgenreError
+from vidgenre.extraction import Options
 from vidgenre.model import Model
+from vidgenre.model.spec import Spec
 from vidgenre.records import Example, Genre
 from vidgenre.service.answers import refusal
 from vidgenre.service.review.retraining import Comparison, Trained, retrain
 from vidgenre.service.review.store import Store
-from vidgenre.service.settings import Choice
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +56,7 @@ class Models:
 
     def __init__(
         self,
-        choice: Choice,
+        spec: Spec,
         examples: Sequence[Example],
         store: Store,
         folder: Path,
@@ -71,26 +69,28 @@ class Models:
         self.step: Step | None = None
         self.error: str | None = None
 
-        earlier = Choice(**store.note("choice") or {})
-        if choice == Choice() and earlier != choice:
-            choice = earlier
-            given = (f"--{name} {value}" for name, value in asdict(choice).items() if value)
+        earlier = Spec(**store.note("choice") or {})
+        if spec == Spec() and earlier != spec:
+            spec = earlier
+            given = (f"--{name} {value}" for name, value in asdict(spec).items() if value)
             log.info("Continuing with %s.", " ".join(given))
         own = sorted({name for example in examples for name in example.genres})
-        self.first = first = choice.ready(options, own if len(own) > 1 else None)
-        if choice.model:
+        unnamed = not (spec.model or spec.genres) and len(own) > 1
+        self.first = first = (replace(spec, genres=own) if unnamed else spec).resolve(options)
+        if spec.model:
             self.recipe = first.recipe.only(first.recipe.channels.keys() - first.muted)
         else:
-            whole = chosen_recipe(choice.recipe, choice.use, choice.detectors)
-            self.recipe = with_codebooks(whole, [example.video for example in examples], options)
+            self.recipe = spec.chosen_recipe().fitted_to([e.video for e in examples], options)
 
-        self.versions = {0: Version(0, choice.model, sum(first.examples))}
+        self.versions = {
+            0: Version(0, str(spec.model) if spec.model else None, sum(first.examples))
+        }
         self.versions |= {n: self._version(n, result) for n, result in store.models().items()}
         # Other options ask for another model; the same ones take up where the last run stopped.
-        number = (store.note("model") or 0) if choice.anchored() == earlier else 0
+        number = (store.note("model") or 0) if spec.anchored() == earlier else 0
         self.number, self.current = self._resumed(number)
         store.set_note("model", self.number)
-        store.set_note("choice", asdict(choice.anchored()))
+        store.set_note("choice", asdict(spec.anchored()))
 
     def use(self, number: int) -> None:
         """Go back, or forward again, to a model."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from vidgenre.advice import worth_labelling
 from vidgenre.model import Model
-from vidgenre.model.model import Found
+from vidgenre.model.model import VideoFeatures
 from vidgenre.service.review.labels import Labels
 from vidgenre.service.review.reader import Reader
 
@@ -97,5 +97,5 @@ class Ranking:
         with self._turn:
             self._worthwhile, self._surest = kept + [fresh[row] for row in chosen], surest
 
-    def _features(self, numbers: Sequence[int], model: Model) -> dict[int, Found]:
+    def _features(self, numbers: Sequence[int], model: Model) -> dict[int, VideoFeatures]:
         return {n: one.features for n in numbers if (one := self._reader.get(n, model))}

@@ -7,11 +7,11 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from vidgenre.batch import Extracted, Lanes, Options
-from vidgenre.cache import Cache
-from vidgenre.extractors.base import Extractor
+from vidgenre.extraction import Extracted, Lanes, Options
+from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.model import Model
 from vidgenre.service.review.catalogue import Catalogue
+from vidgenre.store.feature_cache import Cache
 
 log = logging.getLogger(__name__)
 

@@ -8,20 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
-from vidgenre.batch import Options
-from vidgenre.choosing import untrained, zero_shot
-from vidgenre.collection import collect
+import vidgenre
+from vidgenre.evaluation.cross_validation import Trial
+from vidgenre.extraction import Options
 from vidgenre.inputs import genre_key
 from vidgenre.learn import metrics
-from vidgenre.model import Model, fit, load, save
-from vidgenre.recipes import Recipe
+from vidgenre.model import Model, load, save
+from vidgenre.model.recipes import Recipe
 from vidgenre.records import Example, Genre
-from vidgenre.storage import Format
-from vidgenre.summary import summarise
-from vidgenre.validation import Trial, cross_validate
+from vidgenre.store.saved_folder import Format
 
 _CHECKS = Format("review", version=1, command="vidgenre serve")
-_ENOUGH_TO_VALIDATE = 2000
 # With few labels most are beaten by a little; only a clear doubt is worth a second look.
 _LEAST_DOUBT = 0.2
 
@@ -79,22 +76,24 @@ def retrain(
 ) -> tuple[Trained, Comparison | None]:
     """Learn from examples by key. With none, the model knows the genres by description."""
     if not examples:
-        return Trained(zero_shot(genres, recipe, options)), None
-    precision = earlier.model.thresholds.precision
-    start = untrained(genres, recipe, options)
-    collection = collect(list(examples.values()), start, options)
+        return Trained(vidgenre.get_model(genres=genres, recipe=recipe, **vars(options))), None
+    done = vidgenre.train(
+        list(examples.values()),
+        genres=genres,
+        recipe=recipe,
+        precision=earlier.model.thresholds.precision or None,
+        **vars(options),
+    )
     keys = {example.video.id: key for key, example in examples.items()}
-    held_out = {keys[one.video.id]: np.full(len(genres), np.nan) for one in collection.videos}
-    suspects, comparison = [], None
-    if len(set(collection.copies.tolist())) > 1:
-        trial = cross_validate(start, collection, precision, options, _ENOUGH_TO_VALIDATE)
-        tried = [keys[one.video.id] for one in trial.collection.videos]
-        held_out |= zip(tried, trial.probabilities, strict=True)
-        suspects = [keys[one.id] for one in summarise(trial).suspects if one.doubt >= _LEAST_DOUBT]
-        comparison = _compare(earlier, trial, tried)
-    options.advance("Training", 0, 1)
-    model = fit(start, collection.features, collection.lesson(), precision)
-    return Trained(model, held_out, tuple(suspects)), comparison
+    failed = {one.id for one in done.failed}
+    held_out = {key: np.full(len(genres), np.nan) for id, key in keys.items() if id not in failed}
+    if not done.evaluation:
+        return Trained(done.model, held_out), None
+    trial = done.evaluation.trial
+    tried = [keys[one.video.id] for one in trial.collection.videos]
+    held_out |= zip(tried, trial.probabilities, strict=True)
+    suspects = (keys[one.id] for one in done.evaluation.suspects if one.doubt >= _LEAST_DOUBT)
+    return Trained(done.model, held_out, tuple(suspects)), _compare(earlier, trial, tried)
 
 
 def _compare(earlier: Trained, trial: Trial, keys: Sequence[str]) -> Comparison | None:

@@ -10,7 +10,7 @@ from itertools import chain
 
 import numpy as np
 
-from vidgenre.extractors.metadata import UploaderText
+from vidgenre.extraction.extractors.uploader_text import UploaderText
 from vidgenre.model import predict
 from vidgenre.results import Prediction
 from vidgenre.service.review.desk import Desk
@@ -192,5 +192,5 @@ def detail(desk: Desk, number: int) -> Detail:
         return Detail(video.description[:_LONGEST_TEXT], video.tags, None, learned)
     text = one.features.get(UploaderText())
     notes = text.notes if text else asdict(video)
-    record = predict(model, one.video, one.features, one.status, one.error)
+    record = predict(model, one)
     return Detail(notes["description"][:_LONGEST_TEXT], tuple(notes["tags"]), record, learned)

@@ -1,0 +1,110 @@
+"""Measuring a model, or a way of training one, on labelled videos."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Unpack
+
+from vidgenre.api.arguments import (
+    Keywords,
+    Labelled,
+    checked_precision,
+    find_examples,
+    split_keywords,
+)
+from vidgenre.errors import InputError
+from vidgenre.evaluation import uploaders
+from vidgenre.evaluation.cross_validation import Trial, cross_validate, try_model
+from vidgenre.evaluation.runs import labelled_by
+from vidgenre.evaluation.summary import Evaluation, summarise
+from vidgenre.inputs import genre_key
+from vidgenre.model import Model
+from vidgenre.model.preparing import only_labelled, prepare_training
+from vidgenre.model.training_set import all_genres, collect
+from vidgenre.records import Example, Genre
+
+log = logging.getLogger(__name__)
+
+
+def evaluate(
+    labelled: Labelled,
+    *,
+    zero_shot: bool = False,
+    precision: float | None = None,
+    qrels: str | Path | None = None,
+    by_uploader: bool = False,
+    **keywords: Unpack[Keywords],
+) -> Evaluation:
+    """Score a saved model, or descriptions alone, or else cross-validate training.
+
+    Args:
+        labelled: a manifest, a folder whose subfolders name the genres, or `Example` records.
+        zero_shot: judge by the genres' descriptions, using the labels only to keep score.
+        precision: as for `train`.
+        qrels: take the labels from this trec_eval file instead.
+        by_uploader: also report known and new uploaders apart. Cross-validation then runs a
+            second time, on folds that split uploaders.
+        keywords: the fields of `Spec` and of `Options`.
+    """
+    (spec, options), target = split_keywords(keywords), checked_precision(precision)
+    if spec.model is None and not zero_shot:
+        examples = _examples(labelled, qrels, spec.listed_genres())
+        start, collection = prepare_training(examples, spec, options)
+        if by_uploader:
+            uploaders.require_uploaders(collection)
+        trial = cross_validate(start, collection, target, options)
+        parts = (
+            uploaders.cross_validated_apart(start, trial, target, options) if by_uploader else {}
+        )
+        return _summary(start, trial, parts)
+    if spec.model is not None and zero_shot:
+        raise InputError("Give --model or --zero-shot, not both.")
+    if target:
+        raise InputError(
+            "--precision is set in training; leave it out with --model or --zero-shot."
+        )
+
+    if zero_shot:
+        listed = spec.listed_genres()
+        examples = only_labelled(_examples(labelled, qrels, listed))
+        model = replace(spec, genres=all_genres(examples, listed)).resolve(options)
+    else:
+        model = spec.resolve(options)
+        examples = only_labelled(_examples(labelled, qrels, model.genres))
+        _check_labels(examples, model)
+    if by_uploader:
+        uploaders.uploader_channel(model)
+    method = "descriptions alone" if zero_shot else "a saved model"
+    trial = try_model(model, collect(examples, model, options), method)
+    return _summary(model, trial, uploaders.tried_apart(model, trial) if by_uploader else {})
+
+
+def _examples(
+    labelled: Labelled, qrels: str | Path | None, genres: Sequence[Genre]
+) -> Sequence[Example]:
+    if qrels is None:
+        return find_examples(labelled)
+    return labelled_by(qrels, labelled, [genre.name for genre in genres])
+
+
+def _summary(model: Model, trial: Trial, parts: dict[str, uploaders.Part]) -> Evaluation:
+    found = summarise(trial)
+    paper = model.recipe.paper_tables(found.channels, found.combinations, found.chance)
+    return replace(found, paper=paper, uploaders=parts)
+
+
+def _check_labels(examples: list[Example], model: Model) -> None:
+    known, used = set(map(genre_key, model.names)), {g for e in examples for g in e.genres}
+    unknown = sorted(name for name in used if genre_key(name) not in known)
+    if len(unknown) == len(used):
+        raise InputError(
+            f"No label is one of the model's genres ({', '.join(model.names)}). "
+            "Use those names, or another model."
+        )
+    if unknown:
+        log.warning(
+            "The model lacks these genres, so their videos count as wrong: %s", ", ".join(unknown)
+        )

@@ -1,0 +1,60 @@
+"""Giving videos their genres."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Unpack
+
+from vidgenre.api.arguments import Inputs, Keywords, find_videos, split_keywords
+from vidgenre.extraction import Extracted, extract_all
+from vidgenre.model import Model, predict
+from vidgenre.results import Prediction
+
+
+def tag(inputs: Inputs, **keywords: Unpack[Keywords]) -> list[Prediction]:
+    """Return a record for each video, in input order. An unreadable one has the status `failed`.
+
+    Args:
+        inputs: media files, folders, manifests or `Video` records.
+        keywords: the fields of `Spec` (such as `model` and `genres`) and of `Options`.
+
+    Raises:
+        VidgenreError: the call itself is wrong, or this machine lacks something.
+    """
+    return list(iter_tags(inputs, **keywords))
+
+
+def iter_tags(
+    inputs: Inputs, *, evidence: bool = True, **keywords: Unpack[Keywords]
+) -> Iterator[Prediction]:
+    """Do as `tag` does, but yield each record once it is ready, so that memory stays flat.
+
+    `evidence` is two thirds of the cost of a cached video.
+    """
+    (spec, options), videos = split_keywords(keywords), find_videos(inputs)
+    model = spec.resolve(options)
+    return (
+        predict(model, one, evidence=evidence)
+        for one in extract_all(videos, model.extractors, options)
+    )
+
+
+def get_model(**keywords: Unpack[Keywords]) -> Model:
+    """Return the model that `tag` would use with these arguments, to pass as `model=`."""
+    spec, options = split_keywords(keywords)
+    return spec.resolve(options)
+
+
+def extract(inputs: Inputs, **keywords: Unpack[Keywords]) -> Iterator[Prediction]:
+    """Fill the cache for a model or a recipe, yielding each video's status and no genres."""
+    (spec, options), videos = split_keywords(keywords), find_videos(inputs)
+    if spec.model is None:
+        extractors = list(spec.chosen_recipe().fitted_to(videos, options).extractors.values())
+    else:
+        extractors = spec.resolve(options).extractors
+    return map(_status, extract_all(videos, extractors, options))
+
+
+def _status(one: Extracted) -> Prediction:
+    path = str(one.video.path) if one.video.path else None
+    return Prediction(one.video.id, path, one.status, error=one.error, title=one.video.title)

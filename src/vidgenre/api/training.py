@@ -1,0 +1,80 @@
+"""Learning a collection's own genres."""
+
+from __future__ import annotations
+
+import logging
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Unpack
+
+from vidgenre.api.arguments import (
+    Keywords,
+    Labelled,
+    checked_precision,
+    find_examples,
+    split_keywords,
+)
+from vidgenre.errors import InputError
+from vidgenre.evaluation.cross_validation import cross_validate
+from vidgenre.evaluation.summary import Evaluation, summarise
+from vidgenre.model import Model, fit, save
+from vidgenre.model.preparing import prepare_training
+from vidgenre.model.saving import FORMAT
+from vidgenre.results import Prediction
+
+log = logging.getLogger(__name__)
+
+# Training reports on as many outer folds as hold this many videos; `evaluate` runs them all.
+_ENOUGH_TO_VALIDATE = 2000
+
+
+@dataclass(frozen=True)
+class Training:
+    """A trained model, its cross-validated result (None for too few videos), and failed videos."""
+
+    model: Model
+    evaluation: Evaluation | None
+    failed: tuple[Prediction, ...]
+
+
+def train(
+    labelled: Labelled,
+    output: str | Path | None = None,
+    *,
+    precision: float | None = None,
+    validate: bool = True,
+    **keywords: Unpack[Keywords],
+) -> Training:
+    """Train a model, cross-validate the way it was trained, and save it if `output` is given.
+
+    Args:
+        labelled: a manifest, a folder whose subfolders name the genres, or `Example` records.
+        output: the model's folder. An earlier model there stays whole until the new one is.
+        precision: the share of accepted videos that should be right, between 0 and 1.
+        validate: False spares the cross-validation, which takes most of the time.
+        keywords: the fields of `Spec` and of `Options`. `genres` gives descriptions, and any
+            genres that have no example yet.
+    """
+    (spec, options), target = split_keywords(keywords), checked_precision(precision)
+    if output is not None:
+        FORMAT.check_room(Path(output))
+    start, collection = prepare_training(find_examples(labelled), spec, options)
+    evaluation = None
+    if validate:
+        # A fold may be left with too few videos to train on, though all of them are enough.
+        with suppress(InputError):
+            trial = cross_validate(start, collection, target, options, _ENOUGH_TO_VALIDATE)
+            evaluation = summarise(trial)
+    options.advance("Training", 0, 1)
+    model = fit(start, collection.features, collection.targets(), target)
+    options.advance("Training", 1, 1)
+    if not model.thresholds.reachable:
+        log.warning(
+            "A precision of %g cannot be reached with these labels, so every video will go to "
+            "review. Label more videos, or ask for less.",
+            target,
+        )
+    if output is not None:
+        save(model, output)
+    return Training(model, evaluation, collection.failed)

@@ -1,0 +1,1 @@
+"""Measuring a model: cross-validation, its figures, and trec_eval's files."""

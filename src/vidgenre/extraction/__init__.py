@@ -1,0 +1,36 @@
+"""Features for many videos, in order, from the cache, this machine or a cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+
+from vidgenre.extraction.extractors.extractor import Extractor
+from vidgenre.extraction.item import Extracted
+from vidgenre.extraction.local import Lanes
+from vidgenre.extraction.options import Options, OptionValues, Progress
+from vidgenre.extraction.remote import on_cluster
+from vidgenre.records import Video
+from vidgenre.store.feature_cache import Cache
+
+__all__ = ["Extracted", "Lanes", "OptionValues", "Options", "Progress", "extract_all"]
+
+
+def extract_all(
+    videos: Sequence[Video], extractors: Sequence[Extractor], options: Options
+) -> Iterator[Extracted]:
+    """Yield each video's features in order. Memory does not grow with their number."""
+    cache = Cache.of_videos(options.cache)
+    extract = on_cluster if options.workers or options.scheduler else _here
+    options.advance("Reading videos", 0, len(videos))
+    with closing(extract(videos, extractors, cache, options)) as results:
+        for done, extracted in enumerate(results, 1):
+            options.advance("Reading videos", done, len(videos))
+            yield extracted
+
+
+def _here(
+    videos: Sequence[Video], extractors: Sequence[Extractor], cache: Cache, options: Options
+) -> Generator[Extracted, None, None]:
+    with Lanes(cache, options.device, options.time_limit_s, len(videos)) as lanes:
+        yield from lanes.extract_all(videos, extractors)

@@ -1,0 +1,85 @@
+"""What an extractor is, and what it may ask about the video in hand."""
+
+from __future__ import annotations
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import ClassVar, Protocol, TypeVar
+
+from vidgenre.features import Features
+from vidgenre.networks import Runtime
+from vidgenre.records import FramePlan, Sample, SoundPlan, Video
+from vidgenre.store.files import digest
+
+Shared = TypeVar("Shared")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What an extractor needs decoded."""
+
+    frames: FramePlan | None = None
+    sound: SoundPlan | None = None
+    subtitles: bool = False
+
+
+class Item(Protocol):
+    """The video in hand. Everything is fetched when first asked for, and then remembered."""
+
+    video: Video
+    runtime: Runtime
+
+    def features(self, extractor: Extractor) -> Features:
+        """Return another extractor's output, from the cache if it is there."""
+
+    def sample(self, reading: Reading) -> Sample:
+        """Return the decoded media. One decode serves all the extractors that lack an entry."""
+
+    def shared(self, name: Hashable, compute: Callable[[], Shared]) -> Shared:
+        """Return work that several extractors need, computed once for this video."""
+
+    def pending(self) -> list[MediaExtractor]:
+        """Return the wanted media extractors that have no entry yet, which may share work."""
+
+    def report(self, damage: str) -> None:
+        """Record that part of the video's files cannot be read, which makes it `partial`."""
+
+
+@dataclass(frozen=True)
+class Extractor(ABC):
+    """A step whose fields are all the settings that its output depends on.
+
+    Raise `version` when a change to the code changes the output.
+    """
+
+    version: ClassVar[int] = 1
+
+    @abstractmethod
+    def extract(self, item: Item) -> Features:
+        """Compute the features."""
+
+    def upstream(self) -> tuple[Extractor, ...]:
+        """The extractors whose output this one may ask for."""
+        return ()
+
+    def subject(self, item: Item) -> str | None:
+        """The content that the output is cached under; None where it is too cheap to cache."""
+        return None
+
+    @cached_property
+    def identity(self) -> str:
+        """The rest of the cache key. Override it if a field is not JSON."""
+        settings = json.dumps(asdict(self), sort_keys=True)
+        return digest(type(self).__name__, str(self.version), settings)
+
+
+@dataclass(frozen=True)
+class MediaExtractor(Extractor):
+    """An extractor of decoded media, cached under the file's content."""
+
+    @abstractmethod
+    def reading(self) -> Reading:
+        """What must be decoded."""

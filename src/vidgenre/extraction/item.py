@@ -1,0 +1,205 @@
+"""One video's extraction: ask the cache, decode once for what is missing, store."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from vidgenre.errors import MediaError, SetupError, VidgenreError
+from vidgenre.extraction.extractors.extractor import Extractor, MediaExtractor, Reading, Shared
+from vidgenre.extraction.extractors.uploader_text import UploaderText
+from vidgenre.features import Features
+from vidgenre.media import Decoder, fingerprint
+from vidgenre.media.source import naming_disk_errors
+from vidgenre.networks import Runtime
+from vidgenre.records import Sample, Video
+from vidgenre.results import Status
+from vidgenre.store.feature_cache import Cache
+from vidgenre.store.files import digest
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Extracted:
+    """A video's features by extractor.
+
+    Attributes:
+        video: with the title and uploader that its sidecars or tags gave.
+        content: equal for videos with the same media or, lacking media, the same text.
+        error: why it failed, or what is damaged if it is partial.
+    """
+
+    video: Video
+    status: Status
+    features: Mapping[Extractor, Features] = field(default_factory=dict)
+    content: str = ""
+    error: str | None = None
+
+
+class NotCachedError(Exception):
+    """An entry is missing, and computing it was not allowed."""
+
+    def __init__(self, keys: tuple[str, ...]) -> None:
+        self.keys = keys
+
+
+def extract_one(
+    video: Video,
+    extractors: Sequence[Extractor],
+    cache: Cache | None,
+    decoder: Decoder,
+    runtime: Runtime,
+    may_compute: Callable[[], bool] = lambda: True,
+) -> Extracted:
+    """Run the extractors on one video. What is wrong with it alone gives a `failed` result.
+
+    Raises:
+        VidgenreError: the fault is in the call or the machine, so no other video would pass.
+        NotCachedError: `may_compute`, which is asked before each costly step, said no.
+    """
+    try:
+        item = _Item(video, extractors, cache, decoder, runtime, may_compute)
+        text = item.features(UploaderText())
+        features = {extractor: item.features(extractor) for extractor in extractors}
+    except MediaError as error:
+        return Extracted(video, "failed", error=str(error))
+    except (VidgenreError, NotCachedError):
+        raise
+    except ImportError as error:
+        raise SetupError(f"A library does not load ({error}). Install vidgenre again.") from error
+    except Exception as error:  # One odd video must not end a run of thousands.
+        log.debug("The extraction of %s failed.", video.id, exc_info=True)
+        return failure(video, f"extraction failed ({error!r}). If it plays, report this as a bug.")
+    return Extracted(
+        replace(video, title=text.notes["title"], uploader=text.notes["uploader"]),
+        "partial" if item.damage else "ok",
+        features,
+        item.fingerprint or (digest(*text.texts) if text else ""),
+        " ".join(item.damage) or None,
+    )
+
+
+def failure(video: Video, problem: str) -> Extracted:
+    """Return the result of a failed video; `problem` gives the cause and then the remedy."""
+    return Extracted(video, "failed", error=f"{video.path or video.id}: {problem}")
+
+
+class _Item:
+    """The `Item` that extractors see."""
+
+    def __init__(
+        self,
+        video: Video,
+        wanted: Sequence[Extractor],
+        cache: Cache | None,
+        decoder: Decoder,
+        runtime: Runtime,
+        may_compute: Callable[[], bool],
+    ) -> None:
+        self.video, self.runtime = video, runtime
+        self.fingerprint = fingerprint(video.path) if video.path else ""
+        self._last_change = _last_change(video.path) if video.path else ""
+        self.damage: list[str] = []
+        self._wanted, self._cache, self._decoder = wanted, cache, decoder
+        self._may_compute, self._media_damaged = may_compute, False
+        self._remembered: dict[Hashable, Any] = {}
+        self._samples: list[tuple[Reading, Sample]] = []
+
+    def shared(self, name: Hashable, compute: Callable[[], Shared]) -> Shared:
+        if name not in self._remembered:
+            self._remembered[name] = compute()
+        result: Shared = self._remembered[name]
+        return result
+
+    def pending(self) -> list[MediaExtractor]:
+        return list(self._missing(self._wanted))
+
+    def report(self, damage: str) -> None:
+        self.damage.append(damage)
+
+    def features(self, extractor: Extractor) -> Features:
+        if extractor in self._remembered:
+            known: Features = self._remembered[extractor]
+            return known
+        if isinstance(extractor, MediaExtractor) and not self.video.path:
+            return Features()
+        keys = self._keys(extractor)
+        found = self._stored(keys)
+        if found is None:
+            if keys and not self._may_compute():
+                raise NotCachedError(keys)
+            found = self._store(extractor, keys, extractor.extract(self))
+        if isinstance(extractor, MediaExtractor) and found.notes["damage"]:
+            if not self._media_damaged:
+                self.report(found.notes["damage"])
+            self._media_damaged = True
+        self._remembered[extractor] = found
+        return found
+
+    def sample(self, reading: Reading) -> Sample:
+        for decoded, sample in self._samples:
+            if _joined(decoded, reading) == decoded:
+                return sample
+        for missing in self._missing(self._wanted):
+            reading = _joined(reading, missing.reading()) or reading
+        assert self.video.path
+        sample = self._decoder.decode(
+            self.video.path, reading.frames, reading.sound, reading.subtitles
+        )
+        self._samples.append((reading, sample))
+        return sample
+
+    def _keys(self, extractor: Extractor) -> tuple[str, ...]:
+        """Return the keys under which an entry may be; none if it is not cached.
+
+        Features of damaged media go under a second key, which lapses when the file is touched:
+        its missing bytes may arrive later, between the blocks that the fingerprint reads.
+        """
+        if self._cache is None:
+            return ()
+        if isinstance(extractor, MediaExtractor):
+            key = digest(extractor.identity, self.fingerprint)
+            return key, digest(key, self._last_change)
+        subject = extractor.subject(self)
+        return () if subject is None else (digest(extractor.identity, subject),)
+
+    def _stored(self, keys: Sequence[str]) -> Features | None:
+        entries = (self._cache.get(key) for key in keys if self._cache)
+        return next((entry for entry in entries if entry is not None), None)
+
+    def _store(self, extractor: Extractor, keys: Sequence[str], found: Features) -> Features:
+        damage = ""
+        if isinstance(extractor, MediaExtractor):
+            damage = self.sample(extractor.reading()).damage
+            found = replace(found, notes={**found.notes, "damage": damage})
+        if keys and self._cache:
+            self._cache.put(keys[-1 if damage else 0], found)
+        return found
+
+    def _missing(self, extractors: Sequence[Extractor]) -> Iterator[MediaExtractor]:
+        for extractor in extractors:
+            if not isinstance(extractor, MediaExtractor):
+                yield from self._missing(extractor.upstream())
+            elif extractor not in self._remembered and not (
+                self._cache and any(key in self._cache for key in self._keys(extractor))
+            ):
+                yield extractor
+
+
+def _last_change(path: Path) -> str:
+    with naming_disk_errors(path):
+        status = path.stat()
+    return f"{status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _joined(a: Reading, b: Reading) -> Reading | None:
+    """Return one reading that serves both, or None if their plans differ."""
+    if (a.frames and b.frames and a.frames != b.frames) or (
+        a.sound and b.sound and a.sound != b.sound
+    ):
+        return None
+    return Reading(a.frames or b.frames, a.sound or b.sound, a.subtitles or b.subtitles)

@@ -1,0 +1,77 @@
+"""Extraction in this process: a thread and a guarded decoder for each video in hand."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import LifoQueue
+
+from vidgenre.extraction.extractors.extractor import Extractor
+from vidgenre.extraction.item import Extracted, extract_one
+from vidgenre.media import Decoder
+from vidgenre.networks import Runtime, usable_cores
+from vidgenre.records import Video
+from vidgenre.store.feature_cache import Cache
+
+# Each lane holds a decoder and a network's activations; more cores make the lanes wider instead.
+_MOST_LANES = 8
+_AHEAD_A_LANE = 4
+
+
+class Lanes:
+    """Extracts several videos at once, each on its own share of the cores.
+
+    One video a core beats all cores on one video: no thread waits, or spins, for another, and
+    one video decodes while the next is in a network. Safe to call from several threads.
+    """
+
+    def __init__(
+        self, cache: Cache | None, device: str, time_limit_s: float, most: int = _MOST_LANES
+    ) -> None:
+        cores = usable_cores()
+        self.count = max(1, min(cores, most, _MOST_LANES))
+        self._cache, self._runtime = cache, Runtime(device, cores // self.count)
+        self._decoders = [Decoder(time_limit_s) for _ in range(self.count)]
+        self._open = True
+        self._idle: LifoQueue[Decoder] = LifoQueue()
+        for decoder in self._decoders:
+            self._idle.put(decoder)
+
+    def __enter__(self) -> Lanes:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End the decoders. Videos in hand are given up before their next costly step."""
+        self._open = False
+        for decoder in self._decoders:
+            decoder.close()
+
+    def extract(self, video: Video, extractors: Sequence[Extractor]) -> Extracted:
+        """Extract one video in the calling thread, once a lane is free."""
+        decoder = self._idle.get()
+        try:
+            return extract_one(
+                video, extractors, self._cache, decoder, self._runtime, lambda: self._open
+            )
+        finally:
+            self._idle.put(decoder)
+
+    def extract_all(
+        self, videos: Iterable[Video], extractors: Sequence[Extractor]
+    ) -> Iterator[Extracted]:
+        """Yield results in order, working only a few videos ahead of the reader."""
+        pool = ThreadPoolExecutor(self.count, thread_name_prefix="vidgenre")
+        ahead: deque[Future[Extracted]] = deque()
+        try:
+            for video in videos:
+                ahead.append(pool.submit(self.extract, video, extractors))
+                if len(ahead) >= self.count * _AHEAD_A_LANE:
+                    yield ahead.popleft().result()
+            while ahead:
+                yield ahead.popleft().result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)

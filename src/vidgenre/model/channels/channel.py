@@ -1,0 +1,127 @@
+"""What a channel is."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from vidgenre.extraction.extractors.extractor import Extractor
+from vidgenre.features import Features
+from vidgenre.learn.search import search_svms
+from vidgenre.learn.svm import Linear, Matrix
+from vidgenre.learn.targets import State, Targets
+from vidgenre.model.channels.setup import Setup
+from vidgenre.networks import Runtime
+from vidgenre.records import Genre
+
+_HALF_TELLING_CHARACTERS = 40
+
+
+@dataclass(frozen=True, kw_only=True)
+class Channel(ABC):
+    """A recipe's table `channels.NAME`. Its methods see only videos that have its source.
+
+    Attributes:
+        source: which of the four sources it reads; each kind narrows the choice.
+        group: a name under which `--use` and a fusion can take several channels at once.
+        weight: its weight in the fusion before any label has a say.
+        on: whether it runs when `--use` does not name it.
+    """
+
+    kind: ClassVar[str]
+    needs_labels: ClassVar[bool] = True
+    names: ClassVar[Literal["", "words", "concepts"]] = ""  # What `terms` finds.
+
+    source: str
+    group: str = ""
+    weight: float = 1.0
+    on: bool = True
+
+    @abstractmethod
+    def extractor(self, setup: Setup) -> Extractor:
+        """The extractor whose features it reads."""
+
+    def prepare(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> State:
+        """Return what it knows before seeing any video."""
+        return {}
+
+    def learn(
+        self, videos: Sequence[Features], targets: Targets, state: State, setup: Setup
+    ) -> tuple[State, np.ndarray]:
+        """Return the state fitted on all the videos, and out-of-fold scores (videos, genres)."""
+        return state, self.score(videos, state)
+
+    @abstractmethod
+    def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
+        """Return a score for each genre, (videos, genres), that no other video affects."""
+
+    def rivals(self, videos: Sequence[Features], state: State) -> np.ndarray | None:
+        """Return scores, on the scale of `score`, for subjects that the genres may leave out."""
+        return None
+
+    def terms(self, video: Features, state: State, contrast: np.ndarray) -> dict[str, float]:
+        """Return the named things that it found, each with its term in `scores @ contrast`."""
+        return {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SvmChannel(Channel):
+    """A channel of one vector a video, read by a linear SVM a genre."""
+
+    def fit_vectors(self, videos: Sequence[Features], state: State) -> State:
+        """Return what `vectors` needs from the training videos, such as a vocabulary."""
+        return {}
+
+    @abstractmethod
+    def vectors(self, videos: Sequence[Features], state: State) -> Matrix:
+        """Return float32 (videos, dimensions)."""
+
+    def learn(
+        self, videos: Sequence[Features], targets: Targets, state: State, setup: Setup
+    ) -> tuple[State, np.ndarray]:
+        state = state | self.fit_vectors(videos, state)
+        found = search_svms(self.vectors(videos, state), targets, setup.svm)
+        learned = {"weights": found.svms.weights, "bias": found.svms.bias, "c": np.array(found.c)}
+        return state | learned, found.responses
+
+    def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
+        return Linear(state["weights"], state["bias"])(self.vectors(videos, state))
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Scale the last axis to length 1; zeros stay zeros."""
+    scaled: np.ndarray = vectors / np.maximum(
+        np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12
+    )
+    return scaled
+
+
+def mean_embeddings(videos: Sequence[Features]) -> np.ndarray:
+    """Return each video's mean embedding at length 1, float32 (videos, width)."""
+    return unit(np.array([_weights(video) @ video.arrays["embeddings"] for video in videos]))
+
+
+def telling(characters: int) -> float:
+    """Return how far a text of this length is trusted, from 0 to 1."""
+    return characters / (characters + _HALF_TELLING_CHARACTERS)
+
+
+def _weights(video: Features) -> np.ndarray:
+    lengths = [telling(len(text)) for text in video.texts]
+    return np.array(lengths or [1] * len(video), np.float32)
+
+
+def fit_centring(vectors: np.ndarray) -> State:
+    """Return the training vectors' mean and spread, so that one grid of C suits any channel."""
+    centre = vectors.mean(0)
+    spread = np.sqrt(np.square(vectors - centre).sum(1).mean())
+    return {"centre": centre, "spread": np.array(spread if spread > 1e-6 else 1, np.float32)}
+
+
+def centred(vectors: np.ndarray, state: State) -> np.ndarray:
+    result: np.ndarray = (vectors - state["centre"]) / state["spread"]
+    return result

@@ -1,0 +1,58 @@
+"""The concepts seen in a video vote for the genres that they are like, which needs no label."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from vidgenre.extraction.extractors.extractor import Extractor
+from vidgenre.features import Features
+from vidgenre.learn.likelihood import probabilities
+from vidgenre.learn.targets import State
+from vidgenre.model.channels.channel import Channel
+from vidgenre.model.channels.concept_histograms import concept_responses, most_seen, named_concepts
+from vidgenre.model.channels.description import Description
+from vidgenre.model.channels.setup import Setup
+from vidgenre.networks import Runtime
+from vidgenre.records import Genre
+
+# The difference in cosine that is worth one logit between concepts.
+_LOGIT_COSINE = 0.01
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConceptVotes(Channel):
+    """Each frame shares one vote among the concepts (as in ConSE; Norouzi et al., 2014).
+
+    A picture is more surely a pulpit than it is religion, and text tells how the two relate.
+    """
+
+    kind: ClassVar[str] = "concept-votes"
+    needs_labels: ClassVar[bool] = False
+    names = "concepts"
+
+    source: Literal["frames"] = "frames"
+
+    def extractor(self, setup: Setup) -> Extractor:
+        return setup.embedding(self.source)
+
+    def prepare(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> State:
+        concepts = named_concepts(setup, runtime)
+        described = Description(source=self.source).prepare(genres, setup, runtime)
+        return concepts | {"votes": concepts["captions"] @ described["genres"].T}
+
+    def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
+        scores: np.ndarray = np.array([_shares(video, state) for video in videos]) @ state["votes"]
+        return scores
+
+    def terms(self, video: Features, state: State, contrast: np.ndarray) -> dict[str, float]:
+        return most_seen(video, state, _shares(video, state) * (state["votes"] @ contrast))
+
+
+def _shares(video: Features, state: State) -> np.ndarray:
+    logits = concept_responses(video, state) / np.float32(_LOGIT_COSINE)
+    shares: np.ndarray = probabilities(logits, multi_label=False).mean(0)
+    return shares

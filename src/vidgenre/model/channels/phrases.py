@@ -1,0 +1,36 @@
+"""Embeddings of genre descriptions and concept names, kept in the user's cache."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from vidgenre.errors import SetupError
+from vidgenre.features import Features
+from vidgenre.model.channels.setup import Networks
+from vidgenre.networks import Runtime
+from vidgenre.store.feature_cache import Cache
+from vidgenre.store.files import digest
+
+log = logging.getLogger(__name__)
+
+
+def embed_phrases(
+    phrases: Sequence[str], source: str, networks: Networks, runtime: Runtime
+) -> np.ndarray:
+    """Return unit vectors (phrases, width) in the space of a source's embeddings."""
+    model = networks.images if source == "frames" else networks.sentences
+    cache = Cache.of_phrases()
+    keys = {phrase: digest(model.name, model.revision, phrase) for phrase in phrases}
+    found = {phrase: entry for phrase, key in keys.items() if (entry := cache.get(key))}
+    if missing := [phrase for phrase in keys if phrase not in found]:
+        log.info("Embedding %d new phrases with %s; this happens once.", len(missing), model.name)
+        encoder = runtime.captions(model) if source == "frames" else runtime.sentences(model)
+        for phrase in missing:
+            found[phrase] = Features({"embeddings": encoder.embed(phrase)[None]})
+            with suppress(SetupError):  # A read-only home only makes the next start slower.
+                cache.put(keys[phrase], found[phrase])
+    return np.concatenate([found[phrase].arrays["embeddings"] for phrase in phrases])

@@ -1,0 +1,128 @@
+"""Labelled videos with their features in memory, for training and evaluation."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from vidgenre.errors import InputError
+from vidgenre.extraction import Extracted, Options, extract_all
+from vidgenre.extraction.extractors.extractor import Extractor
+from vidgenre.inputs import genre_key
+from vidgenre.learn.folds import link_groups
+from vidgenre.learn.targets import Targets
+from vidgenre.model import Model
+from vidgenre.model.model import VideoFeatures
+from vidgenre.records import Example, Genre, Video
+from vidgenre.results import Prediction
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """The readable videos, a row each, and the records of those that failed.
+
+    Attributes:
+        labels: bool (videos, genres), in the model's order of genres.
+        groups: equal for videos that share an uploader, a group or their content.
+        copies: equal for videos that share their content.
+        folds: the manifest's own, or empty strings.
+    """
+
+    videos: Sequence[Extracted]
+    labels: np.ndarray
+    groups: np.ndarray
+    copies: np.ndarray
+    folds: np.ndarray
+    multi_label: bool
+    failed: tuple[Prediction, ...] = ()
+
+    @property
+    def features(self) -> list[VideoFeatures]:
+        return [video.features for video in self.videos]
+
+    def only(self, rows: np.ndarray) -> TrainingSet:
+        """Return the rows that a mask or an array of indices picks."""
+        rows = np.arange(len(self.videos))[rows]
+        arrays = {
+            name: getattr(self, name)[rows] for name in ("labels", "groups", "copies", "folds")
+        }
+        return replace(self, videos=[self.videos[row] for row in rows], **arrays)
+
+    def targets(self) -> Targets:
+        return Targets.of(self.labels, self.groups, self.copies, self.multi_label)
+
+
+def all_genres(examples: Sequence[Example], listed: Sequence[Genre] = ()) -> list[Genre]:
+    """Return the listed genres and any others that the labels use, spelled as the labels do."""
+    used = {genre_key(name): name for example in examples for name in example.genres}
+    genres = [replace(genre, name=used.pop(genre_key(genre.name), genre.name)) for genre in listed]
+    if listed and used:
+        log.warning(
+            "These labels are not in the genre list, and join it: %s", ", ".join(used.values())
+        )
+    genres += [Genre(used[key]) for key in sorted(used)]
+    if len(genres) < 2:
+        raise InputError(
+            f"Every video is of the genre {genres[0].name!r}. Label videos of another genre, "
+            "or list the others with --genres."
+        )
+    return genres
+
+
+def read_all(
+    videos: Sequence[Video], extractors: Sequence[Extractor], options: Options
+) -> tuple[list[Extracted], tuple[Prediction, ...]]:
+    """Return every video's features, and the records of those that failed, unless all did."""
+    extracted = list(extract_all(videos, extractors, options))
+    failed = tuple(
+        Prediction(one.video.id, str(one.video.path), "failed", error=one.error)
+        for one in extracted
+        if one.status == "failed"
+    )
+    if len(failed) == len(videos):
+        raise InputError(
+            f"None of the {len(failed)} videos can be read. The first: {failed[0].error}"
+        )
+    for one in failed:
+        log.warning("Left out: %s", one.error)
+    return extracted, failed
+
+
+def collect(examples: Sequence[Example], model: Model, options: Options) -> TrainingSet:
+    """Extract what the model reads from labelled videos."""
+    extracted, failed = read_all([e.video for e in examples], model.extractors, options)
+    kept = [pair for pair in zip(examples, extracted, strict=True) if pair[1].status != "failed"]
+
+    columns = {genre_key(name): column for column, name in enumerate(model.names)}
+    labels = np.zeros((len(kept), len(columns)), bool)
+    for row, (example, _) in zip(labels, kept, strict=True):
+        row[[columns[key] for key in map(genre_key, example.genres) if key in columns]] = True
+    videos = [video for _, video in kept]
+    return TrainingSet(
+        videos,
+        labels,
+        groups=groups_of(videos),
+        copies=link_groups([[video.content] if video.content else [] for video in videos]),
+        folds=np.array([example.fold for example, _ in kept]),
+        multi_label=bool((labels.sum(1) > 1).any()),
+        failed=failed,
+    )
+
+
+def groups_of(videos: Sequence[Extracted], *, by_uploader: bool = True) -> np.ndarray:
+    """Number the sets of videos that must not span folds."""
+    return link_groups([_ties(video, by_uploader) for video in videos])
+
+
+def _ties(one: Extracted, by_uploader: bool) -> list[tuple[str, str]]:
+    ties = {
+        "uploader": one.video.uploader.casefold() if by_uploader else "",
+        "group": one.video.group,
+        "content": one.content,
+    }
+    return [(kind, value) for kind, value in ties.items() if value]

@@ -1,0 +1,133 @@
+"""SigLIP 2 (Tschannen et al., 2025): pictures and captions as points of one space."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from tokenizers import Tokenizer
+
+from vidgenre.networks.arithmetic import Arithmetic
+from vidgenre.networks.batching import Batcher
+from vidgenre.networks.hub import Checkpoint
+from vidgenre.networks.layers import Block, Layout, Linear, Norm, attend, split_heads
+from vidgenre.networks.merging import run_merging
+from vidgenre.networks.weights import Weights
+
+_LAYOUT = Layout(
+    query_key_value=("self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"),
+    mix="self_attn.out_proj",
+    widen="mlp.fc1",
+    narrow="mlp.fc2",
+    norms=("layer_norm1", "layer_norm2"),
+    epsilon=1e-6,
+    gelu="tanh",
+)
+
+
+def _tower(
+    checkpoint: Checkpoint, weights: Weights, name: str, arithmetic: Arithmetic
+) -> list[Block]:
+    heads = checkpoint.json("config.json")[f"{name}_config"].get("num_attention_heads", 12)
+    layers = weights.layers(f"{name}_model.encoder.layers")
+    return [Block(weights, layer, _LAYOUT, heads, arithmetic) for layer in layers]
+
+
+class ImageEncoder:
+    """The picture tower."""
+
+    def __init__(self, checkpoint: Checkpoint, arithmetic: Arithmetic) -> None:
+        weights, device = Weights(checkpoint), arithmetic.device
+        self._device, self._eight_bit = device, arithmetic.eight_bit
+        patches = "vision_model.embeddings.patch_embedding"
+        self._patch_px = weights[f"{patches}.weight"].shape[-1]
+        self._patches = Linear.load(weights, patches, arithmetic=arithmetic)
+        self._positions = weights["vision_model.embeddings.position_embedding.weight"].to(device)
+        self._blocks = _tower(checkpoint, weights, "vision", arithmetic)
+        self._norm = Norm(weights, "vision_model.post_layernorm", _LAYOUT.epsilon, device)
+        self._pool = _Pooling(weights, self._blocks[0].heads, arithmetic)
+        self._batcher = Batcher(self._forward)
+
+    @property
+    def size_px(self) -> int:
+        """The side of the square pictures that the network was trained on."""
+        return int(len(self._positions) ** 0.5) * self._patch_px
+
+    def embed(self, frames: Sequence[np.ndarray], merged: float = 0.0) -> np.ndarray:
+        """Map uint8 RGB squares of `size_px` to unit vectors, (frames, width).
+
+        `merged` is the share of the patches that is merged away by the last block, in 8-bit
+        arithmetic only. Elsewhere the speed is not needed, and a merge could turn on rounding that
+        varies with the batch or the threads.
+        """
+        step, run = 64, self._batcher.__call__
+        # On a processor a larger batch is no quicker, and a video's rounding stays its own.
+        if self._device == "cpu":
+            fewer = int(merged * len(self._positions) / len(self._blocks)) * self._eight_bit
+            step, run = 4, partial(self._forward, fewer=fewer)
+        pieces = (np.stack(frames[i : i + step]) for i in range(0, len(frames), step))
+        return np.concatenate([run(piece) for piece in pieces])
+
+    @torch.inference_mode()
+    def _forward(self, frames: np.ndarray, fewer: int = 0) -> np.ndarray:
+        pixels, side = torch.from_numpy(frames).to(self._device), self._patch_px
+        patches = pixels.unfold(1, side, side).unfold(2, side, side).flatten(3).flatten(1, 2)
+        x = self._patches(patches / 127.5 - 1) + self._positions
+        sizes = torch.ones(x.shape[:2]) if fewer else None
+        for block in self._blocks:
+            if sizes is None:
+                x = block(x)
+            else:
+                x, sizes = run_merging(block, x, sizes, min(fewer, x.shape[1] // 2))
+        return F.normalize(self._pool(self._norm(x), sizes), dim=-1).cpu().numpy()
+
+
+class _Pooling:
+    """One learned query gathers a picture's patches into a vector."""
+
+    def __init__(self, weights: Weights, heads: int, arithmetic: Arithmetic) -> None:
+        head = "vision_model.head"
+        matrix = weights[f"{head}.attention.in_proj_weight"]
+        bias, width = weights[f"{head}.attention.in_proj_bias"], matrix.shape[1]
+        query = F.linear(weights[f"{head}.probe"], matrix[:width], bias[:width])
+        (self._query,) = split_heads(query.to(arithmetic.device, arithmetic.dtype), 1, heads)
+        self._key_value = Linear(matrix[width:], bias[width:], arithmetic)
+        self._mix = Linear.load(weights, f"{head}.attention.out_proj", arithmetic=arithmetic)
+        self._norm = Norm(weights, f"{head}.layernorm", _LAYOUT.epsilon, arithmetic.device)
+        self._widen = Linear.load(weights, f"{head}.mlp.fc1", arithmetic=arithmetic, gelu="tanh")
+        self._narrow = Linear.load(weights, f"{head}.mlp.fc2", arithmetic=arithmetic)
+
+    def __call__(self, x: torch.Tensor, sizes: torch.Tensor | None) -> torch.Tensor:
+        key, value = split_heads(self._key_value(x), 2, self._query.shape[1])
+        x = self._mix(attend(self._query.expand(len(x), -1, -1, -1), key, value, sizes)).float()
+        return (x + self._narrow(self._widen(self._norm(x))))[:, 0]
+
+
+class CaptionEncoder:
+    """The text tower."""
+
+    def __init__(self, checkpoint: Checkpoint, arithmetic: Arithmetic) -> None:
+        self._weights = weights = Weights(checkpoint)
+        self._device = device = arithmetic.device
+        self._positions = weights["text_model.embeddings.position_embedding.weight"].to(device)
+        self._tokenizer = Tokenizer.from_file(str(checkpoint.file("tokenizer.json")))
+        # The network reads its answer at the last position, so padding is part of the input.
+        self._tokenizer.enable_truncation(len(self._positions))
+        self._tokenizer.enable_padding(length=len(self._positions), pad_id=0)
+        self._blocks = _tower(checkpoint, weights, "text", arithmetic.floating)
+        self._norm = Norm(weights, "text_model.final_layer_norm", _LAYOUT.epsilon, device)
+        self._head = Linear.load(weights, "text_model.head", arithmetic=arithmetic)
+
+    @torch.inference_mode()
+    def embed(self, caption: str) -> np.ndarray:
+        """Return a unit vector, (width,)."""
+        # It was trained on lower case.
+        tokens = self._tokenizer.encode(caption.lower().encode("utf-8", "replace").decode()).ids
+        x = self._weights.rows("text_model.embeddings.token_embedding.weight", tokens)
+        x = (x.to(self._device) + self._positions)[None]
+        for block in self._blocks:
+            x = block(x)
+        return F.normalize(self._head(self._norm(x[:, -1]))[0].float(), dim=0).cpu().numpy()

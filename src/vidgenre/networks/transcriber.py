@@ -1,0 +1,211 @@
+"""Whisper's decoder: a beam search for the words and their times, in the language that it hears."""
+
+from __future__ import annotations
+
+import math
+import string
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import torch
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from vidgenre.networks.arithmetic import Arithmetic
+from vidgenre.networks.hub import Checkpoint
+from vidgenre.networks.layers import Block, Norm, attend, quickest_linear, split_heads
+from vidgenre.networks.weights import Weights
+from vidgenre.networks.whisper import LAYOUT, STEP_S, Heard
+from vidgenre.records import Cue
+
+# Fast speech in a script that takes several tokens a letter stays under this rate.
+_TOKENS_A_SECOND = 8
+# Below this mean log-probability a token, Whisper is guessing.
+_LEAST_CONFIDENCE = -1.5
+# A decoder that repeats a phrase tends to repeat it to the end, and lose all that follows.
+_LONGEST_REPEAT = 4
+# Decoding waits on memory, not arithmetic, so a few beams cost little more than one.
+_BEAMS = 3
+_SPACE = "Ġ"  # As the tokenizer writes it.
+
+
+@dataclass(frozen=True)
+class _Beam:
+    """One possible transcript, with each token's log-probability."""
+
+    tokens: tuple[int, ...] = ()
+    confidences: tuple[float, ...] = ()
+
+
+@dataclass
+class _Memory:
+    """One layer's keys and values: of the sound, and of the tokens so far."""
+
+    sound: tuple[Tensor, ...]
+    sizes: Tensor
+    tokens: tuple[Tensor, ...] = ()
+
+
+class _Layer:
+    def __init__(self, weights: Weights, name: str, heads: int, arithmetic: Arithmetic) -> None:
+        cross = f"{name}.encoder_attn"
+
+        def linear(*parts: str, stepwise: bool = True) -> Callable[[Tensor], Tensor]:
+            matrix, bias = weights.linear(*(f"{cross}.{part}_proj" for part in parts))
+            return quickest_linear(matrix, bias, arithmetic, stepwise=stepwise)
+
+        self._block = Block(weights, name, replace(LAYOUT, stepwise=True), heads, arithmetic)
+        self._norm = Norm(weights, f"{cross}_layer_norm", LAYOUT.epsilon, arithmetic.device)
+        self._query, self._mix = linear("q"), linear("out")
+        self._key_value = linear("k", "v", stepwise=False)
+
+    def listen(self, heard: Heard) -> _Memory:
+        parts = split_heads(self._key_value(heard.states), 2, self._block.heads)
+        return _Memory(tuple(part.float() for part in parts), heard.sizes)
+
+    def step(self, x: Tensor, memory: _Memory) -> Tensor:
+        # Attention of one query runs in float32, whose kernel needs no set-up for each length.
+        block = self._block
+        query, *new = split_heads(block.project(block.first_norm(x)).float(), 3, block.heads)
+        if memory.tokens:
+            new = [torch.cat(pair, dim=2) for pair in zip(memory.tokens, new, strict=True)]
+        memory.tokens = tuple(new)
+        x = x + block.mix(attend(query, *memory.tokens))
+        # The beams share the sound, so they ask it as the queries of one sequence.
+        (query,) = split_heads(self._query(self._norm(x)).float().transpose(0, 1), 1, block.heads)
+        key, value = memory.sound
+        x = x + self._mix(attend(query, key, value, memory.sizes).transpose(0, 1))
+        return x + block.narrow(block.widen(block.second_norm(x)))
+
+
+class Transcriber:
+    """Writes down what one pass of the encoder heard."""
+
+    def __init__(self, checkpoint: Checkpoint, arithmetic: Arithmetic) -> None:
+        weights, device = Weights(checkpoint), arithmetic.device
+        heads = checkpoint.json("config.json")["decoder_attention_heads"]
+        table = weights["model.decoder.embed_tokens.weight"]
+        self._words = table.to(device, arithmetic.dtype)
+        self._choose = quickest_linear(
+            self._words, torch.zeros(len(table)), arithmetic, stepwise=True
+        )
+        self._positions = weights["model.decoder.embed_positions.weight"].to(device)
+        self._layers = [
+            _Layer(weights, name, heads, arithmetic)
+            for name in weights.layers("model.decoder.layers")
+        ]
+        self._norm = Norm(weights, "model.decoder.layer_norm", LAYOUT.epsilon, device)
+        self._tokenizer = Tokenizer.from_file(str(checkpoint.file("tokenizer.json")))
+        rules = checkpoint.json("generation_config.json")
+        self._start, self._end = rules["decoder_start_token_id"], rules["eos_token_id"]
+        self._stems = [_stem(self._tokenizer.id_to_token(i) or "") for i in range(self._end)]
+        self._spellings: dict[str, list[int]] = {}
+        for token, stem in enumerate(self._stems):
+            self._spellings.setdefault(stem, []).append(token)
+        self._languages = sorted(rules["lang_to_id"].values())
+        self._task = rules["task_to_id"]["transcribe"]
+        self._first_time = rules["no_timestamps_token_id"] + 1
+        self._never = torch.tensor(
+            [*rules["suppress_tokens"], *range(self._start, self._first_time)]
+        )
+
+    @torch.inference_mode()
+    def transcribe(self, heard: Heard) -> list[Cue]:
+        """Return the speech, with times from the start of the pass."""
+        memories = [layer.listen(heard) for layer in self._layers]
+        logits = self._step([self._start], 0, memories)[0]
+        self._step([self._languages[int(logits[self._languages].argmax())]], 1, memories)
+
+        beams, ended = [_Beam()], []
+        for position in range(2, 20 + int(heard.length_s * _TOKENS_A_SECOND)):
+            last = [beam.tokens[-1] if beam.tokens else self._task for beam in beams]
+            offers = self._offers(beams, self._step(last, position, memories), heard.length_s)
+            ended += [beam for _, beam in offers[:_BEAMS] if beam.tokens[-1] == self._end]
+            going = [offer for offer in offers if offer[1].tokens[-1] != self._end][:_BEAMS]
+            if len(ended) >= _BEAMS or not going:
+                break
+            parents, beams = map(list, zip(*going, strict=True))
+            for memory in memories:
+                memory.tokens = tuple(part[parents] for part in memory.tokens)
+        else:
+            ended += beams
+        best = max(ended, key=lambda beam: sum(beam.confidences) / len(beam.tokens))
+        return self._cues(best, heard.length_s)
+
+    def _step(self, tokens: list[int], position: int, memories: list[_Memory]) -> Tensor:
+        """Feed each beam its last token, and return the logits of the next, (beams, tokens)."""
+        x = (self._words[tokens] + self._positions[position])[:, None]
+        for layer, memory in zip(self._layers, memories, strict=True):
+            x = layer.step(x, memory)
+        return self._choose(self._norm(x))[:, 0].float().cpu()
+
+    def _offers(
+        self, beams: list[_Beam], logits: Tensor, length_s: float
+    ) -> list[tuple[int, _Beam]]:
+        """Return the likeliest continuations, best first, each with its parent's number."""
+        offers = []
+        for parent, (beam, own) in enumerate(zip(beams, logits, strict=True)):
+            best = self._allowed(own, beam.tokens, length_s).log_softmax(0).topk(_BEAMS + 1)
+            offers += [
+                (parent, _Beam((*beam.tokens, token), (*beam.confidences, confidence)))
+                for token, confidence in zip(
+                    best.indices.tolist(), best.values.tolist(), strict=True
+                )
+                if confidence > -math.inf
+            ]
+        return sorted(offers, key=lambda offer: -sum(offer[1].confidences))
+
+    def _allowed(self, logits: Tensor, tokens: tuple[int, ...], length_s: float) -> Tensor:
+        """Hold the output to the form: start time, words, end time, and never back in time."""
+        first = self._first_time
+        times = [token for token in tokens if token >= first]
+        inside = len(times) % 2 == 1
+        logits[self._never] = -math.inf
+        said = [stem for token in tokens if token < self._end and (stem := self._stems[token])]
+        logits[[token for stem in repeating(said) for token in self._spellings[stem]]] = -math.inf
+        if not tokens:
+            logits[:first] = logits[first + int(1 / STEP_S) :] = -math.inf
+        elif not inside:
+            logits[: self._end] = -math.inf
+            if (times[-1] - first) * STEP_S > length_s - 0.3:
+                logits[first:] = -math.inf
+        elif tokens[-1] >= first:
+            logits[first:] = -math.inf
+        if times:
+            logits[first : times[-1] + inside] = -math.inf
+        # The wish for a time is spread over many tokens, so they compete as one.
+        if logits[first:].logsumexp(0) > logits[:first].max():
+            logits[:first] = -math.inf
+        return logits
+
+    def _cues(self, beam: _Beam, length_s: float) -> list[Cue]:
+        tokens, confidences = [t for t in beam.tokens if t != self._end], beam.confidences
+        marks = {
+            i: min(length_s, (token - self._first_time) * STEP_S)
+            for i, token in enumerate(tokens)
+            if token >= self._first_time
+        }
+        marks[len(tokens)] = length_s
+        places = list(marks)
+        cues = []
+        for start, end in zip(places[::2], places[1::2], strict=False):
+            words = slice(start + 1, end)
+            text = self._tokenizer.decode(tokens[words]).replace("\ufffd", "").strip()
+            sure = sum(confidences[words]) >= _LEAST_CONFIDENCE * (end - start - 1)
+            if sure and any(map(str.isalnum, text)):
+                cues.append(Cue(text, marks[start], marks[end]))
+        return cues
+
+
+def _stem(token: str) -> str:
+    """Return a token without its space, capitals and punctuation, by which a loop varies."""
+    stem = token.strip(_SPACE + string.punctuation)
+    return stem.lower() if stem.isascii() else stem
+
+
+def repeating(said: list[str]) -> set[str]:
+    """Return what would come a third time in a row, or repeat more than `_LONGEST_REPEAT`."""
+    last = said[-_LONGEST_REPEAT:]
+    places = range(_LONGEST_REPEAT, len(said))
+    found = {said[at] for at in places if said[at - _LONGEST_REPEAT : at] == last}
+    return found | set(said[-1:]) & set(said[-2:-1])

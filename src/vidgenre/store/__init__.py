@@ -1,0 +1,1 @@
+"""Files on disk: atomic writes, checksummed folders and the feature cache."""

@@ -1,0 +1,99 @@
+"""Speech and sound, on the real Whisper and speech detector."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.collections import pictures
+from support.media import tone, write_sound, write_video
+from support.speech import spoken
+
+import vidgenre
+from vidgenre import Video
+from vidgenre.extraction import Options, extract_all
+from vidgenre.extraction.extractors.listening import Excerpt
+from vidgenre.extraction.extractors.recognition import spread
+from vidgenre.model.recipes import read_recipe
+from vidgenre.networks.whisper import SoundEncoder
+
+RATE = 16_000
+SETUP = read_recipe("default").setup
+SPEECH = SETUP.text("speech")
+TALKS = {
+    ("en-us", "politics"): "The prime minister told parliament that the government will call an "
+    "election in the spring. The opposition party wants a vote on the new tax law.",
+    ("en-us", "cooking"): "Chop the onions and fry them in butter. Then add the tomatoes, salt and "
+    "pepper, and let the sauce cook for twenty minutes.",
+    ("en-us", "sport"): "The striker scored two goals in the second half, and the home team won "
+    "the football match and the championship.",
+    ("es", "politics"): "El presidente del gobierno anunció en el parlamento nuevas elecciones. "
+    "Los partidos de la oposición votarán contra la ley.",
+    ("es", "cooking"): "Para esta receta, corta la cebolla y los tomates. Añade aceite, sal y "
+    "pimienta, y cocina la salsa durante veinte minutos.",
+    ("es", "sport"): "El delantero marcó dos goles en el segundo tiempo, y el equipo ganó el "
+    "partido de fútbol y el campeonato.",
+}
+GENRES = {"politics": "news and politics", "cooking": "food and cooking", "sport": "sports"}
+
+
+def speech_of(video, **options):
+    (found,) = extract_all([video], [SPEECH], Options(**options))
+    return found.features[SPEECH]
+
+
+@pytest.mark.parametrize(("voice", "subject"), TALKS)
+def test_speech_alone_tells_the_genre(tmp_path, voice, subject):
+    path = write_sound(tmp_path / "1.wav", spoken(TALKS[voice, subject], voice), rate=RATE)
+    (record,) = vidgenre.tag(path, use="speech")
+    assert (record.genres, record.used) == ((GENRES[subject],), ("speech",))
+
+
+def melody():
+    notes = np.random.default_rng(0).integers(0, 13, 120)
+    fading = np.exp(-np.arange(RATE // 2) / 3000, dtype=np.float32)
+    chords = (sum(tone(0.5, 220 * 2 ** (n / 12) * k, RATE) / k for k in (1, 2, 3)) for n in notes)
+    return np.concatenate([chord * fading for chord in chords])
+
+
+@pytest.mark.parametrize(
+    "sound",
+    [lambda: np.zeros(60 * RATE, np.float32), lambda: tone(60, rate=RATE), melody],
+    ids=["silence", "tone", "melody"],
+)
+def test_a_minute_without_speech_gives_no_words(tmp_path, sound):
+    assert speech_of(Video("1", write_sound(tmp_path / "1.wav", sound(), rate=RATE))).texts == ()
+
+
+def test_speech_late_in_a_long_sound_is_found_with_its_time(tmp_path):
+    sound, words = tone(120, rate=RATE) / 50, spoken("The weather will be sunny tomorrow morning.")
+    sound[91 * RATE : 91 * RATE + len(words)] += words
+    found = speech_of(Video("1", write_sound(tmp_path / "1.wav", sound, rate=RATE)))
+    assert "tomorrow" in " ".join(found.texts)
+    assert found.times_s[0] == pytest.approx(91, abs=1)
+
+
+def test_the_sound_and_the_transcript_share_one_pass(tmp_path, monkeypatch):
+    passes, hear = [], SoundEncoder.hear
+    monkeypatch.setattr(SoundEncoder, "hear", lambda *call: passes.append(1) or hear(*call))
+    path = write_sound(tmp_path / "1.wav", spoken("Good evening, and welcome."), rate=RATE)
+    (found,) = extract_all(
+        [Video("1", path)], [SETUP.embedding("sound"), SPEECH], Options(cache=tmp_path)
+    )
+    assert all(found.features.values())
+    assert len(passes) == 1
+
+
+def test_subtitles_come_before_whisper(tmp_path):
+    path, beside = tmp_path / "1.mkv", tmp_path / "1.txt"
+    write_video(path, pictures("red", 0), fps=2, sound=tone(2), subtitles=[(0.5, 1.5, "Inside")])
+    beside.write_text("Beside")
+    assert speech_of(Video("1", path, transcript=beside)).texts == ("Beside",)
+    assert speech_of(Video("1", path)).texts == ("Inside",)
+
+
+@given(st.lists(st.tuples(st.integers(0, 5), st.floats(0.3, 10)), min_size=1, max_size=20))
+def test_the_speech_budget_is_kept_and_reaches_every_window(lengths):
+    spans = [Excerpt(window, 0.0, length) for window, length in sorted(lengths)]
+    kept = spread(spans, 30)
+    assert sum(e.length_s for e in kept) == pytest.approx(min(30, sum(e.length_s for e in spans)))
+    assert {e.window for e in kept} == {e.window for e in spans}

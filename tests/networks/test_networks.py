@@ -1,0 +1,99 @@
+"""Our own implementations of the real networks, held against their publishers' code."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from support.collections import pictures
+from support.speech import spoken
+
+from vidgenre.model.recipes import read_recipe
+from vidgenre.networks import Runtime
+from vidgenre.networks.arithmetic import Arithmetic
+from vidgenre.networks.sentences import SentenceEncoder
+from vidgenre.networks.siglip import ImageEncoder
+from vidgenre.networks.whisper import SoundEncoder
+
+NETWORKS = read_recipe("default").setup.networks
+EXACT = Arithmetic("cpu", torch.float32)
+TEXT = "Wie man Brot bäckt: 焼きたてのパン, step by step"
+
+
+def reference(cls, checkpoint, **options):
+    return cls.from_pretrained(checkpoint.name, revision=checkpoint.revision, **options)
+
+
+def cosines(ours, theirs):
+    return torch.cosine_similarity(torch.as_tensor(ours).cpu(), theirs, dim=-1)
+
+
+@pytest.fixture(autouse=True)
+def _no_gradients():
+    with torch.no_grad():
+        yield
+
+
+def test_siglip():
+    model = reference(transformers.SiglipModel, NETWORKS.images)
+    frames = [np.tile(frame, (5, 4, 1))[:224, :224] for frame in pictures("red", 0, count=2)]
+    pixels = torch.tensor(np.array(frames)).permute(0, 3, 1, 2) / 127.5 - 1
+    theirs = model.vision_model(pixels).pooler_output
+    assert cosines(ImageEncoder(NETWORKS.images, EXACT).embed(frames), theirs).min() > 0.9999
+    assert cosines(Runtime().images(NETWORKS.images).embed(frames), theirs).min() > 0.995
+    if EXACT.fused:
+        quick = ImageEncoder(NETWORKS.images, replace(EXACT, eight_bit=True))
+        merged = quick.embed(frames, merged=0.74)
+        assert cosines(merged, theirs).min() > 0.98
+        assert not np.allclose(merged, quick.embed(frames), atol=1e-4)
+    # A video by itself gets all the cores, and in a run only one.
+    alone, among = (Runtime("cpu", n).images(NETWORKS.images).embed(frames, 0.74) for n in (2, 1))
+    assert cosines(alone, torch.tensor(among)).min() > 0.999
+
+    tokenizer = reference(transformers.AutoTokenizer, NETWORKS.images)
+    tokens = tokenizer(TEXT.lower(), padding="max_length", max_length=64, return_tensors="pt")
+    ours = Runtime().captions(NETWORKS.images).embed(TEXT)
+    assert cosines(ours, model.text_model(tokens.input_ids).pooler_output) > 0.999
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
+def test_the_sentence_encoder_in_every_number_format(dtype):
+    model = reference(transformers.AutoModel, NETWORKS.sentences, dtype=torch.float32)
+    tokens = reference(transformers.AutoTokenizer, NETWORKS.sentences)(TEXT, return_tensors="pt")
+    ours = SentenceEncoder(NETWORKS.sentences, Arithmetic("cpu", dtype)).embed(TEXT)
+    assert cosines(ours, model(**tokens).last_hidden_state[:, 0]) > 0.999
+
+
+@pytest.mark.parametrize("seconds", [3, 30])
+def test_whispers_encoder(seconds):
+    sound = np.random.default_rng(0).normal(0, 0.1, seconds * 16_000).astype(np.float32)
+    sound *= np.sin(np.arange(len(sound)) / 900, dtype=np.float32)
+    extractor = reference(transformers.WhisperFeatureExtractor, NETWORKS.sounds)
+    mel = extractor(sound, sampling_rate=16_000, return_tensors="pt").input_features
+    theirs = reference(transformers.WhisperModel, NETWORKS.sounds).encoder(mel).last_hidden_state
+    theirs = theirs[0, : seconds * 50]
+    # Only a sound that fills the pass has no padding to thin out.
+    for encoder, least in [
+        (SoundEncoder(NETWORKS.sounds, EXACT), 0.9999 if seconds == 30 else 0.99),
+        (Runtime().sounds(NETWORKS.sounds), 0.98),
+    ]:
+        heard = encoder.hear(sound)
+        assert heard.sizes.sum() == 1500
+        assert cosines(heard.states[0, : len(theirs)], theirs).mean() > least
+        assert cosines(heard.layer_means[-1], theirs.mean(0)) > least
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+def test_the_speech_detector():
+    threads = torch.get_num_threads()
+    import silero_vad
+
+    torch.set_num_threads(threads)
+    sound = np.concatenate([np.zeros(32_000, np.float32), spoken("The match starts at noon.")])
+    theirs = silero_vad.load_silero_vad().audio_forward(torch.tensor(sound), 16_000)[0].numpy()
+    detector = Runtime().voice()
+    assert np.mean((detector.probabilities(sound) > 0.5) == (theirs > 0.5)) > 0.93
+    ((start_s, end_s),) = detector.spans(sound)
+    assert 1.7 < start_s < 2.2
+    assert end_s > 3

@@ -1,0 +1,90 @@
+import os
+import shutil
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+from huggingface_hub import constants
+from huggingface_hub.utils import build_hf_headers
+from support.collections import run
+
+from vidgenre import InputError, SetupError
+from vidgenre.model.recipes import read_recipe
+from vidgenre.networks import Checkpoint, Runtime, usable_cores
+from vidgenre.networks.batching import Batcher
+
+
+def test_a_missing_network_names_the_model_and_the_remedy(colours, tmp_path):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        hub = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        fresh = {"HF_HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path), "HF_ENDPOINT": hub}
+        done = run("tag", colours, env=os.environ | fresh | {"HF_HUB_CACHE": str(tmp_path)})
+    assert done.returncode == 2
+    assert "google/siglip2-base-patch16-224" in done.stderr
+    assert "Check the network" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_the_hubs_client_tells_nothing_about_this_machine(monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", False)
+    assert "torch" in build_hf_headers()["user-agent"]
+    read_recipe("default").setup.networks.sentences.file("config.json")
+    assert "torch" not in build_hf_headers()["user-agent"]
+
+
+def test_cut_weights_are_refused(tiny, tmp_path):
+    folder = shutil.copytree(tiny.parent / "images", tmp_path / "images")
+    os.truncate(folder / "model.safetensors", 9000)
+    with pytest.raises(SetupError, match=r"damaged.*model\.safetensors"):
+        Runtime().images(Checkpoint(str(folder), "1"))
+
+
+def test_devices_are_checked():
+    with pytest.raises(InputError, match="cuda"):
+        Runtime("gpu")
+    with pytest.raises(SetupError, match="--device cpu"):
+        Runtime("cuda:99").claim()
+
+
+def test_each_thread_keeps_its_own_share_of_the_cores():
+    both = threading.Barrier(2)
+
+    def threads_after_claiming(count):
+        Runtime("cpu", count).claim()
+        both.wait()
+        return torch.get_num_threads()
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(threads_after_claiming, [1, 2])) == [1, 2]
+
+
+def test_a_containers_quota_limits_the_cores(tmp_path):
+    (tmp_path / "cpu.max").write_text("50000 100000\n")
+    assert usable_cores(tmp_path / "cpu.max") == 1
+    (tmp_path / "cpu.max").write_text("max 100000\n")
+    assert usable_cores(tmp_path / "cpu.max") == usable_cores(tmp_path / "absent")
+
+
+def test_waiting_calls_share_a_batch_and_get_their_own_rows():
+    sizes, busy, release = [], threading.Event(), threading.Event()
+
+    def double(rows):
+        sizes.append(len(rows))
+        busy.set()
+        release.wait()
+        return rows * 2
+
+    batcher = Batcher(double)
+    with ThreadPoolExecutor(4) as pool:
+        answers = [pool.submit(batcher, np.full(1, 1))]
+        busy.wait()
+        answers += [pool.submit(batcher, np.full(n, n)) for n in (2, 3, 4)]
+        while len(batcher._waiting) < 3:
+            release.wait(0.01)
+        release.set()
+    assert [answer.result().tolist() for answer in answers] == [[2 * n] * n for n in (1, 2, 3, 4)]
+    assert sizes == [1, 9]
