@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -25,6 +27,8 @@ class Video:
         transcript: a subtitle or transcript file.
         uploader, group: videos that share either never span folds.
         file_name: the name that the uploader gave the file, where `path` is a temporary copy.
+        start_s, end_s: the part of the video or transcript that is meant; None for its own
+            start or end.
     """
 
     id: str
@@ -37,15 +41,38 @@ class Video:
     uploader: str = ""
     group: str = ""
     file_name: str = ""
+    start_s: float | None = None
+    end_s: float | None = None
+
+    def __post_init__(self) -> None:
+        # Python callers also give tags as one text or a list, and paths as text.
+        tags = re.split("[,|]", self.tags) if isinstance(self.tags, str) else self.tags or ()
+        sidecars = [self.metadata] if isinstance(self.metadata, str | Path) else self.metadata
+        object.__setattr__(self, "tags", tuple(filter(None, map(str.strip, tags))))
+        object.__setattr__(self, "metadata", tuple(map(Path, sidecars or ())))
+        for name in ("path", "transcript"):
+            if isinstance(path := getattr(self, name), str):
+                object.__setattr__(self, name, Path(path) if path else None)
 
 
 @dataclass(frozen=True, slots=True)
 class Example:
-    """A video with its genres (none if it is unlabelled) and its fixed outer fold, if any."""
+    """A video with its genres, of which it has none if it is unlabelled.
+
+    Attributes:
+        fold: its fixed outer fold, if any.
+        extra: the cells of a manifest's other columns, by heading.
+    """
 
     video: Video
     genres: tuple[str, ...] = ()
     fold: str = ""
+    extra: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+    def __post_init__(self) -> None:
+        # One name, given as text, must not be read as its letters.
+        genres = self.genres.split("|") if isinstance(self.genres, str) else self.genres or ()
+        object.__setattr__(self, "genres", tuple(filter(None, map(str.strip, genres))))
 
 
 @dataclass(frozen=True, slots=True)
