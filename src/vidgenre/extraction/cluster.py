@@ -50,7 +50,7 @@ class _Task:
 
     number: int
     video: Video = field(compare=False)
-    done: Future[str | None] = field(default_factory=Future, compare=False)
+    done: Future[Receipt] = field(default_factory=Future, compare=False)
     deaths: int = field(default=0, compare=False)
 
 
@@ -79,8 +79,8 @@ class Cluster:
         """The number of workers that take videos."""
         return len(self._cores)
 
-    def submit(self, video: Video) -> Future[str | None]:
-        """Queue a video. The result is why it failed, or None once it is in the cache."""
+    def submit(self, video: Video) -> Future[Receipt]:
+        """Queue a video. The receipt comes once it has failed, or is in the cache."""
         task = _Task(next(self._numbers), video)
         self._call(self._waiting.put_nowait, task)
         return task.done
@@ -190,7 +190,7 @@ class Cluster:
                     self._try_again(task)
                     raise
                 _check_files(receipt)
-                task.done.set_result(receipt.error)
+                task.done.set_result(receipt)
         except (KilledWorker, FutureCancelledError):
             return
         except VidgenreError as error:
@@ -225,7 +225,7 @@ class Cluster:
             self._waiting.put_nowait(task)
         else:
             problem = f"{task.deaths} workers died or hung on it. Check it, and their memory."
-            task.done.set_result(failure(task.video, problem).error)
+            task.done.set_result(Receipt(failure(task.video, problem).error))
 
 
 def _check_files(receipt: Receipt) -> None:

@@ -14,7 +14,7 @@ from vidgenre.extraction.extractors.uploader_text import UploaderText
 from vidgenre.features import Features
 from vidgenre.media import Decoder, fingerprint
 from vidgenre.media.source import naming_disk_errors
-from vidgenre.networks import Runtime
+from vidgenre.networks import Checkpoint, Runtime
 from vidgenre.records import Sample, Video
 from vidgenre.results import Status
 from vidgenre.store.feature_cache import Cache
@@ -132,6 +132,11 @@ class _Item:
         if found is None:
             if keys and not self._may_compute():
                 raise NotCachedError(keys)
+            if keys and _runs_network(extractor):
+                self.runtime.claim()  # The number format was a forecast until now.
+                keys = self._keys(extractor)
+                found = self._stored(keys)
+        if found is None:
             found = self._store(extractor, keys, extractor.extract(self))
         if isinstance(extractor, MediaExtractor) and found.notes["damage"]:
             if not self._media_damaged:
@@ -163,9 +168,13 @@ class _Item:
             return ()
         if isinstance(extractor, MediaExtractor):
             key = digest(extractor.identity, self.fingerprint)
-            return key, digest(key, self._last_change)
-        subject = extractor.subject(self)
-        return () if subject is None else (digest(extractor.identity, subject),)
+            keys = [key, digest(key, self._last_change)]
+        else:
+            subject = extractor.subject(self)
+            keys = [] if subject is None else [digest(extractor.identity, subject)]
+        if _runs_network(extractor):
+            keys = [digest(key, self.runtime.number_format) for key in keys]
+        return tuple(keys)
 
     def _stored(self, keys: Sequence[str]) -> Features | None:
         entries = (self._cache.get(key) for key in keys if self._cache)
@@ -188,6 +197,10 @@ class _Item:
                 self._cache and any(key in self._cache for key in self._keys(extractor))
             ):
                 yield extractor
+
+
+def _runs_network(extractor: Extractor) -> bool:
+    return any(isinstance(setting, Checkpoint) for setting in vars(extractor).values())
 
 
 def _last_change(path: Path) -> str:

@@ -7,12 +7,13 @@ from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.extraction.item import Extracted, NotCachedError, extract_one
 from vidgenre.extraction.options import Options
-from vidgenre.extraction.worker import Job
+from vidgenre.extraction.worker import Job, Receipt
 from vidgenre.media import Decoder
 from vidgenre.networks import Runtime, usable_cores
 from vidgenre.records import Video
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 # Enough for the other workers to go on while one is held up by a slow video.
 _AHEAD_A_WORKER = 16
 
-_Sent = tuple[Video, Future[str | None]]
+_Sent = tuple[Video, Future[Receipt]]
 
 
 def on_cluster(
@@ -57,6 +58,7 @@ class _Run:
         self._decoder = Decoder(job.time_limit_s)
         # The job's device is the workers'; this machine may have none.
         self._runtime = Runtime("auto" if address else job.device, usable_cores())
+        self._workers_format: str | None = None
 
     @property
     def most_ahead(self) -> int:
@@ -84,8 +86,10 @@ class _Run:
         video, done = started
         assert self._cluster
         wait([done, self._cluster.ended], return_when=FIRST_COMPLETED)
-        if error := (done if done.done() else self._cluster.ended).result():
-            return Extracted(video, "failed", error=error)
+        receipt = (done if done.done() else self._cluster.ended).result()
+        if receipt.error:
+            return Extracted(video, "failed", error=receipt.error)
+        self._workers_format = receipt.number_format
         return self._collect(video)
 
     def _collect(self, video: Video) -> Extracted:
@@ -104,4 +108,5 @@ class _Run:
 
     def _extract(self, video: Video, *, compute: bool) -> Extracted:
         extractors, cache = self._job.extractors, self._job.cache
-        return extract_one(video, extractors, cache, self._decoder, self._runtime, lambda: compute)
+        runtime = replace(self._runtime, computed_in=None if compute else self._workers_format)
+        return extract_one(video, extractors, cache, self._decoder, runtime, lambda: compute)

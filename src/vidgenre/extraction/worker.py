@@ -34,10 +34,16 @@ class Job:
 
 @dataclass(frozen=True)
 class Receipt:
-    """A worker's whole answer: why the video failed, if it did, and the files it may not read."""
+    """A worker's whole answer: why the video failed, if it did, and where its features are.
+
+    Attributes:
+        unseen: the video's files that the worker may not read.
+        number_format: the worker's, which is part of the cache keys.
+    """
 
     error: str | None = None
     unseen: tuple[Path, ...] = ()
+    number_format: str | None = None
 
 
 def sign_in(job: Job, key: str) -> str:
@@ -61,6 +67,7 @@ def work(job: Job, video: Video, sharing: int) -> Receipt:
         return Receipt(
             found.error if found.status == "failed" else None,
             tuple(path for path in files if not os.access(path, os.R_OK)),
+            runtime.number_format,
         )
     finally:
         watchdog.cancel()

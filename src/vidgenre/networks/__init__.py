@@ -4,6 +4,7 @@ Importing this package is cheap: PyTorch is loaded with the first network that i
 """
 
 from vidgenre.networks.hub import Checkpoint
-from vidgenre.networks.runtime import Runtime, usable_cores
+from vidgenre.networks.machine import usable_cores
+from vidgenre.networks.runtime import Runtime
 
 __all__ = ["Checkpoint", "Runtime", "usable_cores"]

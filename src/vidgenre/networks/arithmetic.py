@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass, replace
 
 import torch
 
 from vidgenre.errors import InputError, SetupError
+from vidgenre.networks.machine import requested_format
 
 _FORMATS = {
     "float32": torch.float32,
@@ -28,6 +28,10 @@ class Arithmetic:
     device: str
     dtype: torch.dtype
     eight_bit: bool = False
+
+    @property
+    def name(self) -> str:
+        return "int8" if self.eight_bit else str(self.dtype).removeprefix("torch.")
 
     @property
     def floating(self) -> Arithmetic:
@@ -53,9 +57,7 @@ def choose_arithmetic(device: str) -> Arithmetic:
         raise SetupError(f"PyTorch finds no device {device!r} on this machine; use --device cpu.")
 
     integers = Arithmetic(device, torch.float32).fused
-    asked = os.environ.get("VIDGENRE_DTYPE") or _quickest(device, integers)
-    if asked not in _FORMATS:
-        raise InputError(f"VIDGENRE_DTYPE is {asked!r}; use one of {', '.join(_FORMATS)}.")
+    asked = requested_format() or _quickest(device, integers)
     if asked == "int8" and not integers:
         raise InputError("VIDGENRE_DTYPE=int8 needs --device cpu and a processor with AVX2.")
     return Arithmetic(device, _FORMATS[asked], eight_bit=asked == "int8")

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import math
-import os
 import re
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from vidgenre.errors import InputError
 from vidgenre.networks.allocator import reuse_freed_arrays
 from vidgenre.networks.hub import Checkpoint
+from vidgenre.networks.machine import likely_format, requested_format
 
 if TYPE_CHECKING:
     from vidgenre.networks.arithmetic import Arithmetic
@@ -31,16 +29,6 @@ _locks: dict[Hashable, threading.Lock] = {}
 _thread = threading.local()
 
 
-def usable_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int:
-    """Count the cores that this process may use, which in a container is not all it can see."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    try:
-        quota, period = map(int, quota_file.read_text().split())
-    except (OSError, ValueError):  # No such limit, or the word "max".
-        return cores or 1
-    return min(cores or 1, math.ceil(quota / period))
-
-
 @dataclass(frozen=True)
 class Runtime:
     """Hands out the networks, each loaded once a process.
@@ -48,14 +36,25 @@ class Runtime:
     Attributes:
         device: `auto` (a GPU if there is one), `cpu`, `cuda`, `cuda:N` or `mps`.
         threads: the cores that one call of a network may use.
+        computed_in: the number format of features that another machine has computed.
     """
 
     device: str = "auto"
     threads: int = 1
+    computed_in: str | None = None
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", self.device):
             raise InputError(f"Unknown device {self.device!r}; use auto, cpu, cuda, cuda:N or mps.")
+
+    @property
+    def number_format(self) -> str:
+        """The format's name, for cache keys. Until `claim` has asked PyTorch, it is a forecast."""
+        if self.computed_in:
+            return self.computed_in
+        if "_arithmetic" in vars(self):
+            return self._arithmetic.name
+        return requested_format() or likely_format(self.device)
 
     @cached_property
     def _arithmetic(self) -> Arithmetic:

@@ -24,13 +24,16 @@ def embed_phrases(
     """Return unit vectors (phrases, width) in the space of a source's embeddings."""
     model = networks.images if source == "frames" else networks.sentences
     cache = Cache.of_phrases()
-    keys = {phrase: digest(model.name, model.revision, phrase) for phrase in phrases}
-    found = {phrase: entry for phrase, key in keys.items() if (entry := cache.get(key))}
-    if missing := [phrase for phrase in keys if phrase not in found]:
+
+    def key(phrase: str) -> str:
+        return digest(digest(model.name, model.revision, phrase), runtime.number_format)
+
+    found = {phrase: entry for phrase in set(phrases) if (entry := cache.get(key(phrase)))}
+    if missing := [phrase for phrase in dict.fromkeys(phrases) if phrase not in found]:
         log.info("Embedding %d new phrases with %s; this happens once.", len(missing), model.name)
         encoder = runtime.captions(model) if source == "frames" else runtime.sentences(model)
         for phrase in missing:
             found[phrase] = Features({"embeddings": encoder.embed(phrase)[None]})
             with suppress(SetupError):  # A read-only home only makes the next start slower.
-                cache.put(keys[phrase], found[phrase])
+                cache.put(key(phrase), found[phrase])
     return np.concatenate([found[phrase].arrays["embeddings"] for phrase in phrases])
