@@ -12,7 +12,7 @@ from pathlib import Path
 from vidgenre.extraction import Options
 from vidgenre.model import Model
 from vidgenre.report.page import write_page
-from vidgenre.report.thumbnails import Pictures, Wish, fetch_pictures
+from vidgenre.report.thumbnails import FrameRequest, Pictures, fetch_pictures
 from vidgenre.results import Prediction
 
 # (Up to so many videos, frames a card, their longer side in pixels): the file stays portable.
@@ -45,7 +45,7 @@ def write_tag_report(
     with_media = sum(bool(one.path) for one in judged)
     frames, size = next((d[1:] for d in _DETAIL if with_media <= d[0]), _LEAST_DETAIL)
     plan = replace(model.recipe.setup.frames, size=size, square=False)
-    pictures = fetch_pictures([_wish(one, frames) for one in judged], plan, options)
+    pictures = fetch_pictures([_frame_request(one, frames) for one in judged], plan, options)
     cards = [_card(*pair) for pair in zip(judged, pictures, strict=True)]
     counts = Counter(genre for card in cards for genre in card.genres).most_common()
     write_page(
@@ -61,10 +61,10 @@ def write_tag_report(
     )
 
 
-def _wish(one: Prediction, frames: int) -> Wish:
+def _frame_request(one: Prediction, frames: int) -> FrameRequest:
     moments = one.evidence.moments if one.evidence else ()
     indices = [moment.index for moment in moments if moment.source == "frames"]
-    return Wish(Path(one.path) if one.path else None, indices[:frames])
+    return FrameRequest(Path(one.path) if one.path else None, indices[:frames])
 
 
 def _card(one: Prediction, pictures: Pictures) -> Card:

@@ -27,7 +27,7 @@ _QUALITY = 60
 
 
 @dataclass(frozen=True, slots=True)
-class Wish:
+class FrameRequest:
     """Which of a plan's frames to show of a file; with no `indices`, its most varied one."""
 
     path: Path | None
@@ -51,25 +51,27 @@ class Pictures:
     absence: str = ""
 
 
-def fetch_pictures(wishes: Sequence[Wish], plan: FramePlan, options: Options) -> list[Pictures]:
+def fetch_pictures(
+    requests: Sequence[FrameRequest], plan: FramePlan, options: Options
+) -> list[Pictures]:
     """Decode the files, each behind the time limit, and return their pictures in order."""
     decoders = [Decoder(options.time_limit_s) for _ in range(min(usable_cores(), _MOST_DECODERS))]
     idle: SimpleQueue[Decoder] = SimpleQueue()
     for decoder in decoders:
         idle.put(decoder)
 
-    def fetch(wish: Wish) -> Pictures:
+    def fetch(request: FrameRequest) -> Pictures:
         decoder = idle.get()
         try:
-            return _pictures(wish, plan, decoder)
+            return _pictures(request, plan, decoder)
         finally:
             idle.put(decoder)
 
     found, pool = [], ThreadPoolExecutor(len(decoders))
     try:
-        for pictures in pool.map(fetch, wishes):
+        for pictures in pool.map(fetch, requests):
             found.append(pictures)
-            options.advance("Making thumbnails", len(found), len(wishes))
+            options.advance("Making thumbnails", len(found), len(requests))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
         for decoder in decoders:
@@ -77,18 +79,18 @@ def fetch_pictures(wishes: Sequence[Wish], plan: FramePlan, options: Options) ->
     return found
 
 
-def _pictures(wish: Wish, plan: FramePlan, decoder: Decoder) -> Pictures:
-    if wish.path is None:
+def _pictures(request: FrameRequest, plan: FramePlan, decoder: Decoder) -> Pictures:
+    if request.path is None:
         return Pictures(absence="text")
     try:
-        sample = decoder.decode(wish.path, plan, None)
+        sample = decoder.decode(request.path, plan, None)
     except MediaError as error:
         log.warning("No thumbnail: %s", error)
         return Pictures(absence="unreadable")
     frames, times_s = sample.frames, sample.frame_times_s
     if not frames:
         return Pictures(absence="sound")
-    indices = [index for index in wish.indices if index < len(frames)]
+    indices = [index for index in request.indices if index < len(frames)]
     indices = indices or [int(np.argmax([frame[::4, ::4].std() for frame in frames]))]
     return Pictures(
         tuple(Thumbnail(_data_url(frames[i]), i, times_s[i] if times_s else None) for i in indices)

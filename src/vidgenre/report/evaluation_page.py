@@ -15,7 +15,7 @@ from vidgenre.learn.decision import all_right
 from vidgenre.records import FramePlan, Video
 from vidgenre.report import charts
 from vidgenre.report.page import write_page
-from vidgenre.report.thumbnails import Pictures, Wish, fetch_pictures
+from vidgenre.report.thumbnails import FrameRequest, Pictures, fetch_pictures
 
 _MISTAKES = 24
 _FRAMES = FramePlan(count=4, size=240, slack=0.5)
@@ -54,8 +54,8 @@ def _worst(trial: Trial, wrong: np.ndarray, options: Options) -> list[Mistake]:
     chances, collection = trial.probabilities, trial.collection
     rows = wrong[np.argsort(-chances[wrong].max(1), kind="stable")][:_MISTAKES]
     videos = [collection.videos[row].video for row in rows]
-    wishes = [Wish(video.path, range(_FRAMES.count)) for video in videos]
-    found = fetch_pictures(wishes, _FRAMES, options)
+    requests = [FrameRequest(video.path, range(_FRAMES.count)) for video in videos]
+    found = fetch_pictures(requests, _FRAMES, options)
     return [
         Mistake(
             video,
