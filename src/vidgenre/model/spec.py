@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from vidgenre.errors import InputError
 from vidgenre.extraction import Options
@@ -18,8 +18,11 @@ from vidgenre.model.saving import load
 from vidgenre.networks import Runtime, usable_cores
 from vidgenre.records import Genre
 
-Genres = str | Path | Sequence[str | Genre]
-"""A built-in list's name, a file, or the genres themselves."""
+Genres = str | Path | Sequence[str | Genre] | Mapping[str, str | None]
+"""A built-in list's name, a file, the genres themselves, or their descriptions by name."""
+
+EFFORTS = {"quick": "quick", "normal": "default", "best": "best"}
+"""The built-in recipe that each effort stands for."""
 
 
 class SpecValues(TypedDict, total=False):
@@ -30,6 +33,9 @@ class SpecValues(TypedDict, total=False):
     recipe: Recipe | str | Path | None
     use: Use
     detectors: str | Path | None
+    effort: str | None
+    several: bool
+    threshold: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +49,9 @@ class Spec:
         use: the sources, groups or channels to judge by.
         detectors: a folder from `train_detectors`, for the papers' recipes. A model remembers
             its own.
+        effort: `quick`, `normal` or `best`, each a built-in recipe. A model remembers its own.
+        several: a video may have several genres.
+        threshold: accept from this confidence, in place of the model's own threshold.
     """
 
     model: Model | str | Path | None = None
@@ -50,11 +59,24 @@ class Spec:
     recipe: Recipe | str | Path | None = None
     use: Use = None
     detectors: str | Path | None = None
+    effort: str | None = None
+    several: bool = False
+    threshold: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.threshold is not None and not 0 <= self.threshold <= 1:
+            raise InputError(
+                f"--threshold must be from 0 to 1, such as 0.8; not {self.threshold:g}."
+            )
+        if self.effort is not None and self.effort.lower() not in EFFORTS:
+            raise InputError(f"--effort must be one of {', '.join(EFFORTS)}; not {self.effort!r}.")
+        if self.effort is not None and self.recipe is not None:
+            raise InputError("An effort is a built-in recipe. Give --effort or --recipe, not both.")
 
     def resolve(self, options: Options) -> Model:
         """Return the given model, or else one that knows its genres by their descriptions."""
         if self.model is not None:
-            return self._given_model(self.model)
+            return self.deciding(self._given_model(self.model))
         genres, recipe = self.listed_genres() or read_genres("general"), self.chosen_recipe()
         described = {name for name, channel in recipe.channels.items() if not channel.needs_labels}
         if not described:
@@ -62,7 +84,17 @@ class Spec:
                 f"The chosen channels of the recipe {recipe.name} all need labels. Train a model "
                 "with `vidgenre train` and give it with --model, or choose others with --use."
             )
-        return describe(genres, recipe.only(described), Runtime(options.device, usable_cores()))
+        runtime = Runtime(options.device, usable_cores())
+        return self.deciding(describe(genres, recipe.only(described), runtime))
+
+    def deciding(self, model: Model) -> Model:
+        """Return the model with the options `several` and `threshold` applied."""
+        if self.several:
+            model = replace(model, multi_label=True)
+        if self.threshold is not None:
+            own = replace(model.thresholds, accept=self.threshold, precision=0.0, share=0.0)
+            model = replace(model, thresholds=own)
+        return model
 
     def listed_genres(self) -> list[Genre]:
         """Return the genres of the option `genres`; none if it was left out."""
@@ -70,8 +102,11 @@ class Spec:
             return []
         if isinstance(self.genres, str | Path):
             return read_genres(self.genres)
+        given = self.genres
+        if isinstance(given, Mapping):
+            given = [Genre(name, description or "") for name, description in given.items()]
         found: dict[str, Genre] = {}
-        for one in self.genres:
+        for one in given:
             genre = Genre(one) if isinstance(one, str) else one
             found.setdefault(genre_key(genre.name), genre)
         if len(found) < 2 or "" in found:
@@ -82,7 +117,7 @@ class Spec:
         """Return the recipe with the channels that training would use."""
         if isinstance(self.recipe, Recipe):
             return self.recipe
-        return read_recipe(self.recipe or "default").selected(self.use, self.detectors)
+        return read_recipe(self._recipe_name()).selected(self.use, self.detectors)
 
     def anchored(self) -> Spec:
         """Return the same spec with its paths as absolute text, to keep for a later run."""
@@ -94,18 +129,25 @@ class Spec:
             for name, one in files.items()
             if isinstance(one, str | Path) and Path(one).is_file()
         }
-        return replace(self, **{name: str(path.resolve()) for name, path in paths.items()})
+        absolute: dict[str, Any] = {name: str(path.resolve()) for name, path in paths.items()}
+        return replace(self, **absolute)
+
+    def _recipe_name(self) -> str | Path:
+        if isinstance(self.recipe, Recipe):
+            return self.recipe.name
+        return self.recipe or EFFORTS[(self.effort or "normal").lower()]
 
     def _given_model(self, given: Model | str | Path) -> Model:
         if self.genres is not None:
             raise InputError("A model has its own genres. Give --model or --genres, not both.")
         model = given if isinstance(given, Model) else load(given)
-        if self.recipe is not None:
-            asked = self.recipe if isinstance(self.recipe, Recipe) else read_recipe(self.recipe)
+        if self.recipe is not None or self.effort is not None:
+            name = self._recipe_name()
+            asked = self.recipe if isinstance(self.recipe, Recipe) else read_recipe(name)
             if asked.name != model.recipe.name:
                 raise InputError(
                     f"The model was trained with the recipe {model.recipe.name}; leave out "
-                    "--recipe."
+                    f"{'--effort' if self.effort else '--recipe'}."
                 )
         if self.detectors is not None:
             model.recipe.check_detectors(self.detectors)
