@@ -36,6 +36,13 @@ Detectors = Annotated[
     Path | None,
     Option(metavar="DIR", help="What `detectors train` saved, for the papers' recipes."),
 ]
+Effort = Annotated[
+    str | None, Option(metavar="LEVEL", help="How closely to look: quick, normal or best.")
+]
+Several = Annotated[bool, Option("--several", help="A video may have several genres.")]
+Threshold = Annotated[
+    float | None, Option(metavar="P", help="Accept from this confidence, from 0 to 1.")
+]
 Precision = Annotated[
     float | None,
     Option(metavar="P", help="Accept only as many videos as keeps this share of them right."),
@@ -58,8 +65,17 @@ TimeLimit = Annotated[
 # Groups of options: each one's keyword in the Python functions, its type and its default.
 Group = Mapping[str, tuple[Any, Any]]
 MODEL: Group = {"model": (Model, None)}
-GENRES: Group = {"genres": (Genres, None)}
-RECIPE: Group = {"recipe": (Recipe, None), "use": (Use, None), "detectors": (Detectors, None)}
+GENRES: Group = {
+    "genres": (Genres, None),
+    "several": (Several, False),
+    "threshold": (Threshold, None),
+}
+RECIPE: Group = {
+    "effort": (Effort, None),
+    "recipe": (Recipe, None),
+    "use": (Use, None),
+    "detectors": (Detectors, None),
+}
 SPEC: Group = {**MODEL, **GENRES, **RECIPE}
 LOCAL: Group = {
     "cache": (Cache, None),
