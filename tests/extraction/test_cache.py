@@ -91,16 +91,16 @@ def test_only_changed_content_is_decoded_again(videos, tiny, tmp_path, decodes):
 def test_each_number_format_has_entries_of_its_own(videos, tiny, tmp_path, decodes, monkeypatch):
     for number_format, expected in (("float32", 1), ("bfloat16", 2), ("float32", 2)):
         monkeypatch.setenv("VIDGENRE_DTYPE", number_format)
-        vidgenre.extract(videos[:1], recipe=tiny, cache=tmp_path)
+        vidgenre.tag(videos[:1], recipe=tiny, cache=tmp_path)
         assert decodes.total() == expected
 
 
 def test_a_wrong_forecast_of_the_format_costs_no_decode(
     videos, tiny, tmp_path, decodes, monkeypatch
 ):
-    vidgenre.extract(videos[:1], recipe=tiny, cache=tmp_path, device="cpu")
+    vidgenre.tag(videos[:1], recipe=tiny, cache=tmp_path, device="cpu")
     monkeypatch.setattr("vidgenre.networks.runtime.likely_format", lambda device: "float16")
-    vidgenre.extract(videos[:1], recipe=tiny, cache=tmp_path, device="cpu")
+    vidgenre.tag(videos[:1], recipe=tiny, cache=tmp_path, device="cpu")
     assert decodes.total() == 1
 
 
