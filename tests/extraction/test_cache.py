@@ -12,8 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.collections import run
 from support.faults import MeanColour, outcomes
+from support.media import cut_off, numbered, write_video
 
 import vidgenre
+from vidgenre.extraction import extract_all
 from vidgenre.features import Features
 from vidgenre.media import Decoder
 from vidgenre.store.feature_cache import Cache, Usage
@@ -156,3 +158,22 @@ def test_the_cache_command_shows_and_prunes(tmp_path):
     pruned = run("cache", "prune", "--keep", "6 kB", env={**os.environ, "VIDGENRE_CACHE": tmp_path})
     assert pruned.stdout.startswith("Removed 2 entries")
     assert Cache(tmp_path).usage().entries == 1
+
+
+def test_a_partial_file_is_read_again_once_its_missing_bytes_arrive(tmp_path, monkeypatch):
+    # A download fills a file of the final size, and may change none of the fingerprint's blocks.
+    monkeypatch.setattr("vidgenre.extraction.item.fingerprint", lambda path: "the same")
+    path = write_video(tmp_path / "a.mkv", numbered(100))
+    whole = path.read_bytes()
+    options = vidgenre.Options(cache=tmp_path / "cache")
+
+    def status():
+        (found,) = extract_all(
+            [vidgenre.Video("a", path)], [MeanColour(tmp_path / "diary")], options
+        )
+        return found.status
+
+    cut_off(path)
+    assert [status(), status()] == ["partial", "partial"]
+    path.write_bytes(whole)
+    assert status() == "ok"

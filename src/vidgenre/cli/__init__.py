@@ -29,7 +29,8 @@ for command in (
     serve.serve,
     export.export,
 ):
-    app.command()(command)
+    # Left to itself, the list of commands cuts each summary off at the end of its line.
+    app.command(short_help=(command.__doc__ or "").partition("\n\n")[0])(command)
 app.add_typer(cache.app, name="cache")
 app.add_typer(detectors.app, name="detectors")
 

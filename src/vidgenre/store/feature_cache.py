@@ -135,7 +135,13 @@ class Cache:
 
 
 def _user_folder() -> Path:
-    return platformdirs.user_cache_path("vidgenre", appauthor=False)
+    """Return the user's own folder, closed to other users: it holds transcripts and titles."""
+    folder = platformdirs.user_cache_path("vidgenre", appauthor=False)
+    with suppress(OSError):  # A home that is read-only can still be read from.
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        if folder.stat().st_mode & 0o077:
+            folder.chmod(0o700)
+    return folder
 
 
 def _checksum(key: str, body: bytes) -> bytes:

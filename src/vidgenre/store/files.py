@@ -1,4 +1,4 @@
-"""The content of files: hashed, read as text, and written whole or not at all."""
+"""Files: hashed, read as text, locked, and written whole or not at all."""
 
 from __future__ import annotations
 
@@ -6,11 +6,15 @@ import hashlib
 import io
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TextIO
+
+# Windows refuses to rename over a file that a reader or a virus scanner has open for a moment.
+_RENAME_WAITS_S = (0.01, 0.05, 0.2, 0.5, 1.0, 2.0) if os.name == "nt" else ()
 
 
 def digest(*parts: str | bytes) -> str:
@@ -51,7 +55,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
                 os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             shutil.copymode(path, draft)
-        draft.replace(path)
+        _rename_over(draft, path)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -60,3 +64,26 @@ def write_whole(path: Path, data: bytes, *, durable: bool = True) -> None:
     """Write `data` to `path`, whole or not at all."""
     with replacing(path, durable=durable) as file:
         file.write(data)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Wait for the lock of this name, which processes share and a killed one gives up."""
+    from filelock import FileLock
+
+    with FileLock(path):
+        try:
+            yield
+        finally:
+            # A waiter notices that the file which it locked is gone, and makes a new one.
+            with suppress(OSError):
+                path.unlink()
+
+
+def _rename_over(draft: Path, path: Path) -> None:
+    for wait_s in _RENAME_WAITS_S:
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(wait_s)
+    draft.replace(path)

@@ -11,6 +11,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ import numpy as np
 import safetensors.numpy
 
 from vidgenre.errors import ModelError, SetupError
-from vidgenre.store.files import digest, write_whole
+from vidgenre.store.files import digest, locked, write_whole
 
 
 @dataclass(frozen=True)
@@ -59,15 +60,18 @@ class Format:
         index["arrays_sha256"] = checksum
         index["checksum"] = _checksum(index)
         current = self._arrays(folder, checksum)
+        text = json.dumps(index, indent=2, ensure_ascii=False) + "\n"
+        ours = re.compile(rf"{self.kind}-[0-9a-f]{{16}}\.safetensors")
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            write_whole(current, data)
-            text = json.dumps(index, indent=2, ensure_ascii=False) + "\n"
-            write_whole(self._index(folder), text.encode("utf-8", "backslashreplace"))
-            for path in folder.iterdir():
-                ours = re.fullmatch(rf"{self.kind}-[0-9a-f]{{16}}\.safetensors", path.name)
-                if ours and path != current:
-                    path.unlink()
+            # Without the lock, each of two writers would remove the other's arrays.
+            with locked(folder / f".{self.kind}.lock"):
+                write_whole(current, data)
+                write_whole(self._index(folder), text.encode("utf-8", "backslashreplace"))
+                for path in folder.iterdir():
+                    if ours.fullmatch(path.name) and path != current:
+                        with suppress(PermissionError):  # On Windows, a reader has it open.
+                            path.unlink()
         except OSError as error:
             raise SetupError(
                 f"Cannot save to {folder}: {error.strerror}. Make room or choose another folder; "
@@ -81,20 +85,7 @@ class Format:
                 f"{folder} holds no {path.name}. Give a folder that `{self.command}` wrote."
             )
         try:
-            index = json.loads(path.read_bytes())
-            if index["format"] != self._name:
-                raise ValueError("it is not one of ours")
-            if index["format_version"] > self.version:
-                raise ModelError(
-                    f"{path} has format version {index['format_version']}, newer than the "
-                    f"{self.version} that this vidgenre reads. Upgrade vidgenre."
-                )
-            if index.pop("checksum") != _checksum(index):
-                raise ValueError(f"{path.name} does not match its checksum")
-            arrays = self._arrays(folder, index["arrays_sha256"])
-            data = arrays.read_bytes()
-            if hashlib.sha256(data).hexdigest() != index["arrays_sha256"]:
-                raise ValueError(f"{arrays.name} does not match its checksum")
+            index, data = self._read(folder)
         except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
             cause = f"{path.name} lacks {error}" if isinstance(error, KeyError) else error
             raise ModelError(
@@ -102,6 +93,34 @@ class Format:
                 f"or run `{self.command}` again."
             ) from error
         return index, safetensors.numpy.load(data)
+
+    def _read(self, folder: Path) -> tuple[dict[str, Any], bytes]:
+        path = self._index(folder)
+        while True:
+            text = path.read_bytes()
+            index = json.loads(text)
+            self._check_index(index, path)
+            arrays = self._arrays(folder, index["arrays_sha256"])
+            try:
+                data = arrays.read_bytes()
+            except FileNotFoundError:
+                if path.read_bytes() == text and not arrays.exists():
+                    raise
+                continue  # A save replaced both files between our two reads.
+            if hashlib.sha256(data).hexdigest() != index["arrays_sha256"]:
+                raise ValueError(f"{arrays.name} does not match its checksum")
+            return index, data
+
+    def _check_index(self, index: dict[str, Any], path: Path) -> None:
+        if index["format"] != self._name:
+            raise ValueError("it is not one of ours")
+        if index["format_version"] > self.version:
+            raise ModelError(
+                f"{path} has format version {index['format_version']}, newer than the "
+                f"{self.version} that this vidgenre reads. Upgrade vidgenre."
+            )
+        if index.pop("checksum") != _checksum(index):
+            raise ValueError(f"{path.name} does not match its checksum")
 
     @property
     def _name(self) -> str:
