@@ -17,6 +17,9 @@ LINES = "\n".join(NAMES)
         LINES,
         f"# Our list\r\n\r\n{LINES}\r\n  comédie \r\n",
         f"Genre\n{LINES}",
+        f"Kategorie\n{LINES}",
+        f"CATÉGORIES\n{LINES}",
+        f"Our list\n\nЖанр\n{LINES}",
         f"Our genres:\n{LINES}",
         "".join(f"- {name}\n" for name in NAMES),
         "".join(f"{number}. {name}\n" for number, name in enumerate(NAMES, 1)),
@@ -26,6 +29,49 @@ LINES = "\n".join(NAMES)
 )
 def test_a_name_a_line(tmp_path, text):
     assert read_genres(write(tmp_path / "g.txt", text)) == [Genre(name) for name in NAMES]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".txt"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'News,"Reports, live or not"\nSport,Matches and races\nArt\n',
+        "News,Reports, live or not\nSport,Matches and races\nArt,\n",
+        "News;Reports, live or not\nSport;Matches and races\nArt;\n",
+        "News\tReports, live or not\nSport\tMatches and races\nArt\n",
+        "News, Reports, live or not\nSport, Matches and races\nArt\n",
+        "- News: Reports, live or not\n- Sport: Matches and races\n- Art\n",
+        "News - Reports, live or not\nSport - Matches and races\nArt\n",
+        "Kategorie;Beschreibung\nNews;Reports, live or not\nSport;Matches and races\nArt;\n",
+    ],
+)
+def test_names_and_descriptions_need_no_header(tmp_path, text, suffix):
+    assert read_genres(write(tmp_path / f"g{suffix}", text)) == [
+        Genre("News", "Reports, live or not"),
+        Genre("Sport", "Matches and races"),
+        Genre("Art"),
+    ]
+
+
+def test_names_with_a_colon_stay_whole(tmp_path):
+    names = ["Film: Drama", "Film: Tales of the sea", "Radio: Plays for the young"]
+    assert read_genres(write(tmp_path / "g.txt", "\n".join(names))) == list(map(Genre, names))
+
+
+def test_the_user_names_a_heading(tmp_path):
+    path = write(tmp_path / "g.txt", "Rubrik\nNews\nSport\n")
+    assert read_genres(path, {"genre": "rubrik", "video": "x"}) == [Genre("News"), Genre("Sport")]
+
+
+def test_names_with_commas_are_a_list_unless_a_file_is_so_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert read_genres("news, hip hop,News,a/b,") == [Genre("news"), Genre("hip hop"), Genre("a/b")]
+    assert read_genres("food, drink|news") == [Genre("food, drink"), Genre("news")]
+    write(tmp_path / "a,b", "c\nd\n")
+    assert read_genres("a,b") == [Genre("c"), Genre("d")]
+    for wrong, message in {"old, new.csv": "no genre list", "news,": "fewer than two"}.items():
+        with pytest.raises(InputError, match=message):
+            read_genres(wrong)
 
 
 def test_a_workbook_needs_no_header(tmp_path):
@@ -64,7 +110,11 @@ def test_a_name_under_two_parents_is_two_genres(tmp_path):
         ("name,description\na,x\nA,y\nb,\n", "row 3.*described otherwise on row 2"),
         ("name,description\na,x\n,y\n", "row 3, column 'name'"),
         ("name,descripton\na,x\nb,y\n", "misspelt 'description'"),
-        ("a,one\nb,two\n", "no column named 'name'"),
+        ("1,one\n2,two\n", "row 1.*not clear. Add a header"),
+        ("Sports,\nGolf,Sports\n", "row 2.*not clear. Add a header"),
+        ("Food, drink\nNews, politics\n", "row 1.*may hold a description. Add a header"),
+        ("Rubrik,Beschreibung\na,one\nb,two\n", "--column name=HEADING"),
+        ("News\nSport\nArt\nConcept\nMusic\nFilm\n", "row 4: 'Concept' could be the header"),
         ("news\nNews\n", "fewer than two"),
         ("a|b\nc\n", "one genre a row"),
         ("name,parent\n0x,\n" + "".join(f"{n + 1}x,{n}x\n" for n in range(40)), "32 levels"),

@@ -1,6 +1,7 @@
 """Everything that users hand over besides media: manifests, folders, sidecars and genre lists."""
 
-from vidgenre.inputs.collection import read_examples, read_videos
+from vidgenre.inputs.collection import read_columns, read_examples, read_videos
+from vidgenre.inputs.columns import Columns
 from vidgenre.inputs.genres import builtin_lists, read_genres
 from vidgenre.inputs.metadata import read_metadata
 from vidgenre.inputs.names import genre_key, title_from_name
@@ -8,8 +9,10 @@ from vidgenre.inputs.transcripts import read_transcript
 from vidgenre.inputs.trec import read_qrels, read_run
 
 __all__ = [
+    "Columns",
     "builtin_lists",
     "genre_key",
+    "read_columns",
     "read_examples",
     "read_genres",
     "read_metadata",

@@ -10,9 +10,11 @@ from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.inputs import manifests
+from vidgenre.inputs.columns import Columns, parse_columns
 from vidgenre.inputs.folders import Listing, absolute, exists, list_folder, natural_key, walk
+from vidgenre.inputs.genres import GENRE_LIST
 from vidgenre.inputs.kinds import MANIFESTS, MEDIA, suffix_of
-from vidgenre.inputs.manifests import MANIFEST, Entry, read_manifest
+from vidgenre.inputs.manifests import MANIFEST, read_manifest
 from vidgenre.inputs.names import usual_spellings
 from vidgenre.inputs.paths import Locator
 from vidgenre.inputs.sidecars import Sidecars
@@ -22,7 +24,7 @@ from vidgenre.records import Example, Video
 logger = logging.getLogger(__name__)
 
 
-def read_videos(sources: Sequence[Path | str]) -> list[Example]:
+def read_videos(sources: Sequence[Path | str], columns: Columns | None = None) -> list[Example]:
     """Return the videos to tag, each once, from media files, folders and manifests.
 
     A manifest's genres are kept. So is a row whose file is missing, unless every row's is.
@@ -30,7 +32,7 @@ def read_videos(sources: Sequence[Path | str]) -> list[Example]:
     locator = Locator(Path())
     found: dict[str, Example] = {}
     for source in _less_sidecars([_existing(source) for source in sources], locator):
-        for example in _to_tag(source, locator):
+        for example in _to_tag(source, locator, columns):
             earlier = found.setdefault(example.video.id, example)
             if earlier.video != example.video:
                 # Two manifests may each have a row 1, or an intro.mp4.
@@ -41,7 +43,9 @@ def read_videos(sources: Sequence[Path | str]) -> list[Example]:
     return _respelled(list(found.values()))
 
 
-def read_examples(source: Path | str, *, labelled: bool = True) -> list[Example]:
+def read_examples(
+    source: Path | str, columns: Columns | None = None, *, labelled: bool = True
+) -> list[Example]:
     """Return the videos of a manifest, or of a folder whose subfolders name the genres.
 
     Every file must exist. With `labelled`, at least one video must have a genre.
@@ -51,22 +55,27 @@ def read_examples(source: Path | str, *, labelled: bool = True) -> list[Example]
         examples = _by_subfolder(path)
         remedy = "Put the videos of each genre in a subfolder named after it."
     elif _is_manifest(path):
-        table, entries = read_manifest(path, MANIFEST)
+        table, entries = read_manifest(path, MANIFEST.headed(columns))
         if labelled and "genre" not in table.columns:
             raise InputError(
                 f"{path} has no column 'genre'; it has {', '.join(map(repr, table.headings))}. "
-                "Name the column with the labels 'genre'."
+                "Name the column with the labels 'genre', or give `--column genre=HEADING`."
             )
         manifests.require_every_file(entries)
         manifests.require_whole_folds(entries)
-        examples = _from_entries(entries)
+        examples = [entry.example() for entry in entries]
         remedy = "Fill in its column 'genre'."
     else:
-        examples = _to_tag(path, Locator(Path()))
+        examples = _to_tag(path, Locator(Path()), columns)
         remedy = "Give a manifest (.csv, .tsv, .jsonl, .xlsx), or a folder of genres' folders."
     if labelled and not any(example.genres for example in examples):
         raise InputError(f"{path} gives no video a genre. {remedy}")
     return _respelled(examples)
+
+
+def read_columns(given: Columns | Iterable[str] | None) -> dict[str, str]:
+    """Check the user's own headings for manifests and genre lists, as `--column` takes them."""
+    return parse_columns(given or (), [manifests.ANNOTATED, GENRE_LIST])
 
 
 def _existing(source: Path | str) -> Path:
@@ -87,16 +96,16 @@ def _is_manifest(path: Path) -> bool:
     return suffix_of(path.name) in MANIFESTS
 
 
-def _to_tag(source: Path, locator: Locator) -> list[Example]:
+def _to_tag(source: Path, locator: Locator, columns: Columns | None) -> list[Example]:
     if source.is_dir():
         videos = _videos(source, walk(absolute(source)), Listing.media)
         if not videos:
             raise _no_media(source)
         return [Example(video) for video in videos]
     if _is_manifest(source):
-        _, entries = read_manifest(source, MANIFEST)
+        _, entries = read_manifest(source, MANIFEST.headed(columns))
         manifests.require_any_file(entries)
-        return _from_entries(entries)
+        return [entry.example() for entry in entries]
     return [Example(manifests.with_sidecars(Video(str(source), absolute(source)), locator))]
 
 
@@ -105,10 +114,6 @@ def _no_media(folder: Path) -> InputError:
         f"The folder {folder} holds no video or sound file. "
         "Name images directly, or list them or their folders in a manifest."
     )
-
-
-def _from_entries(entries: list[Entry]) -> list[Example]:
-    return [Example(entry.video, tuple(entry.labels("genre")), entry.fold) for entry in entries]
 
 
 def _videos(
@@ -163,6 +168,8 @@ def _respelled(examples: list[Example]) -> list[Example]:
     """Spell each genre one way."""
     usual = usual_spellings(genre for example in examples for genre in example.genres)
     return [
-        replace(example, genres=tuple(dict.fromkeys(usual[genre] for genre in example.genres)))
+        example
+        if all(usual[genre] == genre for genre in example.genres)
+        else replace(example, genres=tuple(dict.fromkeys(usual[one] for one in example.genres)))
         for example in examples
     ]

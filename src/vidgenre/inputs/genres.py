@@ -2,23 +2,30 @@
 
 from __future__ import annotations
 
+import logging
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 from vidgenre.errors import InputError
-from vidgenre.inputs.columns import Schema
+from vidgenre.inputs.columns import Columns, Schema
 from vidgenre.inputs.folders import exists
+from vidgenre.inputs.headings import GENRE_LIST_HEADINGS
+from vidgenre.inputs.kinds import MANIFESTS, suffix_of
 from vidgenre.inputs.names import genre_key
 from vidgenre.inputs.rows import Row, Table
 from vidgenre.inputs.tables import read_table
+from vidgenre.inputs.text import tidy
 from vidgenre.records import Genre
+
+logger = logging.getLogger(__name__)
 
 MAX_LEVELS = 32
 
 _LISTS = Path(__file__).with_name("lists")
-_SCHEMA = Schema(
+GENRE_LIST = Schema(
     {
         "name": "names genre genres genrename category categories categoryname label labels "
         "classname concept concepts",
@@ -27,8 +34,10 @@ _SCHEMA = Schema(
         "id": "uniqueid genreid categoryid code",
     },
     needed=("name",),
-    headless="name",
+    headless=("name", "description"),
+    translations=GENRE_LIST_HEADINGS,
 )
+_GAP = re.compile(r"[,;:] | [-–—=] ")
 _BULLET = re.compile(r"(?:[-*•–]|\d{1,4}[.)])\s+")
 
 
@@ -36,6 +45,7 @@ _BULLET = re.compile(r"(?:[-*•–]|\d{1,4}[.)])\s+")
 class _Node:
     row: Row
     name: str
+    description: str = ""
     parent: _Node | None = None
 
 
@@ -44,48 +54,88 @@ def builtin_lists() -> list[str]:
     return sorted(path.stem for path in _LISTS.glob("*.tsv"))
 
 
-def read_genres(name_or_path: str | Path) -> list[Genre]:
-    """Read a built-in list or a file, in its order.
+def read_genres(given: str | Path, columns: Columns | None = None) -> list[Genre]:
+    """Read a built-in list, a file, or else names separated by commas, in their order.
 
     Names are unique: one that recurs under different parents becomes "Parent > Name".
     """
-    path = _locate(name_or_path)
-    table = read_table(path, _SCHEMA)
-    nodes = _nodes(table)
-    _link(nodes, table)
+    name, path = str(given), Path(given)
+    # A folder of videos called "youtube" must not hide the list of that name.
+    if name.lower() in builtin_lists() and not path.is_file():
+        path, columns = _LISTS / f"{name.lower()}.tsv", None
+    if exists(path):
+        table = read_table(path, GENRE_LIST.headed(columns))
+        nodes = _nodes(table)
+        _link(nodes, table)
+    elif isinstance(given, str) and re.search("[,;|]", name) and not _is_file_name(name):
+        row = Row(path, "", {"name": name})
+        nodes = [_Node(row, one) for one in row.items("name", "|;,")]
+    else:
+        raise InputError(
+            f"There is no genre list {name!r}. Give a file, names with commas between them, "
+            f"or one of: {', '.join(builtin_lists())}."
+        )
     genres = _distinct(nodes)
     if len(genres) < 2:
         raise InputError(f"{path} names fewer than two genres. Put each on a line of its own.")
     return genres
 
 
-def _locate(name_or_path: str | Path) -> Path:
-    name, path = str(name_or_path), Path(name_or_path)
-    # A folder of videos called "youtube" must not hide the list of that name.
-    if name.lower() in builtin_lists() and not path.is_file():
-        return _LISTS / f"{name.lower()}.tsv"
-    if not exists(path):
-        raise InputError(
-            f"There is no genre list {name!r}. Give a file, or one of: "
-            f"{', '.join(builtin_lists())}."
-        )
-    return path
+def _is_file_name(name: str) -> bool:
+    """A mistyped "genres, new.csv" must not become two genres."""
+    return suffix_of(name) in MANIFESTS or name.startswith(("/", "./", "../", "~"))
 
 
 def _nodes(table: Table) -> list[_Node]:
-    nodes = [_Node(row, row.text("name")) for row in table.rows]
-    if table.columns == {"name"}:
-        if nodes[0].name.endswith(":"):
+    nodes = [
+        _Node(row, row.text("name"), row.text("description") if table.headings else "")
+        for row in table.rows
+    ]
+    if table.columns <= {"name"}:
+        if nodes[0].name.endswith(":") and not nodes[0].row.values("description"):
             del nodes[0]  # A heading, such as "Our genres:".
         if all(_BULLET.match(node.name) for node in nodes):
             for node in nodes:
                 node.name = _BULLET.sub("", node.name, count=1)
+    if not table.headings:
+        _describe_without_header(nodes)
     for node in nodes:
         if not node.name:
             raise node.row.error("name", "it is empty. Name the genre, or delete the row.")
         if "|" in node.name:
             raise node.row.error("name", "'|' separates genres. Give one genre a row.")
     return nodes
+
+
+def _describe_without_header(nodes: list[_Node]) -> None:
+    """Take what follows each name as its description, or refuse a list that leaves a doubt."""
+    remedy = "Add a header: 'name', or 'name,description', with 'parent' or 'id' as needed."
+    if any(node.row.cells["description"] for node in nodes):
+        names = {genre_key(node.name) for node in nodes}
+        for node in nodes:
+            cells = [tidy(cell) for cell in node.row.cells["description"]]
+            last = genre_key(cells[-1]) if cells else ""
+            if node.name.isdigit() or last in names - {genre_key(node.name)}:
+                raise node.row.error("name", f"what its cells mean is not clear. {remedy}")
+            node.description = ", ".join(cells)
+    else:
+        # "News: reports on the day's events", but not "Food, drink" or "Film: Drama".
+        split = {node: parts for node in nodes if len(parts := _GAP.split(node.name, 1)) == 2}
+        if 2 * len(split) <= len(nodes):
+            return
+        distinct = len({genre_key(name) for name, _ in split.values()}) == len(split)
+        if not (distinct and median(len(rest.split()) for _, rest in split.values()) >= 3):
+            if all(_GAP.findall(node.name)[0].strip() in ",;" for node in split):
+                node = next(iter(split))
+                raise node.row.error("name", f"{node.name!r} may hold a description. {remedy}")
+            return
+        for node, parts in split.items():
+            node.name, node.description = parts
+    logger.warning(
+        "%s has no header, so each row is read as a name and its description, from %r on.",
+        nodes[0].row.path,
+        nodes[0].name,
+    )
 
 
 def _link(nodes: list[_Node], table: Table) -> None:
@@ -140,7 +190,7 @@ def _distinct(nodes: list[_Node]) -> list[Genre]:
     for node in nodes:
         lineage = _lineage(node)
         earlier = first.setdefault(lineage, node)
-        description = node.row.text("description")
+        description = node.description
         if description and descriptions.setdefault(lineage, description) != description:
             raise node.row.error(
                 "description",

@@ -8,7 +8,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from vidgenre.errors import InputError
 from vidgenre.inputs.text import MAX_TABLE_MB
 
 MAX_ROWS = 1_048_576
+MAX_CELLS = 5_000_000
 MAX_SHEET_CELLS = 20_000_000
 # Never in real text, so that a table of one column keeps its commas.
 NO_SEPARATOR = "\x1f"
@@ -30,12 +31,22 @@ class Line(NamedTuple):
     cells: list[str]
 
 
-def delimited(lines: list[str], separator: str, path: Path, *, skipped: int) -> list[Line]:
+def delimited(lines: list[str], separator: str, path: Path, *, skipped: int) -> Iterator[Line]:
     """Split lines into rows. `skipped` lines came before, which a spreadsheet does not show."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    rows: list[Line] = []
+    # Most programs write tabs or one column without quoting, so a stray quote there is just text.
+    quoted = separator not in ("\t", NO_SEPARATOR) or _count_rows(lines, separator) is not None
+    reader = csv.reader(
+        lines,
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    if len(lines) > MAX_ROWS and (_count_rows(lines, separator) or 0) > MAX_ROWS:
+        raise too_many_rows(path)
+    row = 0
     while (start := reader.line_num) < len(lines):
-        row, line = len(rows) + 1, start + 1 + skipped
+        row, line = row + 1, start + 1 + skipped
         place = f"row {row}" if row == line else f"row {row} (line {line})"
         try:
             cells = next(reader)
@@ -45,20 +56,28 @@ def delimited(lines: list[str], separator: str, path: Path, *, skipped: int) -> 
                     f"{path}, {place}: a cell is over the limit of {csv.field_size_limit():,} "
                     "characters. Shorten it, or close its quotation mark."
                 ) from error
-            if separator in ("\t", NO_SEPARATOR):
-                # Most programs write such files without quoting, so a quote is just text.
-                return [
-                    Line(f"row {number}", text.rstrip("\n").split(separator))
-                    for number, text in enumerate(lines, 1 + skipped)
-                ]
             if reader.line_num > start + 1 or lines[start].count('"') % 2:
                 raise InputError(
                     f"{path}, {place}: a quotation mark is not closed. "
                     'Close it, and write one inside a cell as "".'
                 ) from error
             cells = split_line(lines[start], separator)
-        rows.append(Line(place, cells))
-    return rows
+        yield Line(place, cells)
+
+
+def _count_rows(lines: list[str], separator: str) -> int | None:
+    """Return how many rows are not empty, or None if the quoting is not that of strict CSV."""
+    try:
+        return sum(map(any, csv.reader(lines, delimiter=separator, strict=True)))
+    except csv.Error:
+        return None
+
+
+def too_many_rows(path: Path) -> InputError:
+    return InputError(
+        f"{path} is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} filled cells. "
+        "Split it, or delete the columns that are not needed."
+    )
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -97,14 +116,21 @@ def _rows(sheet: Any, path: Path) -> Iterator[Line]:
     # Some writers state a wrong size, and openpyxl would cut the sheet to it.
     sheet.reset_dimensions()
     count = 0
-    for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-        count += len(values)
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        count += len(cells)
         if number > MAX_ROWS or count > MAX_SHEET_CELLS:
             raise InputError(
                 f"{path} is over the limit of {MAX_ROWS:,} rows or {MAX_SHEET_CELLS:,} cells. "
                 "Delete what is unused, or save it as CSV."
             )
-        yield Line(f"sheet {sheet.title!r}, row {number}", [cell_text(v) for v in values])
+        yield Line(f"sheet {sheet.title!r}, row {number}", [_shown(cell) for cell in cells])
+
+
+def _shown(cell: Any) -> str:
+    # A spreadsheet takes a typed 2:30 for hours and minutes, and shows it as typed.
+    if isinstance(cell.value, time) and "s" not in cell.number_format.lower():
+        return f"{cell.value.hour}:{cell.value.minute:02}"
+    return cell_text(cell.value)
 
 
 def _unmerged(rows: list[Line], archive: zipfile.ZipFile, sheet: Any) -> list[Line]:
@@ -132,4 +158,7 @@ def cell_text(value: object) -> str:
         return str(int(value))
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(value.total_seconds(), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
     return "" if value is None else str(value)

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
+from itertools import repeat
 from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.columns import Schema
 from vidgenre.inputs.folders import exists
+from vidgenre.inputs.genre_cells import read_genre_cells
+from vidgenre.inputs.headings import MANIFEST_HEADINGS
 from vidgenre.inputs.names import usual_spellings
 from vidgenre.inputs.paths import Locator
 from vidgenre.inputs.rows import Row, Table
 from vidgenre.inputs.tables import read_table
 from vidgenre.inputs.text import tidy
-from vidgenre.records import Video
+from vidgenre.inputs.times import read_parts
+from vidgenre.records import Example, Video
 
 _CONTENT = ("video", "title", "description", "tags", "metadata", "transcript")
 _SYNONYMS = {
@@ -31,11 +36,20 @@ _SYNONYMS = {
     "uploader": "uploaders uploadername uploadedby channel channelname channeltitle author creator",
     "group": "groups groupid",
     "fold": "folds cvfold kfold",
+    "start_s": "startsec startsecs startseconds",
+    "end_s": "endsec endsecs endseconds",
 }
-MANIFEST = Schema(_SYNONYMS, needed=_CONTENT, lists=("genre", "tags"))
-ANNOTATED = Schema(
-    {**_SYNONYMS, "genre": _SYNONYMS["genre"] + " present", "absent": "", "unjudged": "notjudged"},
+MANIFEST = Schema(
+    _SYNONYMS,
     needed=_CONTENT,
+    lists=("genre", "tags"),
+    translations=MANIFEST_HEADINGS,
+    keeps_others=True,
+)
+ANNOTATED = replace(
+    MANIFEST,
+    synonyms=_SYNONYMS
+    | {"genre": _SYNONYMS["genre"] + " present", "absent": "", "unjudged": "notjudged"},
     lists=("genre", "tags", "absent", "unjudged"),
 )
 
@@ -45,25 +59,46 @@ class Entry:
     """A video of a manifest, and the rows that describe it."""
 
     video: Video
+    genres: tuple[str, ...]
     fold: str
     rows: list[Row]
 
     def labels(self, column: str) -> list[str]:
         """Return what any of its rows lists in a column."""
+        if column == "genre":
+            return list(self.genres)
         return [name for row in self.rows for name in row.items(column)]
+
+    def example(self) -> Example:
+        """Return it with the cells of the other columns, of which the first row's count."""
+        extra = self.rows[0].extra
+        if len(self.rows) > 1:
+            extra = {name: cell for row in self.rows[::-1] for name, cell in row.extra.items()}
+        return Example(self.video, self.genres, self.fold, extra)
 
 
 def read_manifest(path: Path, schema: Schema) -> tuple[Table, list[Entry]]:
-    """Read a manifest. Rows about the same video become one entry."""
+    """Read a manifest. Rows about the same video, or the same part of one, become one entry."""
     table = read_table(path, schema)
+    for column, heading in schema.chosen.items():
+        if heading and column not in table.columns:
+            raise InputError(
+                f"{path} has no column {heading!r}; it has {', '.join(map(repr, table.headings))}. "
+                f"Correct `--column {column}={heading}`."
+            )
     locator = Locator(path.parent)
-    entries: dict[str | Path | int, Entry] = {}
-    columns = [table.keys("id"), *(_sets(table, name) for name in ("uploader", "group", "fold"))]
-    for number, (row, name, uploader, group, fold) in enumerate(
-        zip(table.rows, *columns, strict=True), 1
+    entries: dict[tuple[str | Path | int, str], Entry] = {}
+    columns = (
+        table.keys("id"),
+        read_genre_cells(table.rows, "genre"),
+        read_parts(table.rows) if table.columns & {"start_s", "end_s"} else repeat((None, None)),
+        *(_sets(table, name) for name in ("uploader", "group", "fold")),
+    )
+    for number, (row, name, genres, part, uploader, group, fold) in enumerate(
+        zip(table.rows, *columns, strict=False), 1
     ):
         video = Video(
-            id=name or row.raw("video") or str(number),
+            id=name or (row.raw("video") + _fragment(*part) if row.raw("video") else str(number)),
             path=_file(row, "video", locator),
             title=row.text("title"),
             description=row.text("description"),
@@ -72,17 +107,29 @@ def read_manifest(path: Path, schema: Schema) -> tuple[Table, list[Entry]]:
             transcript=_file(row, "transcript", locator),
             uploader=uploader,
             group=group,
+            start_s=part[0],
+            end_s=part[1],
         )
-        entry = Entry(video, fold, [row])
-        earlier = entries.setdefault(name or video.path or number, entry)
+        entry = Entry(video, genres, fold, [row])
+        earlier = entries.setdefault((name or video.path or number, _fragment(*part)), entry)
         if earlier is not entry:
             _merge(earlier, entry)
+    parts = Counter(name for name, _ in entries) if "id" in table.columns else Counter()
     first: dict[str, Entry] = {}
-    for entry in entries.values():
+    for (key, fragment), entry in entries.items():
+        if isinstance(key, str) and parts[key] > 1:  # The id is the whole file's.
+            entry.video = replace(entry.video, id=key + fragment)
         if first.setdefault(entry.video.id, entry) is not entry:
             raise _conflict(first[entry.video.id], entry, "id")
         entry.video = with_sidecars(entry.video, locator)
     return table, list(entries.values())
+
+
+def _fragment(start_s: float | None, end_s: float | None) -> str:
+    """Return what tells a part's id from its file's, as a media fragment of a URL does."""
+    if end_s is None:
+        return f"#t={start_s:.12g}" if start_s else ""
+    return f"#t={start_s or 0:.12g},{end_s:.12g}"
 
 
 def _sets(table: Table, column: str) -> list[str]:
@@ -97,11 +144,11 @@ def with_sidecars(video: Video, locator: Locator) -> Video:
     if video.path is None:
         return video
     beside = locator.sidecars(video.path.parent)
-    return replace(
-        video,
-        metadata=video.metadata or beside.metadata(video.path.name),
-        transcript=video.transcript or beside.transcript(video.path.name),
-    )
+    metadata = video.metadata or beside.metadata(video.path.name)
+    transcript = video.transcript or beside.transcript(video.path.name)
+    if (metadata, transcript) == (video.metadata, video.transcript):
+        return video
+    return replace(video, metadata=metadata, transcript=transcript)
 
 
 def _file(row: Row, column: str, locator: Locator) -> Path | None:
@@ -125,6 +172,7 @@ def _merge(earlier: Entry, later: Entry) -> None:
     if earlier.fold and later.fold and earlier.fold != later.fold:
         raise _conflict(earlier, later, "fold")
     earlier.fold = earlier.fold or later.fold
+    earlier.genres = tuple(dict.fromkeys(earlier.genres + later.genres))
     earlier.rows += later.rows
 
 
@@ -169,7 +217,7 @@ def require_whole_folds(entries: list[Entry]) -> None:
     """Refuse a fold column that only some labelled videos have a value in."""
     if any(entry.fold for entry in entries):
         for entry in entries:
-            if not entry.fold and entry.labels("genre"):
+            if not entry.fold and entry.genres:
                 raise entry.rows[0].error(
                     "fold", "it is empty, but other rows have a fold. Fill in all or none."
                 )

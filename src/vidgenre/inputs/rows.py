@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 
@@ -23,11 +25,12 @@ Cell = str | tuple[str, ...]
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """The known cells of one row, and its place in the file."""
+    """One row's place in its file, its known cells, and the others by their headings."""
 
     path: Path
     place: str
     cells: Mapping[str, Cell]
+    extra: Mapping[str, str] = field(default_factory=dict)
 
     def raw(self, column: str) -> str:
         """Return a cell of one value as typed, less the space around it."""
@@ -43,15 +46,17 @@ class Row:
         """Return a cell of one value on one line, free of invisible characters."""
         return tidy(self.raw(column))
 
-    def items(self, column: str, separators: str = "|") -> tuple[str, ...]:
-        """Return the distinct values of a cell, split at the first of `separators` that it has."""
+    def values(self, column: str, separators: str = "|") -> tuple[str, ...]:
+        """Return a cell's values as typed, split at the first of `separators` that it has."""
         cell = self.cells.get(column, "")
         if not cell:
             return ()
-        if isinstance(cell, str):
-            cell = _split(cell.strip(), separators)
-        values = dict.fromkeys(map(tidy, cell))
-        return tuple(value for value in values if value and value not in _BLANKS)
+        values = _split(cell.strip(), separators) if isinstance(cell, str) else cell
+        return tuple(one.strip() for one in values if (text := tidy(one)) and text not in _BLANKS)
+
+    def items(self, column: str, separators: str = "|") -> tuple[str, ...]:
+        """Return a cell's distinct `values`, each on one line."""
+        return tuple(dict.fromkeys(map(tidy, self.values(column, separators))))
 
     def error(self, column: str, message: str) -> InputError:
         """Return an error that names the file, this row and a column."""
@@ -60,7 +65,7 @@ class Row:
 
 @dataclass(frozen=True, slots=True)
 class Table:
-    """The rows that are not empty, the known columns, and every heading as typed."""
+    """The rows that are not empty, and the header's known columns and its headings as typed."""
 
     rows: list[Row]
     columns: frozenset[str]
@@ -78,8 +83,9 @@ class Table:
 
 
 def _split(cell: str, separators: str) -> tuple[str, ...]:
-    # pandas writes a list as Python prints it.
-    if re.match(r"""\[\s*(?:['"]|\]$)""", cell) and cell.endswith("]"):
-        return tuple(a or b for a, b in re.findall(r"""'([^']*)'|"([^"]*)\"""", cell))
+    if cell.startswith("[") and cell.endswith("]"):
+        # pandas writes a list as Python prints it.
+        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            return tuple(map(str, ast.literal_eval(cell)))
     separator = next((each for each in separators if each in cell), separators[0])
     return tuple(cell.split(separator))

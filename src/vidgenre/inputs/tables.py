@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import io
+import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +16,17 @@ from vidgenre.inputs.columns import Schema
 from vidgenre.inputs.documents import json_values
 from vidgenre.inputs.grids import Line
 from vidgenre.inputs.rows import Cell, Row, Table
-from vidgenre.inputs.text import MAX_TABLE_MB, decode_pieces, is_comment, read_bytes
+from vidgenre.inputs.text import MAX_TABLE_MB, decode_pieces, is_comment, read_bytes, tidy
 
 MAX_LINES = 4_000_000
 MAX_TITLE_ROWS = 50
 
 _GUARDED = re.compile(r"""'([=+\-@\t\n].*)|="([^"]*)"$""", re.DOTALL)
+# How JSON, and our own CSV, spell a byte of a file's name that is not UTF-8.
+_RAW_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
 _JSON_START = re.compile(r'(?:\s|(?:#|//)[^\n]*)*+(?:\{\s*["}]|\[\s*[{"\]])')
+_RULE = re.compile(r"\s*(?::?[-=]{3,}:?\s*)?")
 _TOTAL = re.compile(r"(?:grand )?totals?:?[\d\s.,]*", re.IGNORECASE)
 
 
@@ -45,7 +49,7 @@ def read_table(path: Path, schema: Schema) -> Table:
             table = _from_text(lines, path, schema)
     if not table.rows:
         raise InputError(f"{path} has no rows. Add a header, and a row for each item.")
-    if table.columns.isdisjoint(schema.needed):
+    if table.headings and table.columns.isdisjoint(schema.needed):
         raise _no_header(path, schema, table.headings)
     return table
 
@@ -63,7 +67,8 @@ def _no_header(path: Path, schema: Schema, first: Sequence[str]) -> InputError:
     seen = ", ".join(repr(cell[:60]) for cell in first[:12] if cell.strip())
     return InputError(
         f"{path} has no column named {' or '.join(map(repr, schema.needed))}; it has {seen}. "
-        "Add or correct the header row, with commas, semicolons or tabs between the columns."
+        "Add or correct the header row, with commas, semicolons or tabs between the columns, "
+        f"or say which it is with `--column {schema.needed[0]}=HEADING`."
     )
 
 
@@ -93,13 +98,17 @@ def _from_text(lines: list[str], path: Path, schema: Schema) -> Table:
 
     separator = declared[1] if declared else max(grids.NO_SEPARATOR + ",\t;|", key=fitness)
     if not declared and not fitness(separator)[0]:
-        # With no header, a separator is one that the name promises or that is on every line.
-        filled = [line for line in lines[:MAX_TITLE_ROWS] if line.strip()]
-        usual = "\t;," if path.suffix.lower() == ".csv" else "\t"
-        on_all = (s for s in usual if all(len(grids.split_line(x, s)) > 1 for x in filled))
-        separator = next(on_all, grids.NO_SEPARATOR)
+        # With no header, a separator is one that most lines have, and not as prose has it.
+        filled = [line for line in lines[:MAX_TITLE_ROWS] if line.strip() and not is_comment(line)]
+        bare = (s for s in "\t;," if 2 * sum(_separates(s, x) for x in filled) >= len(filled))
+        separator = next(bare, grids.NO_SEPARATOR)
     rows = grids.delimited(lines, separator, path, skipped=int(bool(declared)))
     return _from_grid(rows, path, schema, separator=separator)
+
+
+def _separates(separator: str, line: str) -> bool:
+    in_prose = separator == "," and line.count(",") == line.count(", ") and '"' not in line
+    return not in_prose and len(grids.split_line(line, separator)) > 1
 
 
 def _from_workbook(data: bytes, path: Path, schema: Schema) -> Table:
@@ -115,52 +124,85 @@ def _from_workbook(data: bytes, path: Path, schema: Schema) -> Table:
     return _from_grid(used[best[0]] if best else [], path, schema, separator="")
 
 
-def _from_grid(lines: list[Line], path: Path, schema: Schema, *, separator: str) -> Table:
-    lines = [line for line in lines if any(cell.strip() for cell in line.cells)]
-    known, _, index = _header(_top(lines), schema)
+def _from_grid(lines: Iterable[Line], path: Path, schema: Schema, *, separator: str) -> Table:
+    lines = (line for line in lines if "".join(line.cells).strip())
+    top = list(islice(lines, MAX_TITLE_ROWS + 1))
+    known, _, index = _header(_top(top), schema)
     if not known:
-        return _headless(lines, path, schema)
-    place, headings = lines[-index]
+        return Table(_limited(_headless(chain(top, lines), path, schema), path), frozenset(), ())
+    place, headings = top[-index]
     columns = schema.match(headings, f"{path}, {place}")
-    if len(headings) > 1 and _TOTAL.fullmatch(" ".join(lines[-1].cells).strip()):
-        del lines[-1]
-    rows = []
-    for place, cells in lines[1 - index :]:
-        if cells == headings or _is_decoration(cells):
-            continue
-        if separator and any(cell.strip() for cell in cells[len(headings) :]):
-            raise InputError(
-                f"{path}, {place} has {len(cells)} cells, but the header has {len(headings)}. "
-                f"Put quotation marks around a cell that holds {separator!r}."
-            )
-        cells = [_unguard(cell) for cell in cells] + [""] * (len(headings) - len(cells))
-        rows.append(Row(path, place, _named(cells, columns)))
-    filled = [row for row in rows if any(map(row.items, columns))]
-    return Table(filled, frozenset(columns), tuple(headings))
+    titles = [line for line in top[:-index] if not _is_decoration(line.cells)]
+    if schema.headless and len(titles) > 2 and not "".join(headings[1:]).strip():
+        raise InputError(
+            f"{path}, {place}: {tidy(headings[0])!r} could be the header or a name in the list. "
+            f"Make {schema.headless[0]!r} the first row."
+        )
+    others = _others(headings, columns, schema)
+
+    def rows() -> Iterator[Row]:
+        for place, cells in chain(top[1 - index :], lines):
+            if cells == headings or _is_decoration(cells):
+                continue
+            if len(headings) > 1 and _TOTAL.fullmatch(" ".join(cells).strip()):
+                continue
+            if separator and "".join(cells[len(headings) :]).strip():
+                raise InputError(
+                    f"{path}, {place} has {len(cells)} cells, but the header has {len(headings)}. "
+                    f"Put quotation marks around a cell that holds {separator!r}."
+                )
+            cells = cells + [""] * (len(headings) - len(cells))
+            named = {name: _unescape(cell) for name, cell in _named(cells, columns).items() if cell}
+            extra = {name: _unescape(cells[at]) for at, name in others.items() if cells[at]}
+            if any(map((row := Row(path, place, named, extra)).values, named)):
+                yield row
+
+    return Table(_limited(rows(), path), frozenset(columns), tuple(headings))
+
+
+def _limited(rows: Iterable[Row], path: Path) -> list[Row]:
+    kept: list[Row] = []
+    cells = 0
+    for row in rows:
+        kept.append(row)
+        cells += len(row.cells) + len(row.extra)
+        if len(kept) > grids.MAX_ROWS or cells > grids.MAX_CELLS:
+            raise grids.too_many_rows(path)
+    return kept
+
+
+def _others(
+    headings: Sequence[str], columns: Mapping[str, list[int]], schema: Schema
+) -> dict[int, str]:
+    """Return the headings of the unknown columns that are kept, by position."""
+    used = {place for places in columns.values() for place in places}
+    named = {at: tidy(heading) for at, heading in enumerate(headings) if at not in used}
+    return {at: name for at, name in named.items() if name and schema.keeps_others}
 
 
 def _is_decoration(cells: list[str]) -> bool:
     """Whether a row is a comment, or a rule under the header."""
     if is_comment(cells[0]) and sum(bool(cell.strip()) for cell in cells) == 1:
         return True
-    return all(re.fullmatch(r"\s*(?::?[-=]{3,}:?\s*)?", cell) for cell in cells)
+    return all(map(_RULE.fullmatch, cells))
 
 
-def _headless(lines: list[Line], path: Path, schema: Schema) -> Table:
-    rows = []
-    for place, cells in lines:
-        filled = [cell for cell in cells if cell.strip()]
-        if not schema.headless or len(filled) > 1 or "\t" in filled[0].strip():
+def _headless(lines: Iterable[Line], path: Path, schema: Schema) -> Iterator[Row]:
+    for number, (place, cells) in enumerate(lines):
+        first, *rest = filled = [_unescape(cell) for cell in cells if cell.strip()]
+        if not schema.headless or (number == 0 and any(map(schema.column_of, filled))):
             raise _no_header(path, schema, cells)
         if not _is_decoration(filled):
-            rows.append(Row(path, place, {schema.headless: _unguard(filled[0])}))
-    return Table(rows, frozenset({schema.headless}), ())
+            yield Row(path, place, dict(zip(schema.headless, (first, tuple(rest)), strict=True)))
 
 
-def _unguard(cell: str) -> str:
-    """Undo what keeps a spreadsheet from reading a cell as a formula or a number."""
-    guarded = _GUARDED.match(cell)
-    return guarded[1] or guarded[2] if guarded else cell
+def _unescape(cell: Any) -> Any:
+    """Undo what keeps a cell, or each of several, from being run or spoilt by a spreadsheet."""
+    if isinstance(cell, tuple):
+        return tuple(map(_unescape, cell))
+    if guarded := _GUARDED.match(cell):
+        cell = guarded[1] or guarded[2]
+    return _RAW_BYTE.sub(lambda byte: chr(int(byte[1], 16)), cell) if "\\u" in cell else cell
 
 
 def _named(cells: Sequence[Any], columns: Mapping[str, list[int]]) -> dict[str, Any]:
@@ -171,9 +213,10 @@ def _named(cells: Sequence[Any], columns: Mapping[str, list[int]]) -> dict[str, 
 
 
 def _json_items(text: str, path: Path) -> Iterator[tuple[str, Any]]:
-    values = list(json_values(text, path))
-    for line, value in values:
-        if isinstance(value, dict) and len(values) == len(value) == 1:
+    values = json_values(text, path)
+    first = list(islice(values, 2))
+    for line, value in chain(first, values):
+        if isinstance(value, dict) and len(first) == len(value) == 1:
             # An array under a single key, as in {"videos": [...]}.
             value = next((inner for inner in value.values() if isinstance(inner, list)), value)
         if isinstance(value, list):
@@ -183,24 +226,34 @@ def _json_items(text: str, path: Path) -> Iterator[tuple[str, Any]]:
 
 
 def _from_json(text: str, path: Path, schema: Schema) -> Table:
-    matched: dict[tuple[str, ...], dict[str, list[int]]] = {}
-    rows = []
-    for place, item in _json_items(text, path):
+    matched: dict[tuple[str, ...], tuple[dict[str, list[int]], dict[int, str]]] = {}
+
+    def row_of(place: str, item: Any) -> Row:
         if isinstance(item, str) and schema.headless:
-            item = {schema.headless: item}
+            item = {schema.headless[0]: item}
         if not isinstance(item, dict):
             raise InputError(f'{path}, {place} is not an object. Write {{"column": "value"}}.')
         if (keys := tuple(item)) not in matched:
-            matched[keys] = schema.match(keys, f"{path}, {place}")
+            columns = schema.match(keys, f"{path}, {place}")
+            matched[keys] = columns, _others(keys, columns, schema)
+        (columns, others), given = matched[keys], list(item.values())
+        extra = {name: cell for at, name in others.items() if (cell := _json_text(given[at]))}
         cells: dict[str, Cell] = {}
-        row = Row(path, place, cells)
-        for column, value in _named(list(item.values()), matched[keys]).items():
+        row = Row(path, place, cells, extra)
+        for column, value in _named(given, columns).items():
             values = value if isinstance(value, list | tuple) else [value]
             if any(isinstance(each, dict | list) for each in values):
                 raise row.error(column, "the value is nested. Give text, or a list of texts.")
             texts = tuple(map(grids.cell_text, values))
             cells[column] = texts if values is value else texts[0]
-        if item:
-            rows.append(row)
-    columns = frozenset(column for found in matched.values() for column in found)
+        return row
+
+    items = ((place, item) for place, item in _json_items(text, path) if item != {})
+    rows = _limited((row_of(*one) for one in items), path)
+    columns = frozenset(column for found, _ in matched.values() for column in found)
     return Table(rows, columns, tuple(dict.fromkeys(key for keys in matched for key in keys)))
+
+
+def _json_text(value: Any) -> str:
+    nested = isinstance(value, dict | list)
+    return json.dumps(value, ensure_ascii=False) if nested else grids.cell_text(value)
