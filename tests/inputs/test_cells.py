@@ -16,7 +16,7 @@ from vidgenre.inputs import read_columns, read_examples
 @pytest.fixture
 def read(tmp_path):
     touch(tmp_path, "a.mp4", "b.mp4")
-    return lambda text, **columns: read_examples(write(tmp_path / "m.csv", text), columns)
+    return lambda text, /, **columns: read_examples(write(tmp_path / "m.csv", text), columns)
 
 
 def parts(examples):
