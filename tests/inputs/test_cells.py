@@ -24,11 +24,13 @@ def parts(examples):
 
 
 def test_the_user_maps_any_heading(read, caplog):
-    [one] = read("Band,Rubrik,genre,text\na.mp4,x,y,z\n", video="band", genre="Rubrik", text="")
+    [one] = read(
+        "Band,Rubrik,genre,text\na.mp4,x,y,z\n", video="band", genre="Rubrik", description=""
+    )
     assert (one.video.id, one.genres, one.video.description) == ("a.mp4", ("x",), "")
     assert one.extra == {"genre": "y", "text": "z"}
     assert not caplog.messages
-    with pytest.raises(InputError, match="no column 'Rubrick'.*'Rubrik'"):
+    with pytest.raises(InputError, match=r"no column 'Rubrick'.*'Rubrik'"):
         read("video,Rubrik\na.mp4,x\n", genre="Rubrick")
     with pytest.raises(InputError, match="--column genre=HEADING"):
         read("video,Rubrik\na.mp4,x\n")
@@ -44,9 +46,9 @@ def test_english_headings_outrank_translations(read):
 
 def test_the_option_is_checked():
     expected = {"genre": "Art=Typ", "parent": ""}
-    assert read_columns(["Category = Art=Typ", "parent="]) == read_columns(expected) == expected
+    assert read_columns(["Genre = Art=Typ", "parent="]) == read_columns(expected) == expected
     for wrong in ("Rubrik", "Rubrik=genre"):
-        with pytest.raises(InputError, match="not COLUMN=HEADING.*id, video, genre"):
+        with pytest.raises(InputError, match=r"not COLUMN=HEADING.*id, video, genre"):
             read_columns([wrong])
 
 

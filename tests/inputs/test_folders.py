@@ -7,6 +7,7 @@ from support.input_files import touch, write
 
 from vidgenre.errors import InputError
 from vidgenre.inputs import read_examples, read_videos
+from vidgenre.records import Video
 
 
 @pytest.fixture(autouse=True)
@@ -42,6 +43,12 @@ def test_sources_keep_their_order_and_ids_stay_unique(tmp_path):
     write(tmp_path / "n.csv", "title\nTwo\n")
     expected = ["b.unknown", "a.mp4", "1", "n.csv:1"]
     assert ids("b.unknown", ".", "a.mp4", "m.csv", "n.csv") == expected
+
+
+def test_subtitles_alone_are_a_video(tmp_path):
+    touch(tmp_path, "talk.vtt")
+    [example] = read_videos(["talk.vtt"])
+    assert example.video == Video("talk.vtt", transcript=tmp_path / "talk.vtt")
 
 
 def test_sidecars_named_by_a_wildcard_are_not_videos(tmp_path):

@@ -1,7 +1,7 @@
 """Everything that users hand over besides media: manifests, folders, sidecars and genre lists."""
 
-from vidgenre.inputs.collection import read_columns, read_examples, read_videos
-from vidgenre.inputs.columns import Columns
+from vidgenre.inputs.collection import read_examples, read_videos
+from vidgenre.inputs.columns import Columns, read_columns
 from vidgenre.inputs.genres import builtin_lists, read_genres
 from vidgenre.inputs.metadata import read_metadata
 from vidgenre.inputs.names import genre_key, title_from_name

@@ -10,14 +10,13 @@ from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.inputs import manifests
-from vidgenre.inputs.columns import Columns, parse_columns
+from vidgenre.inputs.columns import Columns
 from vidgenre.inputs.folders import Listing, absolute, exists, list_folder, natural_key, walk
-from vidgenre.inputs.genres import GENRE_LIST
 from vidgenre.inputs.kinds import MANIFESTS, MEDIA, suffix_of
 from vidgenre.inputs.manifests import MANIFEST, read_manifest
 from vidgenre.inputs.names import usual_spellings
 from vidgenre.inputs.paths import Locator
-from vidgenre.inputs.sidecars import Sidecars
+from vidgenre.inputs.sidecars import Sidecars, is_transcript
 from vidgenre.inputs.text import tidy
 from vidgenre.records import Example, Video
 
@@ -73,11 +72,6 @@ def read_examples(
     return _respelled(examples)
 
 
-def read_columns(given: Columns | Iterable[str] | None) -> dict[str, str]:
-    """Check the user's own headings for manifests and genre lists, as `--column` takes them."""
-    return parse_columns(given or (), [manifests.ANNOTATED, GENRE_LIST])
-
-
 def _existing(source: Path | str) -> Path:
     if not source or not exists(Path(source)):
         hint = "Nothing is downloaded: give a local" if "://" in str(source) else "Give a"
@@ -106,6 +100,8 @@ def _to_tag(source: Path, locator: Locator, columns: Columns | None) -> list[Exa
         _, entries = read_manifest(source, MANIFEST.headed(columns))
         manifests.require_any_file(entries)
         return [entry.example() for entry in entries]
+    if is_transcript(source):
+        return [Example(Video(str(source), transcript=absolute(source)))]
     return [Example(manifests.with_sidecars(Video(str(source), absolute(source)), locator))]
 
 

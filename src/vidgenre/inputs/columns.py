@@ -17,6 +17,12 @@ logger = logging.getLogger(__name__)
 Columns = Mapping[str, str]
 """The heading that the user's tables give a column, as in {"genre": "Rubrik"}."""
 
+# Those of manifests, genre lists and results.
+_COLUMNS = (
+    *("id", "video", "genre", "title", "description", "tags", "metadata", "transcript"),
+    *("uploader", "group", "fold", "start_s", "end_s", "absent", "unjudged"),
+    *("name", "parent", "path", "genres", "status", "decision"),
+)
 # How surely a heading names a column. Of several headings for one column, the surest is used.
 _CHOSEN, _OWN_NAME, _SYNONYM, _TRANSLATION = range(4)
 # Real words that are one slip away from a column's name.
@@ -46,9 +52,9 @@ class Schema:
     keeps_others: bool = False
     chosen: Columns = field(default_factory=dict)
 
-    def headed(self, columns: Columns | None) -> Schema:
+    def headed(self, columns: Columns | Iterable[str] | None) -> Schema:
         """Return the schema with the user's own headings, for those columns that it has."""
-        named = {self.column_of(name): heading for name, heading in (columns or {}).items()}
+        named = {self.column_of(name): heading for name, heading in read_columns(columns).items()}
         return replace(self, chosen={name: heading for name, heading in named.items() if name})
 
     @cached_property
@@ -107,21 +113,19 @@ class Schema:
                 return
 
 
-def parse_columns(given: Columns | Iterable[str], schemas: Sequence[Schema]) -> dict[str, str]:
-    """Check the user's headings, which are a mapping or texts such as "genre=Rubrik"."""
+def read_columns(given: Columns | Iterable[str] | None) -> dict[str, str]:
+    """Check the user's own headings: a mapping, or texts such as "genre=Rubrik"."""
     if isinstance(given, Mapping):
         given = [f"{name}={heading or ''}" for name, heading in given.items()]
     columns = {}
-    for one in [given] if isinstance(given, str) else given:
+    for one in [given] if isinstance(given, str) else given or ():
         name, equals, heading = map(str.strip, one.partition("="))
-        column = next(filter(None, (schema.column_of(name) for schema in schemas)), None)
-        if not (equals and column):
-            names = dict.fromkeys(name for schema in schemas for name in schema.synonyms)
+        if not equals or name.lower() not in _COLUMNS:
             raise InputError(
                 f"--column {one!r} is not COLUMN=HEADING, such as genre=Rubrik. "
-                f"The columns are {', '.join(names)}."
+                f"The columns are {', '.join(_COLUMNS)}."
             )
-        columns[column] = heading
+        columns[name.lower()] = heading
     return columns
 
 

@@ -78,6 +78,12 @@ class Sidecars:
         return None
 
 
+def is_transcript(path: Path) -> bool:
+    """Whether a file holds timed speech, by its name or, for XML, by its root."""
+    kind = _kind(path.name)
+    return _root(path) == LIMSI_ROOT if kind == ".xml" else kind in _TRANSCRIPTS and kind != ".txt"
+
+
 def _kind(name: str) -> str:
     if name.lower().endswith(".info.json"):
         return ".info.json"
