@@ -60,7 +60,7 @@ class Schema:
     @cached_property
     def _known(self) -> dict[str, tuple[str, int]]:
         """Map the key of each known heading to its column, and how surely it names that."""
-        known = {}
+        known: dict[str, tuple[str, int]] = {}
         for rank, words in ((_TRANSLATION, self.translations), (_SYNONYM, self.synonyms)):
             known |= {_key(word): (name, rank) for name in words for word in words[name].split()}
         known |= {_key(name): (name, _OWN_NAME) for name in self.synonyms}

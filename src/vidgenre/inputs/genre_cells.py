@@ -37,7 +37,8 @@ def read_genre_cells(
     lists = {frozenset(_items(name)) for name in places}
     listed = Counter(item for items in lists if len(items) > 1 for item in items)
     own = whole | set(map(genre_key, places)) | {key for key, n in listed.items() if n > 1}
-    names, notes = {}, []
+    names: dict[str, list[str]] = {}
+    notes: list[Exception] = []
     for name, row in reversed(places.items()):
         items = _items(name)
         parts = None if genre_key(name) in whole else _split(name, own.__contains__)
