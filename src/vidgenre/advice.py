@@ -14,7 +14,7 @@ from vidgenre.api.arguments import Keywords, find_videos, split_keywords
 from vidgenre.api.training import train
 from vidgenre.errors import InputError
 from vidgenre.extraction import Extracted, extract_all
-from vidgenre.inputs import genre_key, read_videos
+from vidgenre.inputs import Columns, genre_key, read_videos
 from vidgenre.learn.selection import covering
 from vidgenre.model import Model, predict
 from vidgenre.model.channels.channel import mean_embeddings, unit
@@ -63,7 +63,8 @@ def suggest(inputs: Pool, *, count: int = 50, **keywords: Unpack[Keywords]) -> A
     """
     if count < 1:
         raise InputError(f"--count must be at least 1, not {count}.")
-    (spec, options), examples = split_keywords(keywords), _examples(inputs)
+    spec, options = split_keywords(keywords)
+    examples = _examples(inputs, spec.columns)
     labelled = [example for example in examples if example.genres]
     waiting = [example for example in examples if not example.genres]
     if not waiting:
@@ -89,10 +90,10 @@ def suggest(inputs: Pool, *, count: int = 50, **keywords: Unpack[Keywords]) -> A
     )
 
 
-def _examples(inputs: Pool) -> list[Example]:
+def _examples(inputs: Pool, columns: Columns | None) -> list[Example]:
     given = [inputs] if isinstance(inputs, str | Path | Video | Example) else list(inputs)
     records = [Example(one) if isinstance(one, Video) else one for one in given]
-    return read_videos([one for one in records if not isinstance(one, Example)]) + [
+    return read_videos([one for one in records if not isinstance(one, Example)], columns) + [
         replace(one, video=find_videos(one.video)[0]) for one in records if isinstance(one, Example)
     ]
 

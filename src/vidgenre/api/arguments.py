@@ -9,7 +9,7 @@ from typing import Any
 
 from vidgenre.errors import InputError
 from vidgenre.extraction import Options, OptionValues
-from vidgenre.inputs import read_examples, read_videos
+from vidgenre.inputs import Columns, read_examples, read_videos
 from vidgenre.model.spec import Spec, SpecValues
 from vidgenre.records import Example, Video
 
@@ -30,21 +30,21 @@ def split_keywords(keywords: Keywords) -> tuple[Spec, Options]:
     return Spec(**chosen), Options(**rest)
 
 
-def find_videos(inputs: Inputs) -> list[Video]:
+def find_videos(inputs: Inputs, columns: Columns | None = None) -> list[Video]:
     """Return the videos that the inputs stand for, in order."""
     given = [inputs] if isinstance(inputs, str | Path | Video) else list(inputs)
     paths = [one for one in given if not isinstance(one, Video)]
     if len(paths) == len(given):
-        return [example.video for example in read_videos(paths)]
+        return [example.video for example in read_videos(paths, columns)]
     return [
         video
         for one in given
-        for video in ([_absolute(one)] if isinstance(one, Video) else find_videos(one))
+        for video in ([_absolute(one)] if isinstance(one, Video) else find_videos(one, columns))
     ]
 
 
-def find_examples(labelled: Labelled) -> Sequence[Example]:
-    return read_examples(labelled) if isinstance(labelled, str | Path) else labelled
+def find_examples(labelled: Labelled, columns: Columns | None = None) -> Sequence[Example]:
+    return read_examples(labelled, columns) if isinstance(labelled, str | Path) else labelled
 
 
 def checked_precision(precision: float | None) -> float:

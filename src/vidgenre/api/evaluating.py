@@ -20,7 +20,7 @@ from vidgenre.evaluation import uploaders
 from vidgenre.evaluation.cross_validation import Trial, cross_validate, try_model
 from vidgenre.evaluation.runs import labelled_by
 from vidgenre.evaluation.summary import Evaluation, summarise
-from vidgenre.inputs import genre_key
+from vidgenre.inputs import Columns, genre_key
 from vidgenre.model import Model
 from vidgenre.model.preparing import only_labelled, prepare_training
 from vidgenre.model.training_set import all_genres, collect
@@ -51,7 +51,7 @@ def evaluate(
     """
     (spec, options), target = split_keywords(keywords), checked_precision(precision)
     if spec.model is None and not zero_shot:
-        examples = _examples(labelled, qrels, spec.listed_genres())
+        examples = _examples(labelled, spec.columns, qrels, spec.listed_genres())
         start, collection = prepare_training(examples, spec, options)
         if by_uploader:
             uploaders.require_uploaders(collection)
@@ -69,11 +69,11 @@ def evaluate(
 
     if zero_shot:
         listed = spec.listed_genres()
-        examples = only_labelled(_examples(labelled, qrels, listed))
+        examples = only_labelled(_examples(labelled, spec.columns, qrels, listed))
         model = replace(spec, genres=all_genres(examples, listed)).resolve(options)
     else:
         model = spec.resolve(options)
-        examples = only_labelled(_examples(labelled, qrels, model.genres))
+        examples = only_labelled(_examples(labelled, spec.columns, qrels, model.genres))
         _check_labels(examples, model)
     if by_uploader:
         uploaders.uploader_channel(model)
@@ -83,11 +83,11 @@ def evaluate(
 
 
 def _examples(
-    labelled: Labelled, qrels: str | Path | None, genres: Sequence[Genre]
+    labelled: Labelled, columns: Columns | None, qrels: str | Path | None, genres: Sequence[Genre]
 ) -> Sequence[Example]:
     if qrels is None:
-        return find_examples(labelled)
-    return labelled_by(qrels, labelled, [genre.name for genre in genres])
+        return find_examples(labelled, columns)
+    return labelled_by(qrels, labelled, [genre.name for genre in genres], columns)
 
 
 def _summary(model: Model, trial: Trial, parts: dict[str, uploaders.Part]) -> Evaluation:

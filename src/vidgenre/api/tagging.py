@@ -31,7 +31,8 @@ def iter_tags(
 
     `evidence` is two thirds of the cost of a cached video.
     """
-    (spec, options), videos = split_keywords(keywords), find_videos(inputs)
+    spec, options = split_keywords(keywords)
+    videos = find_videos(inputs, spec.columns)
     model = spec.resolve(options)
     return (
         predict(model, one, evidence=evidence)
@@ -47,7 +48,8 @@ def get_model(**keywords: Unpack[Keywords]) -> Model:
 
 def extract(inputs: Inputs, **keywords: Unpack[Keywords]) -> Iterator[Prediction]:
     """Fill the cache for a model or a recipe, yielding each video's status and no genres."""
-    (spec, options), videos = split_keywords(keywords), find_videos(inputs)
+    spec, options = split_keywords(keywords)
+    videos = find_videos(inputs, spec.columns)
     if spec.model is None:
         extractors = list(spec.chosen_recipe().fitted_to(videos, options).extractors.values())
     else:

@@ -59,7 +59,7 @@ def train(
     (spec, options), target = split_keywords(keywords), checked_precision(precision)
     if output is not None:
         FORMAT.check_room(Path(output))
-    start, collection = prepare_training(find_examples(labelled), spec, options)
+    start, collection = prepare_training(find_examples(labelled, spec.columns), spec, options)
     evaluation = None
     if validate:
         # A fold may be left with too few videos to train on, though all of them are enough.

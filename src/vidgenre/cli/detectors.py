@@ -18,7 +18,7 @@ app = Typer(
 
 
 @app.command()
-@shared.takes({"use": shared.RECIPE["use"]}, shared.MACHINE)
+@shared.takes({"use": shared.RECIPE["use"]}, shared.COLUMNS, shared.MACHINE)
 def train(
     annotated: Annotated[
         str,

@@ -10,7 +10,7 @@ from vidgenre.cli import options as shared
 from vidgenre.cli.console import Tally, progress_bars
 
 
-@shared.takes(shared.MODEL, shared.RECIPE, shared.MACHINE)
+@shared.takes(shared.MODEL, shared.RECIPE, shared.COLUMNS, shared.MACHINE)
 def extract(
     inputs: shared.Inputs,
     **keywords: Any,

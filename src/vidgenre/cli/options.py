@@ -19,7 +19,9 @@ Labelled = Annotated[str, Argument(metavar="INPUT", help=LABELLED)]
 Model = Annotated[Path | None, Option(metavar="DIR", help="A model that `train` saved.")]
 Genres = Annotated[
     str | None,
-    Option(metavar="NAME|FILE", help="A genre list: general, blip, youtube, or your own file."),
+    Option(
+        metavar="NAME|FILE", help="general, blip, youtube, your own file, or names: news,sport."
+    ),
 ]
 Recipe = Annotated[
     str | None,
@@ -42,6 +44,14 @@ Effort = Annotated[
 Several = Annotated[bool, Option("--several", help="A video may have several genres.")]
 Threshold = Annotated[
     float | None, Option(metavar="P", help="Accept from this confidence, from 0 to 1.")
+]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="COLUMN=HEADING",
+        help="What your table calls a column, as in genre=Rubrik. May be repeated.",
+    ),
 ]
 Precision = Annotated[
     float | None,
@@ -76,7 +86,8 @@ RECIPE: Group = {
     "use": (Use, None),
     "detectors": (Detectors, None),
 }
-SPEC: Group = {**MODEL, **GENRES, **RECIPE}
+COLUMNS: Group = {"columns": (Columns, None)}
+SPEC: Group = {**MODEL, **GENRES, **RECIPE, **COLUMNS}
 LOCAL: Group = {
     "cache": (Cache, None),
     "device": (Device, "auto"),

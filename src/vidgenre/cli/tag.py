@@ -47,7 +47,7 @@ def tag(
     read = (*inputs, keywords["genres"], keywords["recipe"])
     check_place(output, *read)
     check_place(report, *read, output)
-    videos, tally = vidgenre.find_videos(inputs), Tally()
+    videos, tally = vidgenre.find_videos(inputs, keywords["columns"]), Tally()
     machine = shared.only(shared.MACHINE, keywords)
     with progress_bars() as progress, writing(output, for_spreadsheet=form == "csv") as write:
         model = vidgenre.get_model(progress=progress, **keywords)

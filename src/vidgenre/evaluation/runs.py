@@ -13,7 +13,7 @@ from urllib.parse import quote, unquote
 import numpy as np
 
 from vidgenre.errors import InputError
-from vidgenre.inputs import genre_key, read_qrels, read_run, read_videos
+from vidgenre.inputs import Columns, genre_key, read_qrels, read_run, read_videos
 from vidgenre.records import Example
 from vidgenre.results import Prediction
 
@@ -78,14 +78,17 @@ def score_run(run: str | Path, qrels: str | Path) -> RunScore:
 
 
 def labelled_by(
-    qrels: str | Path, source: str | Path | Sequence[Example], spellings: Iterable[str] = ()
+    qrels: str | Path,
+    source: str | Path | Sequence[Example],
+    spellings: Iterable[str] = (),
+    columns: Columns | None = None,
 ) -> list[Example]:
     """Return a collection with the genres that the qrels find relevant, in place of its own.
 
     Qrels name a video by its id or, where no other video shares it, by its file's name with or
     without the ending. A genre is spelled as in `spellings` if only underscores differ.
     """
-    examples = read_videos([source]) if isinstance(source, str | Path) else source
+    examples = read_videos([source], columns) if isinstance(source, str | Path) else source
     rows, usual = _rows_by_name(examples), {_topic_key(name): name for name in spellings}
     genres: list[dict[str, None]] = [{} for _ in examples]
     absent = set()

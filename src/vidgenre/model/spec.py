@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 
 from vidgenre.errors import InputError
 from vidgenre.extraction import Options
-from vidgenre.inputs import genre_key, read_genres
+from vidgenre.inputs import Columns, genre_key, read_columns, read_genres
 from vidgenre.model.fitting import describe
 from vidgenre.model.model import Model
 from vidgenre.model.recipes import Recipe, read_recipe
@@ -33,6 +33,7 @@ class SpecValues(TypedDict, total=False):
     recipe: Recipe | str | Path | None
     use: Use
     detectors: str | Path | None
+    columns: Columns | Sequence[str] | None
     effort: str | None
     several: bool
     threshold: float | None
@@ -49,6 +50,7 @@ class Spec:
         use: the sources, groups or channels to judge by.
         detectors: a folder from `train_detectors`, for the papers' recipes. A model remembers
             its own.
+        columns: the headings of the caller's manifests and genre list, as {"genre": "Rubrik"}.
         effort: `quick`, `normal` or `best`, each a built-in recipe. A model remembers its own.
         several: a video may have several genres.
         threshold: accept from this confidence, in place of the model's own threshold.
@@ -59,11 +61,13 @@ class Spec:
     recipe: Recipe | str | Path | None = None
     use: Use = None
     detectors: str | Path | None = None
+    columns: Columns | None = None
     effort: str | None = None
     several: bool = False
     threshold: float | None = None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "columns", read_columns(self.columns) or None)
         if self.threshold is not None and not 0 <= self.threshold <= 1:
             raise InputError(
                 f"--threshold must be from 0 to 1, such as 0.8; not {self.threshold:g}."
@@ -101,7 +105,7 @@ class Spec:
         if self.genres is None:
             return []
         if isinstance(self.genres, str | Path):
-            return read_genres(self.genres)
+            return read_genres(self.genres, self.columns)
         given = self.genres
         if isinstance(given, Mapping):
             given = [Genre(name, description or "") for name, description in given.items()]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.collection import read_examples
+from vidgenre.inputs.columns import Columns
 from vidgenre.inputs.manifests import ANNOTATED, read_manifest, require_every_file
 from vidgenre.inputs.names import genre_key, usual_spellings
 from vidgenre.papers.relations import Relations
@@ -40,7 +41,9 @@ class _Item(NamedTuple):
     unjudged: list[str]
 
 
-def read_annotations(source: Path | str, relations: Path | None = None) -> Annotations:
+def read_annotations(
+    source: Path | str, relations: Path | None = None, headings: Columns | None = None
+) -> Annotations:
     """Read a manifest or a folder of concepts' folders, and spread its labels by `relations`.
 
     A concept that is neither listed nor follows from a relation is absent, unless the manifest
@@ -49,7 +52,7 @@ def read_annotations(source: Path | str, relations: Path | None = None) -> Annot
     import numpy as np
 
     rules = Relations(relations and Path(relations))
-    items, default = _items(Path(source))
+    items, default = _items(Path(source), headings)
     usual = usual_spellings(name for i in items for name in (*i.present, *i.absent, *i.unjudged))
     keys = {name: genre_key(name) for name in usual}
     names = rules.names | {keys[name]: spelling for name, spelling in usual.items()}
@@ -73,12 +76,12 @@ def read_annotations(source: Path | str, relations: Path | None = None) -> Annot
     return Annotations(videos, tuple(names[key] for key in listed), matrix)
 
 
-def _items(source: Path) -> tuple[list[_Item], int]:
+def _items(source: Path, headings: Columns | None) -> tuple[list[_Item], int]:
     """Return the items, and the value of a concept that an item does not list."""
     if source.is_dir():
         examples = read_examples(source)
         return [_Item(e.video, e.video.id, list(e.genres), [], []) for e in examples], ABSENT
-    table, entries = read_manifest(source, ANNOTATED)
+    table, entries = read_manifest(source, ANNOTATED.headed(headings))
     require_every_file(entries)
     items = [
         _Item(

@@ -13,6 +13,7 @@ import numpy as np
 from vidgenre.errors import InputError
 from vidgenre.extraction import Extracted, Options, OptionValues
 from vidgenre.extraction.extractors.extractor import Extractor
+from vidgenre.inputs import Columns
 from vidgenre.learn.folds import FOLDS, grouped_folds
 from vidgenre.model.recipes import Recipe, read_recipe
 from vidgenre.model.recipes.recipe import Use
@@ -60,6 +61,7 @@ def train_detectors(
     relations: str | Path | None = None,
     recipe: str | Path | None = None,
     use: Use = None,
+    columns: Columns | None = None,
     **options: Unpack[OptionValues],
 ) -> DetectorTraining:
     """Train an SVM for each concept on each channel that the collection feeds, and save them.
@@ -71,11 +73,12 @@ def train_detectors(
         relations: lines of "A implies B" and "A excludes B", which spread the labels.
         recipe: whose features to use; by default `visapp2012`, which `mediaeval2011` shares.
         use: the sources or channels to train detectors for.
+        columns: the manifest's own headings, as for `Spec`.
         options: see `Options`.
     """
     settings, bags = Options(**options), _bags(read_recipe(recipe or "visapp2012"), use)
     FORMAT.check_room(Path(output))
-    annotations = read_annotations(annotated, Path(relations) if relations else None)
+    annotations = read_annotations(annotated, Path(relations) if relations else None, columns)
     if not _learnable(annotations.matrix).any():
         raise _too_few(annotated)
     bags = bags.fitted_to(annotations.videos, settings)
