@@ -11,7 +11,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPMessage
 from pathlib import Path
 from typing import Any, TypeVar
@@ -36,13 +36,17 @@ class Reply:
 
 @dataclass
 class Server:
-    """`scratch` is the server's temporary folder, and `headers` go with every request."""
+    """`scratch` is the server's temporary folder, and `token` goes with every request."""
 
     process: subprocess.Popen[bytes]
     scratch: Path
     log: Path
     port: int = 0
-    headers: dict[str, str] = field(default_factory=dict)
+    token: str | None = None
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.token}"} if self.token else {}
 
     @property
     def url(self) -> str:
@@ -98,7 +102,8 @@ def serving(folder: Path, *arguments: object, ready: bool = True, **start: Any) 
         process = subprocess.Popen(command, stderr=messages, env=environment, **start)
     try:
         server = Server(process, scratch, log)
-        server.port = int(server.wait_for(r"Listening at http://[\d.]+:(\d+)/")[1])
+        found = server.wait_for(r"Listening at http://[\d.]+:(\d+)/(?:#token=(\S+))? ")
+        server.port, server.token = int(found[1]), found[2] or environment.get("VIDGENRE_TOKEN")
         if ready:
             server.wait_for("Ready at")
         yield server

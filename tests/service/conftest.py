@@ -12,6 +12,7 @@ from service_harness import serving, until
 
 # The stand-in networks have no ears.
 QUICK = ("--use", "frames,metadata")
+SPOKEN = ("--use", "frames,speech,metadata")
 
 
 @pytest.fixture(scope="package")
@@ -37,8 +38,9 @@ def reviewer(tmp_path_factory, colours, tiny):
     (folder / "genres.txt").write_text("\n".join(COLOURS))
     arguments = ("--genres", folder / "genres.txt", "--recipe", tiny, "--state", folder / "state")
     manifest = write_manifest(folder / "rows.csv", rows)
-    with serving(folder, manifest, *arguments, *QUICK, env={"VIDGENRE_TOKEN": "s3cret"}) as running:
-        running.headers["Authorization"] = "Bearer s3cret"
+    with serving(
+        folder, manifest, *arguments, *SPOKEN, env={"VIDGENRE_TOKEN": "s3cret"}
+    ) as running:
         until(lambda: running.ask("GET", "/v1/review/videos").json["total"] == 8)
         yield running
         assert "Traceback" not in running.log.read_text()

@@ -12,7 +12,7 @@ from support.collections import run
 
 from vidgenre import InputError, Options, SetupError, Spec, service
 from vidgenre.service.app import create_app
-from vidgenre.service.scratch import scratch_file, sweep
+from vidgenre.service.scratch import delete_abandoned_uploads, scratch_file
 from vidgenre.service.tagger import Tagger
 
 USUAL = service.Settings(host="127.0.0.1", port=0, token=None, max_upload_mb=1, queue=1, stall_s=1)
@@ -148,6 +148,6 @@ def test_sweeping_spares_the_uploads_of_a_running_server(tmp_path, monkeypatch):
     for name in ("vidgenre-upload-old.mp4", "other.mp4"):
         (tmp_path / name).write_bytes(b"x")
     with scratch_file("a.mp4") as (path, _):
-        sweep()
+        delete_abandoned_uploads()
         assert set(tmp_path.iterdir()) == {path, tmp_path / "other.mp4"}
         assert path.stat().st_mode & 0o077 == 0

@@ -6,6 +6,7 @@ from urllib.parse import urlencode
 
 import psutil
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 from service_harness import BOUNDARY, FORM, form, until
 from service_load import one_round
 from support.collections import pictures, write_manifest
@@ -14,6 +15,7 @@ from support.media import write_video
 import vidgenre
 
 URLENCODED = {"Content-Type": "application/x-www-form-urlencoded"}
+JSON = {"Content-Type": "application/json"}
 
 
 def tagged(source, model):
@@ -61,8 +63,54 @@ def test_text_is_read_as_a_manifest_reads_it(server, colour_model, colours, clip
     repeated = urlencode(text | {"tags": ["sapphire", "wave"]}, doseq=True)
     assert plain(server.ask("POST", "/v1/tag", repeated, URLENCODED)) == alone
 
+    assert plain(server.ask("POST", "/v1/tag", text)) == alone
+    assert plain(server.ask("POST", "/v1/tag", text | {"tags": ["sapphire", "wave"]})) == alone
+
     both = write_manifest(tmp_path / "both.csv", [{"video": colours.parent / "0.mp4", **text}])
     assert plain(server.tag("0.mp4", clip, **text)) == tagged(both, colour_model)
+
+
+SUBTITLES = "1\n00:00:01,000 --> 00:00:04,000\nThe café by the ocean wave\n"
+
+
+def with_file(field, name, content):
+    return form(name, content).replace(b'name="video"', f'name="{field}"'.encode())
+
+
+def test_a_transcript_is_read_as_its_file_is(reviewer, tmp_path):
+    replies = [
+        reviewer.ask("POST", "/v1/tag", {"transcript": SUBTITLES}),
+        reviewer.tag(transcript=SUBTITLES),
+        reviewer.ask(
+            "POST", "/v1/tag", with_file("transcript", "a.srt", SUBTITLES.encode("utf-16")), FORM
+        ),
+    ]
+    assert replies[0].json["used"] == ["speech"]
+    assert replies[0].body == replies[1].body == replies[2].body
+    assert not reviewer.leftovers()
+
+
+def test_a_metadata_file_is_read_and_a_broken_one_is_named_by_its_field(server):
+    good = with_file("metadata", "a.info.json", b'{"title": "ocean wave"}')
+    assert server.ask("POST", "/v1/tag", good, FORM).json["title"] == "ocean wave"
+    reply = server.ask("POST", "/v1/tag", with_file("metadata", "a.nfo", b"<movie><a"), FORM)
+    assert "metadata" in reply.json["error"] and b"vidgenre-upload" not in reply.body
+
+
+def test_the_log_and_the_metrics_count_requests_and_hold_no_text(server, clip):
+    def answered():
+        families = text_string_to_metric_families(server.ask("GET", "/metrics").body.decode())
+        samples = [sample for family in families for sample in family.samples]
+        assert "private" not in str(samples).lower()
+        return sum(s.value for s in samples if s.name == "vidgenre_answers_total")
+
+    before = answered()
+    server.tag("private.mp4", clip, title="private")
+    server.tag("private.mp4", b"private")
+    server.ask("PRIVATE", "/private?private")
+    assert answered() == before + 2
+    server.wait_for(r"Z POST /v1/tag 200 \d+ ms\n.*Z POST /v1/tag 422 .*\n.*Z OTHER other 404")
+    assert "private" not in server.log.read_text().lower()
 
 
 def test_the_pieces_that_a_body_arrives_in_do_not_matter(server, clip):
@@ -107,7 +155,12 @@ REFUSED = {
     "last boundary": (VIDEO[:-20], FORM, 400),
     "no boundary": (VIDEO, {"Content-Type": "multipart/form-data"}, 400),
     "not UTF-8": (b"title=caf%E9", URLENCODED, 400),
-    "Send a form": (b"{}", {"Content-Type": "application/json"}, 415),
+    "Send a form": (b"moss", {"Content-Type": "text/plain"}, 415),
+    "Invalid JSON": (b"{", JSON, 400),
+    "should be an object": (b"[]", JSON, 422),
+    "title: Input should be a valid string": (b'{"title": 1}', JSON, 422),
+    "No path or URL is": (b'{"video": "a.mp4"}', JSON, 422),
+    "over 4 MB": (form(transcript="a" * (2**22 + 1)), FORM, 413),
     "over 256 kB": (form(title="a" * 300_000), FORM, 413),
     "over 200 fields": (form(**{f"f{n}": "a" for n in range(201)}), FORM, 413),
     "limit of 1 MB": (form("a.mp4", bytes(2**20 + 1)), FORM, 413),

@@ -23,8 +23,15 @@ def serve(
     port: Annotated[int, Option(metavar="N", help="0 takes any free port.")] = 8000,
     token: Annotated[
         str | None,
-        Option(metavar="TEXT", envvar="VIDGENRE_TOKEN", help="What every client must show."),
+        Option(
+            metavar="TEXT",
+            envvar="VIDGENRE_TOKEN",
+            help="What every client must show. With INPUT, a random one is made by default.",
+        ),
     ] = None,
+    base_path: Annotated[
+        str, Option(metavar="/PATH", help="A prefix that a reverse proxy leaves on each path.")
+    ] = "",
     max_upload: Annotated[float, Option(metavar="MB", help="The largest video to take.")] = 2048,
     queue: Annotated[
         int, Option(metavar="N", help="The most uploads in hand; further ones get 503.")
@@ -47,6 +54,7 @@ def serve(
         host=host,
         port=port,
         token=token,
+        base_path=base_path,
         max_upload_mb=max_upload,
         queue=queue,
         stall_s=upload_timeout,

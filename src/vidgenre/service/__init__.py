@@ -26,7 +26,7 @@ def serve(
         collection: a media file, a folder or a manifest to review.
         folder: where its labels and retrained models are kept.
     """
-    if not all(map(find_spec, ("fastapi", "python_multipart", "uvicorn"))):
+    if not all(map(find_spec, ("fastapi", "prometheus_client", "python_multipart", "uvicorn"))):
         raise SetupError(
             'The service needs the extra "serve". In a clone of vidgenre, run: '
             'pip install ".[serve]"'

@@ -16,10 +16,10 @@ _MEANINGS = {
     403: "The request came from another web site, or named another host.",
     404: "There is no such thing.",
     408: "The upload stalled.",
-    409: "Retraining is under way.",
+    409: "Somebody else changed this meanwhile, or retraining is under way.",
     411: "The body's length was not given.",
     413: "The request is too large.",
-    415: "The body is not a form.",
+    415: "The body is neither a form nor JSON.",
     422: "A value is wrong, or the media cannot be read.",
     503: "The service is starting or full, or cannot write to its disk.",
 }

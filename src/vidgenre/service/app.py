@@ -12,17 +12,19 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
-from starlette.types import ASGIApp
+from starlette.responses import RedirectResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from vidgenre.errors import SetupError, VidgenreError
 from vidgenre.service.answers import Answer, problems, refusal, refused
+from vidgenre.service.draining import drain_before_closing
 from vidgenre.service.guard import OPEN, PLAYED, Guard
-from vidgenre.service.lingering import lingering
+from vidgenre.service.monitoring import Monitor
 from vidgenre.service.review.desk import Desk
 from vidgenre.service.review.routes import review_routes
-from vidgenre.service.routes import tagging_routes
 from vidgenre.service.settings import Settings
 from vidgenre.service.tagger import Tagger
+from vidgenre.service.tagging_routes import tagging_routes
 
 log = logging.getLogger(__name__)
 
@@ -46,8 +48,8 @@ def create_app(settings: Settings, tagger: Tagger, desk: Desk | None) -> ASGIApp
         generate_unique_id_function=lambda route: route.name,
         telemetry=_NO_TELEMETRY,
     )
-    media_key = secrets.token_urlsafe()
-    app.include_router(tagging_routes(tagger, settings, review=desk is not None))
+    media_key, monitor = secrets.token_urlsafe(), Monitor(tagger)
+    app.include_router(tagging_routes(tagger, settings, monitor, review=desk is not None))
     if desk:
         app.include_router(review_routes(desk, tagger, media_key))
     for path in Path(__file__).with_name("page").iterdir():
@@ -57,7 +59,21 @@ def create_app(settings: Settings, tagger: Tagger, desk: Desk | None) -> ASGIApp
         app.add_exception_handler(kind, _answer_error)
     if settings.token:
         _describe_token(app.openapi())  # FastAPI keeps this very object, and serves it.
-    return lingering(Guard(app, settings.token, media_key))
+    guarded = monitor.watching(Guard(app, settings.token, media_key), app.openapi()["paths"])
+    return drain_before_closing(_without_prefix(guarded, settings.prefix))
+
+
+def _without_prefix(app: ASGIApp, prefix: str) -> ASGIApp:
+    """Answer under a path's prefix as at the root. The page's own addresses are all relative."""
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"] == prefix:
+            return await RedirectResponse(f"{prefix}/")(scope, receive, send)
+        if scope["path"].startswith(f"{prefix}/"):
+            scope = {**scope, "path": scope["path"].removeprefix(prefix)}
+        await app(scope, receive, send)
+
+    return serve
 
 
 def _add_page_file(app: FastAPI, path: Path) -> None:

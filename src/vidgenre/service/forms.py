@@ -1,14 +1,16 @@
-"""A request's form as a `Video`. The file streams to disk, and every limit holds meanwhile."""
+"""A request's form or JSON as a `Video`. The file streams to disk, within every limit."""
 
 from __future__ import annotations
 
 import asyncio
 import re
 from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import parse_qsl
 
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.concurrency import run_in_threadpool
@@ -20,19 +22,41 @@ from vidgenre.records import Video
 from vidgenre.service.answers import refusal
 from vidgenre.service.settings import Settings
 
-OpenFile = Callable[[str], tuple[Path, BinaryIO]]
-"""Given the client's name for a video, opens the file that it will go to."""
+OpenFile = Callable[[str, str], tuple[Path, BinaryIO]]
+"""Given a field's name and the client's name for its file, opens the file that it will go to."""
 
 MULTIPART, URLENCODED = "multipart/form-data", "application/x-www-form-urlencoded"
-MOST_TEXT_BYTES = 256 * 1024
-_MOST_FIELDS = 200
-# Room for the text, and for the parts' boundaries and headers.
-_MOST_OTHER_BYTES = 4 * MOST_TEXT_BYTES
+JSON = "application/json"
+_TEXTS, _SIDECARS = ("title", "description", "tags"), ("transcript", "metadata")
+_MOST_TEXT_BYTES, _MOST_SIDECAR_BYTES = 256 * 1024, 4 * 2**20
+_MOST_FIELDS, _MOST_SIDECARS = 200, 8
+# Room for the text and sidecars, and for the parts' boundaries and headers.
+_MOST_OTHER_BYTES = _MOST_SIDECAR_BYTES + 4 * _MOST_TEXT_BYTES
 # Slower than this, a client that never quite stalls could keep its place for days.
 _LEAST_BYTES_A_SECOND = 1024
 
 
-async def read_form(request: Request, settings: Settings, open_file: OpenFile) -> Video:
+class TextQuestion(BaseModel):
+    """A video's text. At least one of the first four fields must have content."""
+
+    model_config = ConfigDict(extra="allow")
+
+    title: str | None = None
+    description: str | None = None
+    tags: str | list[str] | None = Field(None, description="In text, separated by `|` or commas.")
+    transcript: str | None = Field(None, description="Plain text, SRT, WebVTT or ASS.")
+    keep: bool = Field(False, description="Keep the features, for `POST /v1/feedback`.")
+
+
+@dataclass(frozen=True)
+class Question:
+    """What to tag, and whether to keep its features for feedback."""
+
+    video: Video
+    keep: bool
+
+
+async def read_question(request: Request, settings: Settings, open_file: OpenFile) -> Question:
     """Return what a request asks about.
 
     Raises:
@@ -50,20 +74,40 @@ async def read_form(request: Request, settings: Settings, open_file: OpenFile) -
                     parser.write(chunk)
             if not parser.finished:
                 raise ValueError("it ends before its last boundary")
-        elif kind.lower() == URLENCODED.encode():
+        elif read_fields := _FIELD_READERS.get(kind.lower().decode("latin-1")):
             body = b"".join([chunk async for chunk in _chunks(request, settings, form)])
-            for name, value in parse_qsl(body.decode(), errors="strict"):
+            for name, value in read_fields(body.decode("utf-8-sig")):
                 if name == "video":
                     raise refusal(422, f"No path or URL is read. Send the file as {MULTIPART}.")
                 form.begin(name, None)
                 form.add(value.encode())
         else:
-            raise refusal(415, f"Send a form, as {MULTIPART} or {URLENCODED}.")
-        return form.video()
+            raise refusal(415, f"Send a form, as {MULTIPART} or {URLENCODED}, or {JSON}.")
+        return form.question()
     except UnicodeDecodeError:
-        raise refusal(400, "The form's text is not UTF-8. Send it as UTF-8.") from None
+        raise refusal(400, "The text is not UTF-8. Send it as UTF-8.") from None
     except (FormParserError, ValueError) as error:
         raise refusal(400, f"The form is malformed: {error}. Send it again.") from None
+
+
+def _json_fields(body: str) -> list[tuple[str, str]]:
+    """Return JSON as the fields of a form that means the same."""
+    try:
+        values = TextQuestion.model_validate_json(body).model_dump()
+    except ValidationError as error:
+        first = error.errors()[0]
+        status = 400 if first["type"] == "json_invalid" else 422
+        raise refusal(status, f"{(*first['loc'], 'The body')[0]}: {first['msg']}.") from None
+    if isinstance(values["tags"], list):  # One field, as there may be more tags than fields.
+        values["tags"] = "".join(f"{tag.replace('|', ' ')}|" for tag in values["tags"])
+    wanted = ("video", *TextQuestion.model_fields)
+    return [(name, str(values[name])) for name in wanted if values.get(name)]
+
+
+_FIELD_READERS: dict[str, Callable[[str], list[tuple[str, str]]]] = {
+    URLENCODED: lambda body: parse_qsl(body, errors="strict", max_num_fields=10 * _MOST_FIELDS),
+    JSON: _json_fields,
+}
 
 
 async def _chunks(request: Request, settings: Settings, form: _Form) -> AsyncIterator[bytes]:
@@ -88,6 +132,13 @@ async def _chunks(request: Request, settings: Settings, form: _Form) -> AsyncIte
             raise _too_much_text()
 
 
+@dataclass
+class _Field:
+    name: str
+    file_name: str | None
+    value: bytearray = field(default_factory=bytearray)
+
+
 class _Form:
     """The fields so far."""
 
@@ -97,8 +148,8 @@ class _Form:
         self._settings, self._open_file = settings, open_file
         self._file: BinaryIO | None = None
         self._file_name = ""
-        self._fields: list[tuple[str, bytearray]] = []
-        self._text_bytes = 0
+        self._fields: list[_Field] = []
+        self._text_bytes = self._sidecar_bytes = 0
 
     def begin(self, name: str, file_name: str | None) -> None:
         if len(self._fields) == _MOST_FIELDS:
@@ -110,46 +161,70 @@ class _Form:
             self._file_name = re.split(r"[/\\]", file_name or "")[-1][-255:]
             if file_name:  # A browser sends an empty, nameless part when no file is chosen.
                 self._open()
-        elif file_name and name not in ("title", "description", "tags"):
+        elif file_name and name not in _TEXTS + _SIDECARS:
             raise refusal(422, f"Send the file in the field 'video', not {name[:50]!r}.")
-        self._fields.append((name, bytearray()))
+        self._fields.append(_Field(name, file_name))
 
     def add(self, data: bytes) -> None:
-        name, value = self._fields[-1]
-        if name != "video":
-            self._text_bytes += len(data)
-            if self._text_bytes > MOST_TEXT_BYTES:
+        last = self._fields[-1]
+        if last.name != "video":
+            if last.name in _SIDECARS:
+                self._sidecar_bytes += len(data)
+            else:
+                self._text_bytes += len(data)
+            if self._text_bytes > _MOST_TEXT_BYTES or self._sidecar_bytes > _MOST_SIDECAR_BYTES:
                 raise _too_much_text()
-            value += data
+            last.value += data
         elif data:
             self.video_bytes += len(data)
             if self.video_bytes > self._settings.max_upload_bytes:
                 raise _too_large(self._settings)
             (self._file or self._open()).write(data)
 
-    def video(self) -> Video:
+    def question(self) -> Question:
         """Read the text as a manifest's row is read, so that both give the same answer."""
         if self._file:
             self._file.flush()
         cells: dict[str, Cell] = {}
-        for name in ("title", "description", "tags"):
-            values = tuple(value.decode() for key, value in self._fields if key == name and value)
+        for name in _TEXTS:
+            values = tuple(one.value.decode() for one in self._filled(name))
             cells[name] = values if name == "tags" and len(values) > 1 else " ".join(values)
         row = Row(Path(), "", cells)
-        if not self.path and not any(cells.values()):
-            raise refusal(422, "There is nothing to tag. Send a video, title, description or tags.")
+        transcripts, metadata = map(self._filled, _SIDECARS)
+        if len(transcripts) > 1 or len(metadata) > _MOST_SIDECARS:
+            raise refusal(422, f"Send one transcript and {_MOST_SIDECARS} metadata files at most.")
+        if not (self.path or transcripts or metadata or any(cells.values())):
+            raise refusal(
+                422,
+                "There is nothing to tag. Send a video, title, description, tags or transcript.",
+            )
         name = self._file_name or "video"
-        return Video(
+        video = Video(
             name if self.path else "text",
             self.path,
             row.text("title"),
             row.text("description"),
             row.items("tags", "|,;"),
+            metadata=tuple(map(self._saved, metadata)),
+            transcript=self._saved(transcripts[0]) if transcripts else None,
             file_name=name,
         )
+        keep = [one.value.lower() in (b"1", b"true", b"yes", b"on") for one in self._filled("keep")]
+        return Question(video, any(keep))
+
+    def _filled(self, name: str) -> list[_Field]:
+        return [one for one in self._fields if one.name == name and one.value]
+
+    def _saved(self, sidecar: _Field) -> Path:
+        """Write a sidecar for the usual readers. A file has any encoding, and a text is UTF-8."""
+        path, file = self._open_file(sidecar.name, sidecar.file_name or "sidecar.txt")
+        text = None if sidecar.file_name else sidecar.value.decode("utf-8-sig")
+        file.write(sidecar.value if text is None else text.encode("utf-8-sig"))
+        file.flush()
+        return path
 
     def _open(self) -> BinaryIO:
-        self.path, self._file = self._open_file(self._file_name)
+        self.path, self._file = self._open_file("video", self._file_name)
         return self._file
 
 
@@ -198,4 +273,8 @@ def _too_large(settings: Settings) -> HTTPException:
 
 
 def _too_much_text() -> HTTPException:
-    return refusal(413, f"The form's text is over {MOST_TEXT_BYTES // 1024} kB. Shorten it.")
+    return refusal(
+        413,
+        f"The text is over {_MOST_TEXT_BYTES // 1024} kB, or the transcript and metadata are over "
+        f"{_MOST_SIDECAR_BYTES // 2**20} MB. Shorten them.",
+    )

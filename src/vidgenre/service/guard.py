@@ -13,7 +13,7 @@ from vidgenre.service.answers import refusal, refused
 from vidgenre.service.settings import is_loopback
 
 # These hold nothing of the user's. The page must load before it can ask for the token.
-OPEN = re.compile(r"/|/page/[a-z]+\.(css|js)|/openapi\.json|/v1/(health|ready)")
+OPEN = re.compile(r"/|/page/[a-z_]+\.(css|js)|/openapi\.json|/v1/(health|ready)")
 # A <video> element cannot send a header, and a cookie would go to every port of the host.
 PLAYED = re.compile(r"/v1/review/videos/[^/]+/media")
 
@@ -36,7 +36,8 @@ _HEADERS = {
 class Guard:
     """Checks each request before the application sees it, and marks each answer as private.
 
-    `media_key` stands in for the token where a video is played, and nowhere else.
+    `media_key` stands in for the token where a video is played, and nowhere else. A client's
+    address counts for nothing: behind a reverse proxy, every request comes from this machine.
     """
 
     def __init__(self, app: ASGIApp, token: str | None, media_key: str) -> None:
@@ -52,26 +53,21 @@ class Guard:
         if scope["type"] == "http":
             headers = Headers(scope=scope)
             try:
-                self._check_host(headers)
                 _check_site(scope, headers)
-                self._check_token(scope, headers)
+                if self._token is None:
+                    _check_host(headers)
+                else:
+                    self._check_token(scope, headers, self._token)
                 _check_length(scope, headers)
             except HTTPException as error:
                 app = refused(error)
         await app(scope, receive, send_marked)
 
-    def _check_host(self, headers: Headers) -> None:
-        # A site can point its own name at this machine. It gains nothing by that if it needs a
-        # token, so a service with one may go by any name.
-        name = re.sub(r":\d{1,5}$", "", headers.get("host", ""))
-        if self._token is None and not is_loopback(name):
-            raise refusal(403, "Call this service localhost, or start it with a token.")
-
-    def _check_token(self, scope: Scope, headers: Headers) -> None:
-        if self._token is None or OPEN.fullmatch(scope["path"]):
+    def _check_token(self, scope: Scope, headers: Headers, token: str) -> None:
+        if OPEN.fullmatch(scope["path"]):
             return
         scheme, _, shown = headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer" and _same(shown.strip(), self._token):
+        if scheme.lower() == "bearer" and _same(shown.strip(), token):
             return
         key = QueryParams(scope["query_string"]).get("key", "")
         if not (PLAYED.fullmatch(scope["path"]) and _same(key, self._media_key)):
@@ -79,15 +75,23 @@ class Guard:
 
 
 def _check_site(scope: Scope, headers: Headers) -> None:
-    site, origin = headers.get("sec-fetch-site"), headers.get("origin")
-    if site == "same-origin":
-        return
+    """Refuse what a browser marks as another site's request, unless it is a link to the page."""
     follows_link = scope["method"] == "GET" and headers.get("sec-fetch-dest") == "document"
-    if follows_link and scope["path"] == "/":
-        return
-    foreign = origin is not None and origin.partition("://")[2] != headers.get("host")
-    if foreign or site not in (None, "none"):
+    own = headers.get("sec-fetch-site") in (None, "none", "same-origin")
+    if not own and not (follows_link and scope["path"] == "/"):
         raise refusal(403, "Other web sites may not use this service. Call it from your server.")
+
+
+def _check_host(headers: Headers) -> None:
+    """Keep other sites from a service with no token, even if they point their name at it.
+
+    With a token this is needless, as no site knows it; and wrong, as a proxy may change `Host`.
+    """
+    host, origin = headers.get("host", ""), headers.get("origin")
+    if not is_loopback(re.sub(r":\d{1,5}$", "", host)):
+        raise refusal(403, "Call this service localhost, or start it with a token.")
+    if origin and origin.partition("://")[2] != host and "sec-fetch-site" not in headers:
+        raise refusal(403, "Other web sites may not use this service. Behind a proxy, set a token.")
 
 
 def _check_length(scope: Scope, headers: Headers) -> None:

@@ -14,7 +14,7 @@ from typing import BinaryIO
 _PREFIX = "vidgenre-upload-"
 
 
-def hold(file: BinaryIO) -> bool:
+def try_lock(file: BinaryIO) -> bool:
     """Lock a file until it is closed or this process dies; False if another process has it."""
     if sys.platform != "win32":  # There an open file cannot be deleted anyway.
         import fcntl
@@ -34,18 +34,18 @@ def scratch_file(name: str) -> Iterator[tuple[Path, BinaryIO]]:
     path = Path(where)
     try:
         with os.fdopen(number, "wb") as file:
-            hold(file)
+            try_lock(file)
             yield path, file
     finally:
         path.unlink(missing_ok=True)
 
 
-def sweep() -> None:
+def delete_abandoned_uploads() -> None:
     """Delete the uploads of servers that were killed. Those of running ones are locked."""
     for path in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with suppress(OSError):
             if path.is_file() and not path.is_symlink():
                 with path.open("r+b") as file:
-                    abandoned = hold(file)
+                    abandoned = try_lock(file)
                 if abandoned:
                     path.unlink()

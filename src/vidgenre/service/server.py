@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import logging
 import os
+import secrets
 import signal
 import socket
 import threading
 import time
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 
 import uvicorn
@@ -19,7 +21,7 @@ from vidgenre.extraction import Options
 from vidgenre.model.spec import Spec
 from vidgenre.service.app import create_app
 from vidgenre.service.review.desk import Desk
-from vidgenre.service.scratch import sweep
+from vidgenre.service.scratch import delete_abandoned_uploads
 from vidgenre.service.settings import Settings
 from vidgenre.service.tagger import Tagger
 
@@ -36,7 +38,10 @@ def run(
     folder: Path | None,
 ) -> None:
     """Answer in a thread of its own from the first moment, while this one loads the model."""
-    sweep()
+    delete_abandoned_uploads()
+    # Other users of the machine, and anyone behind a proxy on it, reach loopback too.
+    made = secrets.token_urlsafe(24) if collection is not None and not settings.token else None
+    settings = replace(settings, token=settings.token or made)
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1, user_api="blas"))  # As in `tag`.
         listener = stack.enter_context(_listen(settings))
@@ -49,11 +54,13 @@ def run(
         if threading.current_thread() is threading.main_thread():
             earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
             stack.callback(signal.signal, signal.SIGTERM, earlier)
+        # A browser never sends what follows "#", so the token reaches no proxy's log.
+        address = _address(listener) + (f"#token={made}" if made else "")
         answering.start()
         try:
-            log.info("Listening at %s and loading the model.", _address(listener))
+            log.info("Listening at %s and loading the model.", address)
             _load(tagger, desk, spec, options)
-            log.info("Ready at %s (Ctrl-C stops it).", _address(listener))
+            log.info("Ready at %s (Ctrl-C stops it).", address)
             # Not `join`: once that is interrupted, Python takes the thread for finished.
             while answering.is_alive():
                 time.sleep(0.5)

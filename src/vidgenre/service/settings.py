@@ -16,6 +16,7 @@ class Settings:
     Attributes:
         port: 0 takes any free one.
         token: what clients must show; required on any address but loopback.
+        base_path: a prefix such as `/genres` that a reverse proxy leaves on each path.
         max_upload_mb: the largest video, in mebibytes.
         queue: the most videos that may be arriving, waiting or in hand at once.
         stall_s: an upload that sends nothing for this long is dropped.
@@ -27,6 +28,7 @@ class Settings:
     max_upload_mb: float
     queue: int
     stall_s: float
+    base_path: str = ""
 
     def __post_init__(self) -> None:
         if self.token is not None and not re.fullmatch(r"[!-~]{1,512}", self.token):
@@ -36,6 +38,8 @@ class Settings:
                 f"Other machines could reach --host {self.host!r}, so it needs a token. Set "
                 "VIDGENRE_TOKEN or --token to a long random text, or leave out --host."
             )
+        if not re.fullmatch(r"[\w.~/-]*", self.base_path, re.ASCII):
+            raise InputError(f"--base-path is a path such as /genres, not {self.base_path!r}.")
         if not 0 <= self.port <= 65535:
             raise InputError(f"--port must be 0 to 65535, not {self.port}.")
         limits = {
@@ -46,6 +50,11 @@ class Settings:
         for option, value in limits.items():
             if not 0 < value < 1e9:
                 raise InputError(f"{option} must be over 0 and under a billion, not {value:g}.")
+
+    @property
+    def prefix(self) -> str:
+        """`base_path` with a slash before it and none after; empty if there is none."""
+        return f"/{self.base_path.strip('/')}".rstrip("/")
 
     @property
     def max_upload_bytes(self) -> int:

@@ -7,13 +7,13 @@ import threading
 import wave
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
 
-from vidgenre.extraction import Lanes, Options
+from vidgenre.extraction import Extracted, Lanes, Options
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.extraction.extractors.recognition import Recognition
 from vidgenre.model import Model, predict
@@ -24,6 +24,33 @@ from vidgenre.service.answers import refusal
 from vidgenre.service.scratch import scratch_file
 
 _MOST_TEXTS = 64
+
+
+@dataclass(frozen=True)
+class Tagged:
+    """An upload's record, and the features that it was judged by."""
+
+    record: Prediction
+    extracted: Extracted
+
+
+class Slots:
+    """A limit on the requests in hand."""
+
+    def __init__(self, count: int) -> None:
+        self.taken, self._count, self._lock = 0, count, threading.Lock()
+
+    @contextmanager
+    def take(self) -> Iterator[None]:
+        with self._lock:
+            if self.taken == self._count:
+                raise refusal(503, "The queue is full. Try again shortly.")
+            self.taken += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self.taken -= 1
 
 
 class Tagger:
@@ -40,11 +67,14 @@ class Tagger:
         self._wide, self._text = (
             Lanes(None, options.device, options.time_limit_s, most=1) for _ in range(2)
         )
-        self._wide_turn = threading.Lock()
+        self._wide_lock = threading.Lock()
         self._video_threads = ThreadPoolExecutor(self._shared.count + 1, "vidgenre-video")
         self._text_thread = ThreadPoolExecutor(1, "vidgenre-text")
-        self._video_places = threading.BoundedSemaphore(queue)
-        self._text_places = threading.BoundedSemaphore(_MOST_TEXTS)
+        self.video_slots, self.text_slots = Slots(queue), Slots(_MOST_TEXTS)
+
+    @property
+    def ready(self) -> bool:
+        return self._model is not None
 
     @property
     def model(self) -> Model:
@@ -69,14 +99,8 @@ class Tagger:
             if isinstance(extractor, Recognition):  # It runs only on real speech.
                 Runtime(self._device).transcriber(extractor.model)
 
-    def place_for_video(self) -> AbstractContextManager[None]:
-        return _place(self._video_places)
-
-    def place_for_text(self) -> AbstractContextManager[None]:
-        return _place(self._text_places)
-
-    def submit(self, video: Video, model: Model) -> Future[Prediction]:
-        """Queue a video or a text that has a place."""
+    def submit(self, video: Video, model: Model) -> Future[Tagged]:
+        """Queue a video or a text that has taken a slot."""
         if video.path:
             return self._video_threads.submit(self._tag_file, video, model)
         return self._text_thread.submit(_tag, self._text, video, model)
@@ -87,30 +111,23 @@ class Tagger:
         for lanes in (self._wide, self._shared):
             lanes.close()
 
-    def _tag_file(self, video: Video, model: Model) -> Prediction:
-        if not self._wide_turn.acquire(blocking=False):
+    def _tag_file(self, video: Video, model: Model) -> Tagged:
+        if not self._wide_lock.acquire(blocking=False):
             return _tag(self._shared, video, model)
         try:
             return _tag(self._wide, video, model)
         finally:
-            self._wide_turn.release()
+            self._wide_lock.release()
 
 
-def _tag(lanes: Lanes, video: Video, model: Model) -> Prediction:
+def _tag(lanes: Lanes, video: Video, model: Model) -> Tagged:
     one = lanes.extract(video, model.extractors)
-    # Where the server keeps its copy is nothing to the client.
-    error = one.error and one.error.replace(str(video.path), video.id)
-    return replace(predict(model, replace(one, error=error)), path=None)
-
-
-@contextmanager
-def _place(places: threading.BoundedSemaphore) -> Iterator[None]:
-    if not places.acquire(blocking=False):
-        raise refusal(503, "The queue is full. Try again shortly.")
-    try:
-        yield
-    finally:
-        places.release()
+    # The client knows nothing of the server's temporary copies, so errors do not name them.
+    names = {video.path: video.id, video.transcript: "transcript"}
+    for path, name in (names | dict.fromkeys(video.metadata, "metadata")).items():
+        if path and one.error:
+            one = replace(one, error=one.error.replace(str(path), name))
+    return Tagged(replace(predict(model, one), path=None), one)
 
 
 def _with_upstream(extractors: Iterable[Extractor]) -> Iterator[Extractor]:

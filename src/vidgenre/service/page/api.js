@@ -28,7 +28,7 @@ export async function request(path, options = {}) {
 /** Call one of the review's routes with JSON. */
 export async function call(method, path, data) {
   const body = data && { body: JSON.stringify(data), headers: { "Content-Type": "application/json" } };
-  const text = await (await request(`/v1/review${path}`, { method, ...body })).text();
+  const text = await (await request(`v1/review${path}`, { method, ...body })).text();
   return text ? JSON.parse(text) : null;
 }
 

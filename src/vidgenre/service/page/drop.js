@@ -47,7 +47,7 @@ async function result(file) {
   const body = new FormData();
   body.append("video", file);
   try {
-    const record = await (await request("/v1/tag", { method: "POST", body })).json();
+    const record = await (await request("v1/tag", { method: "POST", body })).json();
     const best = Object.entries(record.scores).sort((a, b) => b[1] - a[1]).slice(0, 5);
     return [
       ...best.map(([genre, probability]) => score("div", genre, probability)),

@@ -63,7 +63,7 @@ function onKey(event) {
 async function whenReady() {
   for (;;) {
     try {
-      return await (await request("/v1/ready")).json();
+      return await (await request("v1/ready")).json();
     } catch {
       await new Promise((resolve) => setTimeout(resolve, 500));
     }

@@ -162,7 +162,7 @@ const steps = {
   },
 
   async download() {
-    const href = URL.createObjectURL(await (await request("/v1/review/labels.csv")).blob());
+    const href = URL.createObjectURL(await (await request("v1/review/labels.csv")).blob());
     make("a", { href, download: "vidgenre-labels.csv" }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   },

@@ -37,7 +37,7 @@ export function togglePlaying(mediaKey) {
     stop();
     show($("note"), "This browser cannot play this file.");
   };
-  player.src = `/v1/review/videos/${shown.number}/media?key=${mediaKey}`;
+  player.src = `v1/review/videos/${shown.number}/media?key=${mediaKey}`;
   player.hidden = false;
   $("frames").hidden = true;
   fill($("play"), "Frames ", key("P"));

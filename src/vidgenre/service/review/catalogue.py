@@ -15,7 +15,7 @@ from vidgenre.errors import InputError, SetupError
 from vidgenre.inputs import read_videos
 from vidgenre.records import Example, Video
 from vidgenre.service.review.store import Store
-from vidgenre.service.scratch import hold
+from vidgenre.service.scratch import try_lock
 from vidgenre.store.files import digest
 
 # JavaScript's numbers are exact up to 2**53.
@@ -71,7 +71,7 @@ def opened_store(folder: Path, source: Path) -> Iterator[Store]:
             f"Cannot keep labels in {folder}: {error.strerror}. Choose another --state."
         ) from error
     with lock:
-        if not hold(lock):
+        if not try_lock(lock):
             raise SetupError(f"Another `vidgenre serve` is using {folder}. Use it, or stop it.")
         with closing(Store(folder / "labels.sqlite")) as store:
             # Keys are relative, so that a collection can move; but another's could match them.

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 _QUIET_S, _LONGEST_S = 2, 30
 
 
-def lingering(app: ASGIApp) -> ASGIApp:
+def drain_before_closing(app: ASGIApp) -> ASGIApp:
     """Discard the rest of a request before its connection is closed.
 
     Closing with unread data resets the connection, and many clients read only once they have
@@ -21,23 +21,23 @@ def lingering(app: ASGIApp) -> ASGIApp:
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         unread = scope["type"] == "http" and _will_close(scope)
 
-        async def receive_noting() -> Message:
+        async def receive_tracked() -> Message:
             nonlocal unread
             message = await receive()
             unread = unread and message.get("more_body", False)
             return message
 
-        async def send_lingering(message: Message) -> None:
+        async def send_after_draining(message: Message) -> None:
             if unread and message["type"] == "http.response.body" and not message.get("more_body"):
                 await send({**message, "more_body": True})
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_LONGEST_S):
                         while unread:
-                            await asyncio.wait_for(receive_noting(), _QUIET_S)
+                            await asyncio.wait_for(receive_tracked(), _QUIET_S)
                 message = {"type": "http.response.body"}
             await send(message)
 
-        await app(scope, receive_noting, send_lingering)
+        await app(scope, receive_tracked, send_after_draining)
 
     return serve
 

@@ -1,4 +1,4 @@
-"""The routes that every service has: tagging, the genres, health and readiness."""
+"""The routes that every service has: tagging, the genres, health, readiness and metrics."""
 
 from __future__ import annotations
 
@@ -9,29 +9,40 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
 from starlette.requests import ClientDisconnect
 
 from vidgenre.records import Genre
 from vidgenre.results import Prediction
 from vidgenre.service.answers import Answer, problems, refusal
-from vidgenre.service.forms import MULTIPART, URLENCODED, read_form
+from vidgenre.service.forms import JSON, MULTIPART, URLENCODED, TextQuestion, read_question
+from vidgenre.service.monitoring import Monitor
 from vidgenre.service.scratch import scratch_file
 from vidgenre.service.settings import Settings
-from vidgenre.service.tagger import Tagger
+from vidgenre.service.tagger import Tagged, Tagger
 
 _TEXT = {
     "title": {"type": "string"},
     "description": {"type": "string"},
     "tags": {"type": "string", "description": "Separated by `|` or commas."},
+    "transcript": {"type": "string", "description": "Plain text, SRT, WebVTT or ASS; or a file."},
+    "keep": {"type": "boolean", "description": "Keep the features, for `POST /v1/feedback`."},
 }
-_VIDEO = {"type": "string", "format": "binary", "description": "A video, sound or image file."}
+_FILES = {
+    "video": {"type": "string", "format": "binary", "description": "A video, sound or image file."},
+    "metadata": {
+        "type": "string",
+        "format": "binary",
+        "description": "A .json, .nfo or .xml file.",
+    },
+}
 _FORM = {
     "required": True,
     "description": "At least one field must have content.",
     "content": {
-        MULTIPART: {"schema": {"type": "object", "properties": {"video": _VIDEO, **_TEXT}}},
+        MULTIPART: {"schema": {"type": "object", "properties": _FILES | _TEXT}},
         URLENCODED: {"schema": {"type": "object", "properties": _TEXT}},
+        JSON: {"schema": TextQuestion.model_json_schema()},
     },
 }
 
@@ -45,6 +56,13 @@ class Health:
 
 
 @dataclass(frozen=True)
+class Limits:
+    """What a client can check before it uploads."""
+
+    max_upload_bytes: int
+
+
+@dataclass(frozen=True)
 class GenreList:
     """With `multi_label`, scores are independent and a video may get several genres."""
 
@@ -53,58 +71,72 @@ class GenreList:
     multi_label: bool
 
 
-def tagging_routes(tagger: Tagger, settings: Settings, review: bool) -> APIRouter:
-    router = APIRouter(prefix="/v1")
+def tagging_routes(tagger: Tagger, settings: Settings, monitor: Monitor, review: bool) -> APIRouter:
+    router = APIRouter()
 
     @router.post(
-        "/tag",
+        "/v1/tag",
         response_model=Prediction,
         responses=problems(400, 408, 413, 415, 422, 503),
         openapi_extra={"requestBody": _FORM},
     )
     async def tag(request: Request) -> Answer:
         """Give a video, its text or both a genre. Unreadable media gets 422 and a failed record."""
-        record = await _tag_request(request, tagger, settings)
+        record = (await _tag_request(request, tagger, settings)).record
+        monitor.count_answer(record)
         return Answer(record, 422 if record.status == "failed" else 200)
 
-    @router.get("/genres", response_model=GenreList, responses=problems(503))
+    @router.get("/v1/genres", response_model=GenreList, responses=problems(503))
     async def genres() -> Answer:
         """List the genres of the model in use."""
         model = tagger.model
         return Answer(GenreList(model.genres, model.trained, model.multi_label))
 
-    @router.get("/health", response_model=Health)
+    @router.get("/v1/limits", response_model=Limits)
+    async def limits() -> Answer:
+        """Tell the size of the largest video that is taken."""
+        return Answer(Limits(settings.max_upload_bytes))
+
+    @router.get("/v1/health", response_model=Health)
     async def health() -> Answer:
         """Answer as long as the process lives, even while it starts or is full."""
         return Answer(Health("alive", review))
 
-    @router.get("/ready", response_model=Health, responses=problems(503))
+    @router.get("/v1/ready", response_model=Health, responses=problems(503))
     async def ready() -> Answer:
         """Answer 200 once the networks are loaded."""
         _ = tagger.model
         return Answer(Health("ready", review))
 
+    @router.get(
+        "/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}}
+    )
+    def metrics() -> Response:
+        """Tell counts and times, in Prometheus's text format."""
+        return Response(monitor.exposition(), media_type="text/plain; version=0.0.4")
+
     return router
 
 
-async def _tag_request(request: Request, tagger: Tagger, settings: Settings) -> Prediction:
+async def _tag_request(request: Request, tagger: Tagger, settings: Settings) -> Tagged:
     model = tagger.model
     with ExitStack() as held:
 
-        def open_file(name: str) -> tuple[Path, BinaryIO]:
-            held.enter_context(tagger.place_for_video())
+        def open_file(field: str, name: str) -> tuple[Path, BinaryIO]:
+            if field == "video":
+                held.enter_context(tagger.video_slots.take())
             return held.enter_context(scratch_file(name))
 
         try:
-            video = await read_form(request, settings, open_file)
+            video = (await read_question(request, settings, open_file)).video
         except OSError as error:
             raise refusal(503, f"The upload cannot be stored: {error.strerror}.") from error
         if not video.path:
-            held.enter_context(tagger.place_for_text())
+            held.enter_context(tagger.text_slots.take())
         return await _unless_abandoned(request, tagger.submit(video, model))
 
 
-async def _unless_abandoned(request: Request, job: Future[Prediction]) -> Prediction:
+async def _unless_abandoned(request: Request, job: Future[Tagged]) -> Tagged:
     """Wait for a job, but drop it if its client leaves before it has begun."""
     # The body has been read, so the next message can only say that the client is gone.
     gone: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
