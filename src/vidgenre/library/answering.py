@@ -1,0 +1,121 @@
+"""Reading the videos whose answers are missing or stale, and storing the new ones."""
+
+from __future__ import annotations
+
+import json
+import threading
+import time
+from collections.abc import Generator, Sequence
+from contextlib import closing
+
+import numpy as np
+
+from vidgenre.extraction import Extracted, Options, extract_all
+from vidgenre.library.choosing_model import Choice, Scorer
+from vidgenre.library.database import Connection, Database, column
+from vidgenre.library.entries import Changes
+from vidgenre.library.identity import Collection
+from vidgenre.library.labelling import mark_series, settle
+from vidgenre.library.listing import stored_videos
+from vidgenre.library.scanning import content_of, index_title
+from vidgenre.model import predict
+from vidgenre.records import Video
+from vidgenre.results import Prediction
+from vidgenre.store.files import digest
+
+# Answers are saved this often: a killed run loses little, and a page sees them soon.
+_SAVE_EVERY_S = 0.5
+
+
+def answer_all(
+    database: Database,
+    collection: Collection,
+    choice: Choice,
+    options: Options,
+    changes: Changes,
+    stop: threading.Event,
+) -> None:
+    """Answer for every video that is due. If the model changes meanwhile, begin again."""
+    told = {*changes.added, *changes.returned, *(new for _, new in changes.moved)}
+    scorer = None
+    while scorer != (scorer := choice.scorer()) and not stop.is_set():
+        with database.reading() as connection:
+            # By number, which is random: those read so far are always a fair sample.
+            query = "SELECT number FROM videos WHERE present AND (due OR scorer IS NOT ?)"
+            numbers = column(connection, f"{query} ORDER BY due DESC, number", scorer.number)
+            videos = {n: collection.video(v) for n, v in stored_videos(connection, numbers).items()}
+        with closing(_batches(numbers, videos, scorer, options, stop)) as batches:
+            for batch in batches:
+                with database.writing() as connection:
+                    for number, one, record in batch:
+                        change = _store(connection, collection, scorer, number, one, record)
+                        if record.id not in told and change == "changed":
+                            changes.changed.append(record.id)
+                        changes.rescored += record.id not in told and change == "rescored"
+                    settle(connection, [number for number, _, _ in batch])
+                    mark_series(connection, [number for number, _, _ in batch])
+                if choice.scorer() != scorer:
+                    break
+
+
+def _batches(
+    numbers: Sequence[int],
+    videos: dict[int, Video],
+    scorer: Scorer,
+    options: Options,
+    stop: threading.Event,
+) -> Generator[list[tuple[int, Extracted, Prediction]], None, None]:
+    if not numbers:
+        return
+    batch, saved_s = [], time.monotonic()
+    found = extract_all([videos[number] for number in numbers], scorer.model.extractors, options)
+    for number, one in zip(numbers, found, strict=True):
+        batch.append((number, one, predict(scorer.model, one, evidence=False)))
+        if stop.is_set():
+            break
+        if time.monotonic() - saved_s > _SAVE_EVERY_S:
+            yield batch
+            batch, saved_s = [], time.monotonic()
+    yield batch
+
+
+def _store(
+    connection: Connection,
+    collection: Collection,
+    scorer: Scorer,
+    number: int,
+    one: Extracted,
+    record: Prediction,
+) -> str:
+    """Keep an answer, and return whether the video was `changed`, `rescored`, or neither."""
+    query = "SELECT * FROM videos JOIN details USING (number) WHERE number = ?"
+    row = connection.execute(query, (number,)).fetchone()
+    earlier = json.loads(row["answer"])
+    # An export touches a video's sidecar, but changes nothing that the model reads.
+    read = digest(one.content, *(text for part in one.features.values() for text in part.texts))
+    answer = {
+        "title": record.title,
+        "uploader": one.video.uploader,
+        "used": record.used,
+        "error": record.error,
+        "reason": record.reason,
+        "read": read,
+    }
+    scores = np.array(list(record.scores.values())).tobytes()
+    connection.execute(
+        "UPDATE details SET answer = ?1, own_scores = ?2, scores = ?2 WHERE number = ?3",
+        (json.dumps(answer), scores, number),
+    )
+    content = content_of(collection, one.video, one.content) if one.content else row["content"]
+    connection.execute(
+        "UPDATE videos SET (scorer, status, suggested, accepted, confidence, content, due) = "
+        "(?, ?, ?, ?, ?, ?, 0) WHERE number = ?",
+        (
+            *(scorer.number, record.status, json.dumps(record.genres if record.used else [])),
+            *(record.decision == "accept", record.confidence, content, number),
+        ),
+    )
+    index_title(connection, number, row["name"], record.title)
+    if row["due"] and earlier.get("read") != read:
+        return "changed"
+    return "rescored" if row["scorer"] != scorer.number else ""

@@ -1,0 +1,43 @@
+"""The labels as a manifest that `vidgenre train` and a spreadsheet both read."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterable
+
+from vidgenre.records import Example
+from vidgenre.store.spreadsheet import as_text
+
+_ALWAYS = ("id", "video", "genre")
+
+
+def as_manifest(examples: Iterable[Example]) -> bytes:
+    """Return CSV with absolute paths, so that it can be saved anywhere."""
+    rows = [_row(example) for example in examples]
+    columns = list(dict.fromkeys([*_ALWAYS, *(k for row in rows for k in row if row[k])]))
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(columns)
+    writer.writerows([as_text(row[column]) for column in columns] for row in rows)
+    return text.getvalue().encode("utf-8-sig", "backslashreplace")
+
+
+def _row(example: Example) -> dict[str, str]:
+    video = example.video
+    tags = "|".join(video.tags)
+    return {
+        "id": video.id,
+        "video": str(video.path or ""),
+        "genre": "|".join(example.genres),
+        "title": video.title,
+        "description": video.description,
+        # Without a bar, a lone tag would be split at its commas.
+        "tags": f"{tags}|" if len(video.tags) == 1 and set(tags) & set(",;") else tags,
+        # Several sidecars were found beside the video, and will be again.
+        "metadata": str(video.metadata[0]) if len(video.metadata) == 1 else "",
+        "transcript": str(video.transcript or ""),
+        "uploader": video.uploader,
+        "group": video.group,
+        "fold": example.fold,
+    }
