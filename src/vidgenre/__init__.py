@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from vidgenre.evaluation.runs import score_run
     from vidgenre.evaluation.summary import Evaluation
     from vidgenre.extraction import Options
+    from vidgenre.library import Library
     from vidgenre.model import Model, load
     from vidgenre.model.spec import Spec
     from vidgenre.papers.detector_training import train_detectors
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Advice": "advice",
     "Evaluation": "evaluation.summary",
+    "Library": "library",
     "Model": "model",
     "Options": "extraction",
     "Spec": "model.spec",
@@ -55,6 +57,7 @@ __all__ = [
     "Example",
     "Genre",
     "InputError",
+    "Library",
     "MediaError",
     "Model",
     "ModelError",
