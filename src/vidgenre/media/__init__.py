@@ -9,22 +9,29 @@ from pathlib import Path
 
 from vidgenre.media.decoder import Decoder, child_command
 from vidgenre.media.source import fingerprint
+from vidgenre.media.stretch import WHOLE, Part
 from vidgenre.records import FramePlan, Sample, SoundPlan
 
 __all__ = ["Decoder", "child_command", "decode", "fingerprint"]
 
 
 def decode(
-    path: Path, frames: FramePlan | None, sound: SoundPlan | None, subtitles: bool = False
+    path: Path,
+    frames: FramePlan | None,
+    sound: SoundPlan | None,
+    subtitles: bool = False,
+    part: Part = WHOLE,
 ) -> Sample:
     """Decode a video, a sound file, an image or a folder of stills, in this process.
 
     With neither plan, the sample still holds the tags, the duration and any damage that shows
     without decoding. `Decoder` does the same behind a time limit and a memory cap.
 
+    With a `part`, the plans are spread over that alone; times still count from the file's start.
+
     Raises:
         MediaError: nothing can be decoded.
     """
     from vidgenre.media.reading import read
 
-    return read(path, frames, sound, subtitles)
+    return read(path, frames, sound, subtitles, part)

@@ -15,8 +15,10 @@ from pathlib import Path
 from typing import Any
 
 from vidgenre.errors import MediaError
-from vidgenre.media.reading import read
+from vidgenre.media.reading import is_timed, naming_errors, read
+from vidgenre.media.scanning import Scanner
 from vidgenre.media.source import refusal
+from vidgenre.media.stretch import Outline, Stretch, StretchPlan
 from vidgenre.records import Sample
 
 MEMORY_CAP_BYTES = 4 * 1024**3
@@ -36,19 +38,51 @@ def serve(parent: int) -> None:
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     if sys.platform != "win32":
         threading.Thread(target=_watch, args=(parent,), daemon=True).start()
+    readers = _Readers()
     answer: object = True  # The first answer says that the libraries are loaded.
     while True:
         pickle.dump(answer, answers, pickle.HIGHEST_PROTOCOL)
         answers.flush()
         del answer
-        answer = _answer(*requests.get())
+        answer = _answer(readers, *requests.get())
 
 
-def _answer(folder: Path | None, path: Path, *plans: Any) -> Sample | str:
+class _Readers:
+    """The kinds of request. A file that is read in stretches stays open until another is named."""
+
+    def __init__(self) -> None:
+        self._open: tuple[Path, Scanner] | None = None
+
+    def sample(self, path: Path, *plans: Any) -> Sample:
+        self._close()
+        return read(path, *plans)
+
+    def outline(self, path: Path, subtitles: bool) -> Outline:
+        self._close()
+        with naming_errors(path):
+            return self._scanner(path).outline(subtitles) if is_timed(path) else Outline()
+
+    def stretch(self, path: Path, plan: StretchPlan) -> Stretch:
+        with naming_errors(path):
+            return self._scanner(path).read(plan)
+
+    def _scanner(self, path: Path) -> Scanner:
+        if self._open is None or self._open[0] != path.absolute():
+            self._close()
+            self._open = path.absolute(), Scanner(path)
+        return self._open[1]
+
+    def _close(self) -> None:
+        if self._open:
+            self._open[1].close()
+        self._open = None
+
+
+def _answer(readers: _Readers, kind: str, folder: Path | None, path: Path, *plans: Any) -> object:
     try:
         if folder:
             os.chdir(folder)
-        return read(path, *plans)
+        return getattr(readers, kind)(path, *plans)
     except MediaError as error:
         return str(error)
     except MemoryError:

@@ -15,6 +15,7 @@ from typing import Any, Self
 
 from vidgenre.errors import MediaError, SetupError
 from vidgenre.media.source import naming_disk_errors, refusal
+from vidgenre.media.stretch import WHOLE, Outline, Part, Stretch, StretchPlan
 from vidgenre.records import FramePlan, Sample, SoundPlan
 
 _START_LIMIT_S = 120.0
@@ -55,7 +56,12 @@ class Decoder:
         self._living_child()
 
     def decode(
-        self, path: Path, frames: FramePlan | None, sound: SoundPlan | None, subtitles: bool = False
+        self,
+        path: Path,
+        frames: FramePlan | None,
+        sound: SoundPlan | None,
+        subtitles: bool = False,
+        part: Part = WHOLE,
     ) -> Sample:
         """Decode as `vidgenre.media.decode` does.
 
@@ -63,12 +69,26 @@ class Decoder:
             MediaError: also when decoding crashes, runs out of time or memory, or is closed.
             SetupError: the child process cannot start.
         """
+        sample: Sample = self._ask("sample", path, frames, sound, subtitles, part)
+        return sample
+
+    def outline(self, path: Path, subtitles: bool) -> Outline:
+        """Return what a file holds, and open it afresh for `stretch`."""
+        outline: Outline = self._ask("outline", path, subtitles)
+        return outline
+
+    def stretch(self, path: Path, plan: StretchPlan) -> Stretch:
+        """Decode all of a stretch, within the time limit. The file stays open for the next one."""
+        stretch: Stretch = self._ask("stretch", path, plan)
+        return stretch
+
+    def _ask(self, kind: str, path: Path, *arguments: object) -> Any:
         with naming_disk_errors(path):
             folder = None if path.is_absolute() else Path.cwd()
         with self._turn:
             child = self._living_child()
             try:
-                answer = child.ask((folder, path, frames, sound, subtitles), self._time_limit_s)
+                answer = child.ask((kind, folder, path, *arguments), self._time_limit_s)
             except BaseException as error:  # After Ctrl-C too: its answer must not go to the next.
                 self._dismiss(child)
                 if isinstance(error, OSError | EOFError | ValueError | pickle.UnpicklingError):
@@ -124,8 +144,8 @@ class _Child:
         # A decoder that is dropped unclosed takes its child along.
         weakref.finalize(self, self.process.kill).atexit = False
 
-    def ask(self, request: tuple[Any, ...], limit_s: float) -> Sample | str:
-        """Send a request, and return the sample or the message of its error."""
+    def ask(self, request: tuple[Any, ...], limit_s: float) -> Any:
+        """Send a request, and return the answer or the message of its error."""
         assert self.process.stdin
         if not self.ready:  # Loading libraries is not the first file's fault.
             self.ready = self._receive(_START_LIMIT_S)

@@ -17,6 +17,13 @@ _SKIPPABLE = ("h264", "mpeg1video", "mpeg2video")
 _PROGRESSIVE = 1  # FFmpeg's field orders above this are interlaced.
 
 
+def may_skip_frames(codec: Any) -> bool:
+    """Tell whether a decoder can be told, packet by packet, to skip non-reference frames."""
+    # H.264 may put a frame's two fields in two packets, of which only one is marked.
+    in_fields = codec.name == "h264" and codec.field_order > _PROGRESSIVE
+    return codec.name in _SKIPPABLE and not in_fields
+
+
 class FrameReader:
     """Turns steps into frames.
 
@@ -31,9 +38,7 @@ class FrameReader:
         if not codec.is_open:
             codec.thread_count = 1
             codec.options = {"max_pixels": str(MAX_VIDEO_PIXELS)}
-        # H.264 may put a frame's two fields in two packets, of which only one is marked.
-        in_fields = codec.name == "h264" and codec.field_order > _PROGRESSIVE
-        self._may_skip = codec.name in _SKIPPABLE and not in_fields
+        self._may_skip = may_skip_frames(codec)
         self._due: list[tuple[int, float]] = []  # A heap of (timestamp, seconds).
         self._marked: set[int] = set()
         self._spare: av.VideoFrame | None = None

@@ -34,7 +34,15 @@ class Screen:
         ratio = float(stream.sample_aspect_ratio or 1)
         self._pixel_ratio = ratio if 0.1 <= ratio <= 10 else 1.0
         self._scalers: dict[tuple[int, int], VideoReformatter] = {}
+        self._shrinker = VideoReformatter()
         self._turn = _Turn()
+
+    def thumbnail(self, frame: av.VideoFrame, width: int, height: int) -> np.ndarray:
+        """Return a frame as it is stored, in uint8 RGB: rough, but quick enough for every frame."""
+        small = self._shrinker.reformat(
+            frame, width, height, "rgb24", interpolation=Interpolation.FAST_BILINEAR, threads=1
+        )
+        return small.to_ndarray().copy()
 
     def show(self, frame: av.VideoFrame) -> tuple[float, float]:
         """Make `frame` the current one, and return the width and height it is shown at."""

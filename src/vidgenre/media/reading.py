@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,42 +16,73 @@ from vidgenre.media.frames import FrameReader
 from vidgenre.media.framing import Framing
 from vidgenre.media.picture import Screen
 from vidgenre.media.sound import SoundReader
-from vidgenre.media.source import naming_disk_errors, open_regular, refusal
+from vidgenre.media.source import naming_disk_errors, open_regular, past_the_end, refusal
+from vidgenre.media.stretch import WHOLE, Part
 from vidgenre.media.survey import Extent, Survey, survey
 from vidgenre.media.texts import read_subtitles, read_tags
 from vidgenre.records import FramePlan, Sample, SoundPlan
 
-_STRAY_SOUND_FAULTS = 2  # Tags and padding between packets fail to decode in healthy files.
+STRAY_SOUND_FAULTS = 2  # Tags and padding between packets fail to decode in healthy files.
 _REFRESH_S = 11.0  # x264 takes up to 250 frames.
+BAD_PICTURES = "some of the pictures do not decode. Copy it again."
+BAD_SOUND = "some of the sound does not decode. Copy it again."
+BROKEN = "parts of the file are broken or cut off. Copy it again."
 _CONVERT = "Check that it plays, and convert it to MP4."
 
 
-def read(path: Path, frames: FramePlan | None, sound: SoundPlan | None, subtitles: bool) -> Sample:
-    """Do the work of `vidgenre.media.decode`."""
-    with naming_disk_errors(path):
-        if path.is_dir():
-            return stills.read_folder(path, frames)
-        with open_regular(path) as file:
-            head = file.read(16)
-            if not head:
-                raise refusal(path, "the file is empty. Copy or download it again.")
-            if stills.is_image(path, head):
-                return stills.read_image(path, frames)
-            try:
-                with closing(Container(path, file)) as media:
-                    return _read_tracks(media, frames, sound, subtitles)
-            except av.FFmpegError as error:
-                raise refusal(path, f"decoding failed ({error.strerror}). {_CONVERT}") from error
-
-
-def _read_tracks(
-    media: Container, frames: FramePlan | None, sound: SoundPlan | None, subtitles: bool
+def read(
+    path: Path,
+    frames: FramePlan | None,
+    sound: SoundPlan | None,
+    subtitles: bool,
+    part: Part = WHOLE,
 ) -> Sample:
+    """Do the work of `vidgenre.media.decode`."""
+    with naming_errors(path):
+        if not is_timed(path):
+            return (stills.read_folder if path.is_dir() else stills.read_image)(path, frames)
+        with open_regular(path) as file, closing(Container(path, file)) as media:
+            return _read_tracks(media, frames, sound, subtitles, part)
+
+
+@contextmanager
+def naming_errors(path: Path) -> Iterator[None]:
+    """Turn the errors of the disk and of FFmpeg into ones that name the file and the remedy."""
+    with naming_disk_errors(path):
+        try:
+            yield
+        except av.FFmpegError as error:
+            raise refusal(path, f"decoding failed ({error.strerror}). {_CONVERT}") from error
+
+
+def is_timed(path: Path) -> bool:
+    """Tell a video or a sound from an image or a folder of stills."""
+    if path.is_dir():
+        return False
+    with open_regular(path) as file:
+        head = file.read(16)
+    if not head:
+        raise refusal(path, "the file is empty. Copy or download it again.")
+    return not stills.is_image(path, head)
+
+
+def checked_survey(media: Container) -> Survey:
+    """Measure a file, unless it holds nothing that can be decoded."""
     _check_tracks(media)
-    metadata = read_tags(media)
     extents = survey(media)
     if not extents.video and not extents.audio:
         raise refusal(media.path, "its tracks are empty, as in a cut file. Download it again.")
+    return extents
+
+
+def _read_tracks(
+    media: Container, frames: FramePlan | None, sound: SoundPlan | None, subtitles: bool, part: Part
+) -> Sample:
+    metadata = read_tags(media)
+    whole = checked_survey(media)
+    extents = whole.within(part)
+    if not extents.video and not extents.audio:
+        raise past_the_end(media.path, part[0], whole.duration_s)
     sample = Sample(metadata=metadata, duration_s=extents.duration_s, damage=extents.damage)
     if media.lacks_decoder and not (media.video and media.audio):
         sample = _damaged(sample, "a track is encrypted or in an unknown codec. Convert it to MP4.")
@@ -66,7 +97,7 @@ def _read_tracks(
     if subtitles:
         sample = replace(sample, subtitles=read_subtitles(media, extents))
     if media.broken:
-        sample = _damaged(sample, "parts of the file are broken or cut off. Copy it again.")
+        sample = _damaged(sample, BROKEN)
     return sample
 
 
@@ -90,7 +121,7 @@ def _with_frames(
         times = []
         for time_s, frame in reader.read(steps):
             framing.add(screen.show(frame), screen.render)
-            times.append(max(0.0, time_s - extents.start_s))
+            times.append(max(0.0, time_s - extents.zero_s))
         return replace(sample, frames=framing.finish(), frame_times_s=tuple(times)), reader
 
     found, reader = attempt(choose(media, extent, plan))
@@ -99,7 +130,7 @@ def _with_frames(
     if reader.faults or not found.frames:
         if not found.frames:  # Every target is damaged, but the first frames may be whole.
             found, _ = attempt(choose(media, replace(extent, packets=plan.count), plan))
-        return _damaged(found, "some of the pictures do not decode. Copy it again.")
+        return _damaged(found, BAD_PICTURES)
     return found
 
 
@@ -109,8 +140,8 @@ def _with_sound(
     """Return the sample with its windows, and whether any sound decoded, be it silence."""
     reader = SoundReader(media, extent)
     windows = reader.read(plan)
-    if reader.faults > _STRAY_SOUND_FAULTS or (not reader.decoded and extent.length_s > 0.5):
-        sample = _damaged(sample, "some of the sound does not decode. Copy it again.")
-    starts = tuple(start_s - extents.start_s for start_s, _ in windows)
+    if reader.faults > STRAY_SOUND_FAULTS or (not reader.decoded and extent.length_s > 0.5):
+        sample = _damaged(sample, BAD_SOUND)
+    starts = tuple(start_s - extents.zero_s for start_s, _ in windows)
     samples = tuple(window for _, window in windows)
     return replace(sample, windows=samples, window_starts_s=starts), reader.decoded

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import av
@@ -15,6 +17,7 @@ from vidgenre.records import SAMPLE_RATE_HZ, SoundPlan
 
 _RUN_UP_S = 0.25  # A packet leans on those before it.
 _RUN_UP_PACKETS = 3
+_RECENT_PACKETS = 16
 _GAP_S = 0.2
 _BATCH_SAMPLES = 32_768
 _MIXABLE_CHANNELS = 8  # FFmpeg knows no places for most greater numbers.
@@ -47,7 +50,9 @@ class SoundReader:
         self._codec = media.audio.codec_context
         self._codec.thread_count = 1
         self._packets: Iterator[Any] | None = None
-        self._read_s = -math.inf
+        self._read_s = self._from_s = -math.inf
+        # A stretch that follows on from the last one needs that one's end as its run-up.
+        self._recent: deque[Any] = deque(maxlen=_RECENT_PACKETS)
 
     def read(self, plan: SoundPlan) -> list[tuple[float, np.ndarray]]:
         """Return (start on the file's clock, float32 samples) pairs; none if all are silent."""
@@ -55,7 +60,7 @@ class SoundReader:
         windows = []
         starts = [extent.start_s + start_s for start_s in window_starts(extent.length_s, plan)]
         for run in _runs(starts, plan.seconds):
-            samples = self._stretch(run[0], min(run[-1] + plan.seconds, extent.end_s))
+            samples = self.stretch(run[0], min(run[-1] + plan.seconds, extent.end_s))
             for start_s in run:
                 first = round((start_s - run[0]) * SAMPLE_RATE_HZ)
                 last = first + round(plan.seconds * SAMPLE_RATE_HZ)
@@ -65,7 +70,7 @@ class SoundReader:
         audible = any(np.abs(samples).max(initial=0) > _SILENCE for _, samples in windows)
         return windows if audible else []
 
-    def _stretch(self, start_s: float, end_s: float) -> np.ndarray:
+    def stretch(self, start_s: float, end_s: float) -> np.ndarray:
         """Return the sound between two times, with silence where the track has none."""
         samples = np.zeros(max(0, round((end_s - start_s) * SAMPLE_RATE_HZ)), np.float32)
         for time_s, piece in _pieces(self._frames(start_s - _RUN_UP_S, end_s + 0.01)):
@@ -76,11 +81,16 @@ class SoundReader:
 
     def _frames(self, start_s: float, end_s: float) -> Iterator[tuple[float | None, av.AudioFrame]]:
         media = self._media
-        if self._packets is None or media.worth_seeking(media.audio, self._read_s, start_s):
+        is_behind = self._packets is None or start_s < self._from_s
+        if is_behind or media.worth_seeking(media.audio, self._read_s, start_s):
             self._packets = media.from_time(media.audio, start_s, self._extent.start_s)
+            self._recent.clear()
+        self._from_s = end_s - 2 * _RUN_UP_S
         self._codec.flush_buffers()
         fed, tick_s = 0, media.ticks_s[media.audio.index]
-        for packet in self._packets:
+        again, self._recent = self._recent, deque(maxlen=_RECENT_PACKETS)
+        for packet in chain(again, self._packets or ()):
+            self._recent.append(packet)
             if packet.pts is not None:
                 self._read_s = (packet.pts + (packet.duration or 0)) * tick_s
             if self._read_s < start_s - (0 if packet.duration else 2):
@@ -94,7 +104,7 @@ class SoundReader:
             for place, frame in enumerate(frames):
                 self.decoded = True
                 yield None if place or frame.pts is None else frame.pts * tick_s, frame
-            if self._read_s >= end_s:
+            if self._read_s >= end_s and packet not in again:
                 return
 
 

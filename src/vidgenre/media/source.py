@@ -24,6 +24,12 @@ def refusal(path: Path, problem: str) -> MediaError:
     return MediaError(f"{path}: {problem}")
 
 
+def past_the_end(path: Path, start_s: float, duration_s: float) -> MediaError:
+    """Return the error for a part that the file does not reach."""
+    problem = f"the part starts at {start_s:g} s, but the file ends at {duration_s:.1f} s"
+    return refusal(path, f"{problem}. Correct start_s and end_s.")
+
+
 @contextmanager
 def naming_disk_errors(path: Path) -> Iterator[None]:
     """Turn the operating system's errors into ones that name the file and the remedy."""

@@ -6,7 +6,7 @@ import math
 import statistics
 import struct
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 from typing import Any
 
@@ -14,6 +14,7 @@ import av
 from av.format import Flags
 
 from vidgenre.media.container import Container
+from vidgenre.media.stretch import WHOLE, Part
 
 _SMALL_BYTES = 1024 * 1024
 _TAILS_S = (1.0, 60.0)
@@ -40,11 +41,30 @@ class Extent:
 
 @dataclass(frozen=True, slots=True)
 class Survey:
-    """The extents of the tracks that hold anything, and how the file falls short, if it does."""
+    """The extents of the tracks that hold anything, and how the file falls short, if it does.
+
+    `zero_s` is where the file starts on its own clock, even if this is the survey of a part.
+    """
 
     video: Extent | None
     audio: Extent | None
     damage: str
+    zero_s: float
+    is_part: bool = False
+
+    def within(self, part: Part) -> Survey:
+        """Return the survey of a part of the file."""
+        if part == WHOLE:
+            return self
+
+        def cut(track: Extent | None) -> Extent | None:
+            if track is None:
+                return None
+            start_s = max(track.start_s, self.zero_s + part[0])
+            end_s = min(track.end_s, self.zero_s + part[1])
+            return Extent(start_s, end_s) if start_s < end_s else None
+
+        return replace(self, video=cut(self.video), audio=cut(self.audio), is_part=True)
 
     @property
     def start_s(self) -> float:
@@ -70,7 +90,8 @@ def survey(media: Container) -> Survey:
         damage = f"cut off: only {found_s:.1f} s of {claim_s:.1f} s are there. {_AGAIN}"
     elif media.size < _stated_size(media):
         damage = f"cut off: the file is smaller than its header says. {_AGAIN}"
-    return Survey(video, audio, damage)
+    zero_s = min((track.start_s for track in (video, audio) if track), default=0.0)
+    return Survey(video, audio, damage, zero_s)
 
 
 def _measure(media: Container, packets: Iterable[Any]) -> dict[int, Extent]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -18,6 +18,7 @@ from vidgenre.store.files import as_text_file
 
 MAX_TAG_CHARACTERS = 20_000
 MAX_CUES = 10_000
+MAX_CUES_IN_ALL = 200_000
 _MAX_CUE_CHARACTERS = 2_000
 _SPANS = 12
 _SPAN_S = 20.0
@@ -65,20 +66,31 @@ def _tag_text(value: str) -> str:
 
 def read_subtitles(media: Container, extents: Survey) -> tuple[Cue, ...]:
     """Return the cues of the main text track: all, or stretches spread over a long video."""
+    return _cues(media, extents, lambda s: islice(_sampled_packets(media, s, extents), MAX_CUES))
+
+
+def read_all_subtitles(media: Container, extents: Survey) -> tuple[Cue, ...]:
+    """Return every cue of the main text track. Outside MP4, that reads the file through."""
+    return _cues(media, extents, lambda s: islice(media.from_start([s]), MAX_CUES_IN_ALL))
+
+
+def _cues(
+    media: Container, extents: Survey, packets: Callable[[Any], Iterator[Any]]
+) -> tuple[Cue, ...]:
     streams = media.streams.subtitles
     stream = preferred([s for s in streams if s.codec_context and s.codec_context.codec.text_sub])
     if stream is None:
         return ()
     cues = []
-    for packet in islice(_subtitle_packets(media, stream, extents), MAX_CUES):
-        if text := _cue_text(stream.codec_context, packet):
-            start_s = max(0.0, media.seconds(packet) - extents.start_s)
+    for packet in packets(stream):
+        if packet.pts is not None and (text := _cue_text(stream.codec_context, packet)):
+            start_s = max(0.0, media.seconds(packet) - extents.zero_s)
             end_s = start_s + (packet.duration or 0) * media.ticks_s[stream.index]
             cues.append(Cue(text, round(start_s, 3), round(end_s, 3)))
     return tuple(dict.fromkeys(cues))
 
 
-def _subtitle_packets(media: Container, stream: Any, extents: Survey) -> Iterator[Any]:
+def _sampled_packets(media: Container, stream: Any, extents: Survey) -> Iterator[Any]:
     # Cues lie between the pictures, and only an MP4's index leads straight to them.
     is_direct = media.format == "mov"
     span_s = _DIRECT_SPAN_S if is_direct else _SPAN_S
@@ -86,17 +98,21 @@ def _subtitle_packets(media: Container, stream: Any, extents: Survey) -> Iterato
     starts = _span_starts(media, stream, extents)
     if media.sequential or extents.duration_s <= _SPANS * span_s:
         starts, span_s = [extents.start_s], math.inf
+    first_s, last_s = -math.inf, math.inf
+    if extents.is_part:
+        first_s, last_s = extents.start_s, extents.start_s + extents.duration_s
     end_s = -math.inf
     for start_s in starts:
         start_s = max(start_s, end_s)
-        end_s = start_s + span_s
-        sought = (is_direct or span_s < math.inf) and media.seek(pacer, start_s)
+        end_s = min(start_s + span_s, last_s)
+        may_seek = is_direct or (end_s < math.inf and not media.sequential)
+        sought = may_seek and media.seek(pacer, start_s)
         for packet in (media.onward if sought else media.from_start)([stream, pacer]):
             if packet.pts is None:
                 continue
             if media.seconds(packet) > end_s:
                 break
-            if packet.stream_index == stream.index:
+            if packet.stream_index == stream.index and first_s <= media.seconds(packet) < last_s:
                 yield packet
 
 
@@ -104,7 +120,8 @@ def _span_starts(media: Container, stream: Any, extents: Survey) -> list[float]:
     """Spread the stretches over the cues, if the file lists them, or else over its length."""
     current = media.av.streams[stream.index]
     index = current.index_entries
-    if len(index) and index[len(index) - 1].timestamp * current.time_base > extents.duration_s / 2:
+    listed_s = index[len(index) - 1].timestamp * current.time_base if len(index) else 0
+    if listed_s > extents.duration_s / 2 and not extents.is_part:
         places = sorted({span * len(index) // _SPANS for span in range(_SPANS)})
         return [float(index[place].timestamp * current.time_base) for place in places]
     return [extents.start_s + span * extents.duration_s / _SPANS for span in range(_SPANS)]
