@@ -87,7 +87,8 @@ class Scanner:
         self._playback = playback = self._playback or Playback(self._media, extent, plan.threads)
         faults, self._media.broken = playback.faults, False
         due = [time_s for time_s in plan.times_s if time_s + zero_s <= extent.end_s]
-        frames, times_s, thumbnails = {}, [], []
+        frames: dict[tuple[float, FramePlan], np.ndarray] = {}
+        times_s, thumbnails = [], []
         shown = playback.play(zero_s + plan.start_s, zero_s + plan.end_s)
         for time_s, until_s, frame in _with_ends(shown):
             if plan.signals:
