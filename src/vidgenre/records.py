@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -53,6 +54,21 @@ class Video:
         for name in ("path", "transcript"):
             if isinstance(path := getattr(self, name), str):
                 object.__setattr__(self, name, Path(path) if path else None)
+
+    @property
+    def is_part(self) -> bool:
+        return self.start_s is not None or self.end_s is not None
+
+    @property
+    def part(self) -> tuple[float, float]:
+        """The start and the end that are meant; the end may be infinite."""
+        return float(self.start_s or 0), math.inf if self.end_s is None else float(self.end_s)
+
+    def includes(self, cue: Cue) -> bool:
+        """Tell whether a cue's middle lies in the part that is meant. One without times does."""
+        if cue.start_s is None or not self.is_part:
+            return True
+        return self.part[0] <= (cue.start_s + (cue.end_s or cue.start_s)) / 2 < self.part[1]
 
 
 @dataclass(frozen=True, slots=True)

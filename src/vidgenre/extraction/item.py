@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import logging
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -29,7 +30,8 @@ class Extracted:
 
     Attributes:
         video: with the title and uploader that its sidecars or tags gave.
-        content: equal for videos with the same media or, lacking media, the same text.
+        content: equal for videos with the same media or, lacking media, the same text. The parts
+            of one file share it, which keeps them in one fold.
         error: why it failed, or what is damaged if it is partial.
     """
 
@@ -62,25 +64,38 @@ def extract_one(
         NotCachedError: `may_compute`, which is asked before each costly step, said no.
     """
     try:
-        item = _Item(video, extractors, cache, decoder, runtime, may_compute)
+        item = VideoItem(video, extractors, cache, decoder, runtime, may_compute)
         text = item.features(UploaderText())
         features = {extractor: item.features(extractor) for extractor in extractors}
-    except MediaError as error:
-        return Extracted(video, "failed", error=str(error))
-    except (VidgenreError, NotCachedError):
-        raise
-    except ImportError as error:
-        raise SetupError(f"A library does not load ({error}). Install vidgenre again.") from error
-    except Exception as error:  # One odd video must not end a run of thousands.
-        log.debug("The extraction of %s failed.", video.id, exc_info=True)
-        return failure(video, f"extraction failed ({error!r}). If it plays, report this as a bug.")
+        content = item.fingerprint or _text_content(video, text)
+    except Exception as error:
+        return failure_from(video, error)
     return Extracted(
         replace(video, title=text.notes["title"], uploader=text.notes["uploader"]),
         "partial" if item.damage else "ok",
         features,
-        item.fingerprint or (digest(*text.texts) if text else ""),
+        content,
         " ".join(item.damage) or None,
     )
+
+
+def _text_content(video: Video, text: Features) -> str:
+    if video.is_part and video.transcript and video.transcript.is_file():
+        return fingerprint(video.transcript)
+    return digest(*text.texts) if text else ""
+
+
+def failure_from(video: Video, error: Exception) -> Extracted:
+    """Return the result of a video that raised `error`, or raise what no video would pass."""
+    if isinstance(error, MediaError):
+        return Extracted(video, "failed", error=str(error))
+    if isinstance(error, VidgenreError | NotCachedError):
+        raise error
+    if isinstance(error, ImportError):
+        raise SetupError(f"A library does not load ({error}). Install vidgenre again.") from error
+    # One odd video must not end a run of thousands.
+    log.debug("The extraction of %s failed.", video.id, exc_info=error)
+    return failure(video, f"extraction failed ({error!r}). If it plays, report this as a bug.")
 
 
 def failure(video: Video, problem: str) -> Extracted:
@@ -88,7 +103,7 @@ def failure(video: Video, problem: str) -> Extracted:
     return Extracted(video, "failed", error=f"{video.path or video.id}: {problem}")
 
 
-class _Item:
+class VideoItem:
     """The `Item` that extractors see."""
 
     def __init__(
@@ -102,12 +117,35 @@ class _Item:
     ) -> None:
         self.video, self.runtime = video, runtime
         self.fingerprint = fingerprint(video.path) if video.path else ""
-        self._last_change = _last_change(video.path) if video.path else ""
+        self._media_key = self.fingerprint
+        if video.is_part:
+            self._media_key = digest(self.fingerprint, str(video.part))
+        self.last_change = _last_change(video.path) if video.path else ""
         self.damage: list[str] = []
         self._wanted, self._cache, self._decoder = wanted, cache, decoder
         self._may_compute, self._media_damaged = may_compute, False
         self._remembered: dict[Hashable, Any] = {}
         self._samples: list[tuple[Reading, Sample]] = []
+        self._decoded: Callable[[Reading], Sample] | None = None
+
+    def window(
+        self,
+        name: str,
+        wanted: Sequence[Extractor],
+        known: Mapping[Extractor, Features],
+        decoded: Callable[[Reading], Sample] | None,
+    ) -> VideoItem:
+        """Return an item for a window of this file, whose entries are cached under `name`.
+
+        The features that are `known` and the samples that are `decoded` stand in for the file's
+        own. Without the latter, whatever is costly and not cached raises `NotCachedError`.
+        """
+        window = copy.copy(self)
+        window._media_key, window._wanted = digest(self.fingerprint, name), wanted
+        window._remembered, window._decoded = dict(known.items()), decoded
+        window._may_compute = lambda: decoded is not None and self._may_compute()
+        window.damage, window._media_damaged = [], False
+        return window
 
     def shared(self, name: Hashable, compute: Callable[[], Shared]) -> Shared:
         if name not in self._remembered:
@@ -146,6 +184,8 @@ class _Item:
         return found
 
     def sample(self, reading: Reading) -> Sample:
+        if self._decoded:
+            return self._decoded(reading)
         for decoded, sample in self._samples:
             if _joined(decoded, reading) == decoded:
                 return sample
@@ -153,7 +193,7 @@ class _Item:
             reading = _joined(reading, missing.reading()) or reading
         assert self.video.path
         sample = self._decoder.decode(
-            self.video.path, reading.frames, reading.sound, reading.subtitles
+            self.video.path, reading.frames, reading.sound, reading.subtitles, self.video.part
         )
         self._samples.append((reading, sample))
         return sample
@@ -167,8 +207,8 @@ class _Item:
         if self._cache is None:
             return ()
         if isinstance(extractor, MediaExtractor):
-            key = digest(extractor.identity, self.fingerprint)
-            keys = [key, digest(key, self._last_change)]
+            key = digest(extractor.identity, self._media_key)
+            keys = [key, digest(key, self.last_change)]
         else:
             subject = extractor.subject(self)
             keys = [] if subject is None else [digest(extractor.identity, subject)]

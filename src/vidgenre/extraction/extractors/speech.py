@@ -25,6 +25,7 @@ class Speech(Extractor):
         if item.video.transcript:
             try:
                 if cues := read_transcript(item.video.transcript):
+                    cues = tuple(filter(item.video.includes, cues))
                     return Features(
                         texts=tuple(cue.text for cue in cues),
                         times_s=tuple(cue.start_s for cue in cues),

@@ -36,6 +36,8 @@ class UploaderText(Extractor):
             # A folder of stills may be named for its genre, and so may the images in a set.
             if not container["still"]:
                 found.append({"title": title_from_name(video.file_name or video.path)})
+        if video.is_part:  # The file's text is about all of it, and would drown what the part is.
+            found[1:] = [{"uploader": place.get("uploader")} for place in found[1:]]
         notes = {
             name: next((place[name] for place in found if place.get(name)), empty)
             for name, empty in asdict(Metadata()).items()
