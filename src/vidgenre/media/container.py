@@ -25,6 +25,10 @@ _FORMATS = (
     "obu,dirac,dnxhd,bink,smk,flic,mp3,aac,loas,ac3,eac3,dts,truehd,flac,wav,w64,aiff,au,caf,amr,"
     "ape,wv,tta,tak,mpc,mpc8,dsf,oma,voc,xwma,nistsphere"
 )
+# A tag that is not UTF-8 must not stop the file from opening. PyAV 19 needs no setting for that.
+_KEEP_TAG_BYTES: dict[str, Any] = (
+    {"metadata_errors": "surrogateescape"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 _INDEXED = ("mov", "matroska", "avi")
 _SEEK_BACK_S = (0.0, 1.5, 6.0, 30.0)
 _NEAR_S = 2.0
@@ -84,7 +88,7 @@ class Container:
                     "fflags": "+fastseek",
                 },
                 options={"max_pixels": str(MAX_VIDEO_PIXELS), "threads": "1"},
-                metadata_errors="surrogateescape",
+                **_KEEP_TAG_BYTES,
             )
         except av.FFmpegError as error:
             raise refusal(self.path, self._why_unopened()) from error
