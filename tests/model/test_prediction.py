@@ -54,7 +54,7 @@ def test_without_labels_the_concepts_votes_are_terms_of_the_score(tiny, mostly_g
 def test_removing_the_top_evidence_lowers_the_score(colour_model, mostly_grey):
     model = vidgenre.load(colour_model)
     (found,) = extract_all([mostly_grey], model.extractors, Options())
-    evidence = predict(model, found.video, found.features, "ok", None).evidence
+    evidence = predict(model, found).evidence
     moment, frames = evidence.moments[0], model.recipe.extractors["frames-embedding"]
     assert (evidence.genre, moment.time_s, evidence.words[0].text) == ("red", 1.0, "poppy")
 
