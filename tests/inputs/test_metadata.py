@@ -1,4 +1,6 @@
 import json
+import random
+import string
 
 import pytest
 from support.input_files import write
@@ -87,6 +89,19 @@ def test_broken_files_are_named(tmp_path, name, text, message):
         read_metadata(write(tmp_path / name, text))
 
 
+def test_the_title_is_read_from_a_file_with_many_comments(tmp_path):
+    comments = [{"title": "no", "text": "Thank you for this. " * 100}] * 17_000
+    path = write(tmp_path / "a.info.json", json.dumps({"comments": comments, **INFO}))
+    assert path.stat().st_size > 32 << 20
+    assert read_metadata(path) == EXPECTED
+
+
+def test_hardly_any_random_id_passes_for_words():
+    chance, letters = random.Random(0), string.ascii_letters + string.digits + "-_"
+    ids = ["".join(chance.choices(letters, k=11)) for _ in range(3000)]
+    assert sum(bool(title_from_name(f"{one}.mp4")) for one in ids) < 10
+
+
 def test_a_large_or_missing_file_is_refused_unread(tmp_path):
     with (tmp_path / "a.nfo").open("wb") as file:
         file.truncate(33 << 20)
@@ -107,6 +122,9 @@ def test_a_large_or_missing_file_is_refused_unread(tmp_path):
         ("my-documentary.mp4", "my documentary"),
         ("Top10Recipes.mp4", "Top10Recipes"),
         ("NASA.mov", "NASA"),
+        ("MysticPizza.mp4", "MysticPizza"),
+        ("BBC_News_24.mp4", "BBC News 24"),
+        ("documentary.mp4", "documentary"),
         ("料理.mp4", "料理"),
         ("Vorlesung%20über%20Physik.MP4", "Vorlesung über Physik"),
     ],
@@ -122,7 +140,15 @@ def test_a_name_with_words_is_a_title(name, title):
         *("clip 3", "9e107d9d372bb6826bd81d3542a419d6", "aB3dE-7hQ_w", "xKqTzmWbLpA", "GOPR0123"),
         *("MAH00123", "GX010042", "WhatsApp Video 2020-01-01 at 10.00.00", "sports/00001"),
         *("123e4567-e89b-12d3-a456-426614174000", "Screen Recording 2021-03-04 at 9.15.02 AM"),
-        *("VTS_01_1", "1080p", "VID-20200101-WA0003", "Copy of Untitled Project (2)"),
+        *(
+            "abcde-Fghij",
+            "unubY7UuzzI",
+            "WfakcrDDatI",
+            "VTS_01_1",
+            "1080p",
+            "VID-20200101-WA0003",
+            "Copy of Untitled Project (2)",
+        ),
     ],
 )
 def test_a_made_up_name_is_no_title(stem):

@@ -5,13 +5,14 @@ from vidgenre.inputs.columns import Columns, read_columns
 from vidgenre.inputs.genres import builtin_lists, read_genres
 from vidgenre.inputs.metadata import read_metadata
 from vidgenre.inputs.names import genre_key, title_from_name
-from vidgenre.inputs.transcripts import read_transcript
+from vidgenre.inputs.transcripts import is_telemetry, read_transcript
 from vidgenre.inputs.trec import read_qrels, read_run
 
 __all__ = [
     "Columns",
     "builtin_lists",
     "genre_key",
+    "is_telemetry",
     "read_columns",
     "read_examples",
     "read_genres",

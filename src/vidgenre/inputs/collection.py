@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,12 +12,13 @@ from vidgenre.errors import InputError
 from vidgenre.inputs import manifests
 from vidgenre.inputs.columns import Columns
 from vidgenre.inputs.folders import Listing, absolute, exists, list_folder, natural_key, walk
-from vidgenre.inputs.kinds import MANIFESTS, MEDIA, suffix_of
+from vidgenre.inputs.kinds import MANIFESTS, suffix_of
 from vidgenre.inputs.manifests import MANIFEST, read_manifest
 from vidgenre.inputs.names import usual_spellings
 from vidgenre.inputs.paths import Locator
-from vidgenre.inputs.sidecars import Sidecars, is_transcript
+from vidgenre.inputs.sidecars import SUBTITLE_FOLDERS, Sidecars, is_transcript
 from vidgenre.inputs.text import tidy
+from vidgenre.inputs.wildcards import warn_of_unfinished, without_companions
 from vidgenre.records import Example, Video
 
 logger = logging.getLogger(__name__)
@@ -26,11 +27,12 @@ logger = logging.getLogger(__name__)
 def read_videos(sources: Sequence[Path | str], columns: Columns | None = None) -> list[Example]:
     """Return the videos to tag, each once, from media files, folders and manifests.
 
-    A manifest's genres are kept. So is a row whose file is missing, unless every row's is.
+    A manifest's genres are kept. So is a row whose file is missing, unless every row's is. A
+    subfolder that cannot be listed stands for the videos in it, and fails as they would.
     """
     locator = Locator(Path())
     found: dict[str, Example] = {}
-    for source in _less_sidecars([_existing(source) for source in sources], locator):
+    for source in without_companions([_existing(source) for source in sources], locator):
         for example in _to_tag(source, locator, columns):
             earlier = found.setdefault(example.video.id, example)
             if earlier.video != example.video:
@@ -79,29 +81,23 @@ def _existing(source: Path | str) -> Path:
     return Path(source)
 
 
-def _less_sidecars(sources: list[Path], locator: Locator) -> list[Path]:
-    """Leave out the named videos' own sidecars, which a shell's `videos/*` names too."""
-    media = [absolute(source) for source in sources if suffix_of(source.name) in MEDIA]
-    sidecars = {each for path in media for each in locator.sidecars(path.parent).every(path.name)}
-    return [source for source in sources if absolute(source) not in sidecars]
-
-
 def _is_manifest(path: Path) -> bool:
     return suffix_of(path.name) in MANIFESTS
 
 
 def _to_tag(source: Path, locator: Locator, columns: Columns | None) -> list[Example]:
     if source.is_dir():
-        videos = _videos(source, walk(absolute(source)), Listing.media)
+        listings = _listings(absolute(source))
+        videos = _videos(source, listings, Listing.media, unreadable=True)
         if not videos:
             raise _no_media(source)
         return [Example(video) for video in videos]
+    if is_transcript(source) and not _is_manifest(source):
+        return [Example(Video(str(source), transcript=absolute(source)))]
     if _is_manifest(source):
         _, entries = read_manifest(source, MANIFEST.headed(columns))
         manifests.require_any_file(entries)
         return [entry.example() for entry in entries]
-    if is_transcript(source):
-        return [Example(Video(str(source), transcript=absolute(source)))]
     return [Example(manifests.with_sidecars(Video(str(source), absolute(source)), locator))]
 
 
@@ -112,48 +108,70 @@ def _no_media(folder: Path) -> InputError:
     )
 
 
+def _listings(top: Path) -> list[Listing]:
+    listings = list(walk(top))
+    if listings[0].error:
+        raise InputError(listings[0].error)
+    _count_unfinished(listings)
+    return listings
+
+
+def _count_unfinished(listings: list[Listing]) -> None:
+    warn_of_unfinished([one.folder / name for one in listings for name in one.unfinished()])
+
+
 def _videos(
-    top: Path, listings: Iterable[Listing], pick: Callable[[Listing], list[str]]
+    top: Path,
+    listings: list[Listing],
+    pick: Callable[[Listing], list[str]],
+    *,
+    unreadable: bool = False,
 ) -> list[Video]:
     """Return the picked files in natural order, with ids that begin as `top` was typed."""
-    root = absolute(top)
-    videos = [
-        video
-        for listing in listings
-        for video in _in_folder(listing, pick(listing), top / listing.folder.relative_to(root))
-    ]
+    root, videos = absolute(top), []
+    listed = {listing.folder: listing for listing in listings}
+    for listing in listings:
+        typed = top / listing.folder.relative_to(root)
+        if listing.error and unreadable:
+            videos.append(Video(str(typed), listing.folder))
+        if names := pick(listing):
+            beside = Sidecars(listing, lambda folder: listed.get(folder) or list_folder(folder))
+            prefix = f"{typed}{os.sep}" if typed.name else typed.anchor
+            videos += (
+                Video(
+                    prefix + name,
+                    listing.folder / name,
+                    metadata=beside.metadata(name),
+                    transcript=beside.transcript(name),
+                )
+                for name in names
+            )
     return sorted(videos, key=lambda video: natural_key(video.id))
-
-
-def _in_folder(listing: Listing, names: list[str], typed: Path) -> Iterator[Video]:
-    beside = Sidecars(listing)
-    prefix = f"{typed}{os.sep}" if typed.name else typed.anchor
-    for name in names:
-        yield Video(
-            prefix + name,
-            listing.folder / name,
-            metadata=beside.metadata(name),
-            transcript=beside.transcript(name),
-        )
 
 
 def _by_subfolder(top: Path) -> list[Example]:
     root = list_folder(absolute(top))
+    if root.error:
+        raise InputError(root.error)
     real = top.resolve()
-    examples = []
+    examples, every = [], [root]
     for name in sorted(root.folders, key=natural_key):
         target = (real / name).resolve()
         if real.is_relative_to(target):
             continue
         # A link from one genre's folder to the top is skipped, as it leads above that folder.
         listings = list(walk(root.folder / name))
+        every += listings
         videos = _videos(top, listings, Listing.media)
         if all(suffix_of(video.id) == ".gif" for video in videos):
             # One GIF in a collection of images does not make the others its posters.
             videos = _videos(top, listings, lambda each: each.images() + each.media())
-        if not videos:
+        for problem in filter(None, (listing.error for listing in listings)):
+            logger.warning("%s Its videos are left out.", problem)
+        if not videos and not listings[0].error and name.lower() not in SUBTITLE_FOLDERS:
             logger.warning("The folder %s holds no video, sound or image.", top / name)
         examples += [Example(video, (tidy(name),)) for video in videos]
+    _count_unfinished(every)
     loose = _videos(top, [root], Listing.media)
     if not examples and not loose and not (loose := _videos(top, [root], Listing.images)):
         raise _no_media(top)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
@@ -15,6 +16,8 @@ from vidgenre.inputs.text import CONTROLS
 MAX_DEPTH = 64
 MAX_JSON_PARTS = 5_000_000
 MAX_XML_TAGS = 1_000_000
+MAX_JSON_MB = 1024
+_LARGE_JSON_MB = 1
 
 _BETWEEN_VALUES = re.compile(r"(?:[\s,]|(?:#|//)[^\n]*)*+")
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)")
@@ -40,6 +43,23 @@ def json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
             raise InputError(f"{path} is not valid JSON: {error}. Correct it there.") from error
         _check_depth(value, path)
         yield line, value
+
+
+def large_json_fields(path: Path, names: Sequence[str]) -> dict[str, Any] | None:
+    """Return some fields of a large JSON object, without loading the others, such as comments.
+
+    A file that is small, or is not such an object in strict JSON, gives None.
+    """
+    try:
+        if not _LARGE_JSON_MB << 20 < path.stat().st_size <= MAX_JSON_MB << 20:
+            return None
+        import msgspec
+
+        fields = msgspec.defstruct("Fields", [(name, Any, None) for name in names])
+        with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
+            return msgspec.structs.asdict(msgspec.json.decode(data, type=fields))
+    except (OSError, ValueError, RecursionError):
+        return None
 
 
 def _check_depth(value: Any, path: Path) -> None:

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from vidgenre.errors import InputError
 from vidgenre.inputs.kinds import IMAGES, MEDIA, suffix_of
+from vidgenre.inputs.works import rest_of_disc
 
 _SYSTEM_FOLDERS = frozenset(
     {
@@ -25,43 +25,61 @@ _SYSTEM_FOLDERS = frozenset(
         "system volume information",
     }
 )
-_ARTWORK = re.compile(
-    r"(?:.*[-_.])?(?:backdrop|banner|clearart|clearlogo|fanart|poster|thumb|thumbnail)\d*\.\w+"
-    r"|(?:cover|folder|logo)\.\w+",
+ARTWORK = re.compile(
+    r"(?:.*[-_.])?(?:backdrop|banner|clearart|clearlogo|discart|fanart|keyart|landscape|poster"
+    r"|thumb|thumbnail)\d*\.\w+|(?:cover|default|folder|logo|movie)\.\w+",
+    re.IGNORECASE,
+)
+# yt-dlp's single streams, named by their format, and the file that it is merging them into.
+_BEING_MERGED = re.compile(r"\.(?:f\d{2,3}(?:-\w+)*|f(?:hls|dash|http)[-_][\w=-]+|temp)\.\w+$")
+# A download has such a suffix until it is whole, or a file with one beside it.
+_ARRIVING = re.compile(
+    r"\.(?:part(?:-Frag\d+)?(?:\.part)?|partial|crdownload|download|ytdl|aria2|!qb|!ut)$",
     re.IGNORECASE,
 )
 
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """The names of one folder's visible files and subfolders."""
+    """The names of one folder's visible files and subfolders, or why it cannot be listed."""
 
     folder: Path
     files: list[str]
     folders: list[str]
+    error: str = ""
 
     def media(self) -> list[str]:
-        """Return the video and sound files. A GIF that is another file's artwork is neither."""
+        """Return the finished videos and sounds, with one file for a disc, and no artwork."""
         names = [name for name in self.files if suffix_of(name) in MEDIA]
-        stems = {name.rpartition(".")[0] for name in names if suffix_of(name) != ".gif"}
-        return [
-            name
-            for name in names
-            if suffix_of(name) != ".gif" or not (name[:-4] in stems or _ARTWORK.fullmatch(name))
-        ]
+        left_out = self.unfinished() | rest_of_disc(self.folder, names)
+        if gifs := [name for name in names if suffix_of(name) == ".gif"]:
+            stems = {name.rpartition(".")[0] for name in set(names).difference(gifs)}
+            left_out.update(name for name in gifs if name[:-4] in stems or ARTWORK.fullmatch(name))
+        return [name for name in names if name not in left_out]
+
+    def unfinished(self) -> set[str]:
+        """Return the names of the videos and sounds that a downloader is still making."""
+        arriving = (name[: end.start()] for name in self.files if (end := _ARRIVING.search(name)))
+        names = (*arriving, *filter(_BEING_MERGED.search, self.files))
+        return {name for name in names if suffix_of(name) in MEDIA}
 
     def images(self) -> list[str]:
         """Return the image files."""
         return [name for name in self.files if suffix_of(name) in IMAGES]
 
 
+def is_clutter(name: str) -> bool:
+    """Whether a file or a folder is hidden, or belongs to an operating system or a file server."""
+    return name.startswith(".") or name.lower() in _SYSTEM_FOLDERS
+
+
 def list_folder(folder: Path) -> Listing:
-    """List a folder, less hidden files and the clutter of operating systems and file servers."""
+    """List a folder, less its clutter."""
     listing = Listing(folder, [], [])
     try:
         with os.scandir(folder) as entries:
             for entry in entries:
-                if entry.name.startswith(".") or entry.name.lower() in _SYSTEM_FOLDERS:
+                if is_clutter(entry.name):
                     continue
                 if entry.is_symlink():
                     # A broken link stays, to be reported as a missing video.
@@ -69,10 +87,10 @@ def list_folder(folder: Path) -> Listing:
                 elif not (is_folder := entry.is_dir()) and not entry.is_file():
                     continue
                 (listing.folders if is_folder else listing.files).append(entry.name)
-    except OSError as error:
-        raise InputError(
-            f"The folder {folder} cannot be listed: {error.strerror}. Check its permissions."
-        ) from error
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        problem = f"The folder {folder} cannot be listed: {cause}. Check its permissions."
+        return Listing(folder, [], [], problem)
     return listing
 
 
@@ -90,7 +108,7 @@ def walk(top: Path) -> Iterator[Listing]:
         yield listing
         for name in sorted(listing.folders, key=natural_key, reverse=True):
             target = real / name
-            if target.is_symlink():
+            if os.path.islink(target):  # noqa: PTH114 (Path.is_symlink raises without rights)
                 target = target.resolve()
                 # Inside, it is found under its own name. Above, it would bring in the neighbours.
                 if target.is_relative_to(root) or root.is_relative_to(target):
@@ -106,6 +124,8 @@ def natural_key(name: str) -> tuple[str, str]:
 
 def fold(name: str) -> str:
     """Return what is equal for names that Windows or macOS takes for the same file."""
+    if name.isascii():
+        return name.lower()
     # Under an ASCII locale, a name's UTF-8 arrives as escaped bytes.
     name = name.encode("utf-8", "surrogateescape").decode("utf-8", "surrogateescape")
     return unicodedata.normalize("NFC", name).casefold()

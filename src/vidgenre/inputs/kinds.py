@@ -1,4 +1,4 @@
-"""Which file names are videos, sounds, images and manifests."""
+"""Which file names are videos, sounds, images, subtitles and manifests."""
 
 from __future__ import annotations
 
@@ -14,12 +14,17 @@ _SOUNDS = """
     .mp2 .mp3 .mpa .mpc .mpga .oga .ogg .opus .ra .rf64 .spx .tta .voc .w64 .wav .weba .wma .wv
 """
 _IMAGES = ".avif .bmp .heic .jfif .jp2 .jpe .jpeg .jpg .pgm .png .ppm .tga .tif .tiff .webp"
+# In order of trust.
+_SUBTITLES = ".srt .vtt .ass .ssa .ttml .dfxp .srv3 .srv2 .srv1 .json3 .sbv .smi .sami .lrc"
 _MANIFESTS = ".csv .json .jsonl .ndjson .numbers .ods .psv .tab .tsv .txt .xls .xlsm .xlsx"
 
 MEDIA = frozenset((_VIDEOS + _SOUNDS).split())
+# To a media server, a GIF beside a film is artwork.
+VIDEOS = frozenset(_VIDEOS.split()) - {".gif"}
 IMAGES = frozenset(_IMAGES.split())
 KNOWN = MEDIA | IMAGES
 MANIFESTS = frozenset(_MANIFESTS.split())
+SUBTITLES = tuple(_SUBTITLES.split())
 
 
 def suffix_of(name: str) -> str:

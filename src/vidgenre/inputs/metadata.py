@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,14 +10,20 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from vidgenre.errors import InputError
-from vidgenre.inputs.documents import json_values, parse_xml, xml_root
+from vidgenre.inputs.documents import json_values, large_json_fields, parse_xml, xml_root
 from vidgenre.inputs.grids import cell_text
 from vidgenre.inputs.text import MAX_SIDECAR_MB, decode, plain, read_bytes
 from vidgenre.records import Metadata
 
 _NFO_ROOTS = frozenset({"movie", "episodedetails", "musicvideo", "tvshow"})
 XML_ROOTS = _NFO_ROOTS | {"video"}
+EXPORT_NOTE = "vidgenre"
+"""The element of an NFO that lists what `vidgenre export` put there."""
 
+_JSON_FIELDS = (
+    *("_type", "title", "fulltitle", "description", "tags"),
+    *("uploader", "channel", "uploader_id", "channel_id"),
+)
 _LABEL = re.compile(r"genre|categor|label|class|topic")
 _NFO_START = re.compile(rf"<(?:\?xml|{'|'.join(sorted(XML_ROOTS))})[\s>]".encode(), re.IGNORECASE)
 
@@ -24,6 +31,8 @@ _NFO_START = re.compile(rf"<(?:\?xml|{'|'.join(sorted(XML_ROOTS))})[\s>]".encode
 def read_metadata(path: Path | str) -> Metadata:
     """Read a sidecar. One that describes no video, such as a playlist's, gives empty text."""
     path = Path(path)
+    if path.suffix.lower() == ".json" and (info := large_json_fields(path, _JSON_FIELDS)):
+        return _from_json([info], path)
     data = read_bytes(path, MAX_SIDECAR_MB)
     is_nfo = path.suffix.lower() == ".nfo"
     if is_nfo and not _NFO_START.search(data.replace(b"\0", b"")):
@@ -87,8 +96,11 @@ def _from_xml(root: Element, path: Path) -> Metadata:
             document=" ".join(filter(None, map(plain, _texts(root)))),
         )
     if root.tag in _NFO_ROOTS:
+        # An export repeats the file's name as a title, which no person wrote.
+        ours = "".join(texts(EXPORT_NOTE))
+        titles = texts("title", "originaltitle")
         return Metadata(
-            title=_first(texts("title", "originaltitle")),
+            title=_first(t for t in titles if f'"title": [{json.dumps(t.strip())}]' not in ours),
             description=_first(texts("plot", "outline", "tagline")),
             tags=_distinct(texts("tag")),
             uploader=_first(texts("studio", "showtitle")),

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from vidgenre.inputs.kinds import KNOWN, suffix_of
 from vidgenre.inputs.text import tidy
+from vidgenre.inputs.video_ids import is_video_id
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _BRACKETED_ID = re.compile(r"\[(?:[\w-]{11}|[\w-]*\d[\w-]*)\]", re.ASCII)
@@ -56,7 +57,9 @@ def title_from_name(path: Path | str) -> str:
         name = name.rpartition(".")[0]
     name = re.sub(r"\.f\d{2,3}$", "", name)  # yt-dlp's number for a format.
     name = _BRACKETED_ID.sub(" ", _UUID.sub(" ", tidy(name.replace("%20", " ")))).strip()
-    if (tail := _YOUTUBE_ID.search(name)) and _is_random(tail[1]):
+    if is_video_id(name):
+        return ""
+    if (tail := _YOUTUBE_ID.search(name)) and tail.start() and _is_random(tail[1]):
         name = name[: tail.start()]
     is_slug = " " not in name.strip()
     name = _RELEASE.sub(" ", name)

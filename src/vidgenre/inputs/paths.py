@@ -8,7 +8,6 @@ from collections import defaultdict
 from pathlib import Path
 from urllib.parse import unquote
 
-from vidgenre.errors import InputError
 from vidgenre.inputs.folders import Listing, absolute, exists, fold, list_folder
 from vidgenre.inputs.sidecars import Sidecars
 from vidgenre.inputs.text import CONTROLS
@@ -46,18 +45,13 @@ class Locator:
     def sidecars(self, folder: Path) -> Sidecars:
         """Return the sidecars of a folder's videos."""
         if folder not in self._sidecars:
-            self._sidecars[folder] = Sidecars(self._listing(folder))
+            self._sidecars[folder] = Sidecars(self.listing(folder), self.listing)
         return self._sidecars[folder]
 
-    def _listing(self, folder: Path) -> Listing:
+    def listing(self, folder: Path) -> Listing:
+        """Return what a folder holds. The files of one that cannot be listed may still be read."""
         if folder not in self._listings:
-            if not exists(folder):
-                return Listing(folder, [], [])
-            try:
-                self._listings[folder] = list_folder(folder)
-            except InputError:
-                # Its files may be readable all the same; if not, each is reported.
-                self._listings[folder] = Listing(folder, [], [])
+            self._listings[folder] = list_folder(folder)
         return self._listings[folder]
 
     def _respelled(self, path: Path) -> Path | None:
@@ -74,7 +68,7 @@ class Locator:
 
     def _spellings_in(self, folder: Path) -> dict[str, list[str]]:
         if folder not in self._spellings:
-            listing = self._listing(folder)
+            listing = self.listing(folder)
             self._spellings[folder] = defaultdict(list)
             for name in listing.files + listing.folders:
                 self._spellings[folder][fold(name)].append(name)

@@ -4,84 +4,128 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+from vidgenre.inputs import works
 from vidgenre.inputs.documents import xml_root
 from vidgenre.inputs.folders import Listing, fold
-from vidgenre.inputs.kinds import IMAGES, KNOWN, suffix_of
+from vidgenre.inputs.kinds import IMAGES, KNOWN, SUBTITLES, suffix_of
 from vidgenre.inputs.metadata import XML_ROOTS
-from vidgenre.inputs.transcripts import LIMSI_ROOT
+from vidgenre.inputs.subtitle_names import describes_track, is_speech, language_rank
+from vidgenre.inputs.timed_text import holds_speech
 
-# Each in order of trust. An .xml file may be either, and its root tells which.
+SUBTITLE_FOLDERS = frozenset({"sub", "subs", "subtitle", "subtitles"})
+
+# Each in order of trust. An .xml file may be either.
 _METADATA = (".info.json", ".xml", ".nfo")
-_TRANSCRIPTS = (".srt", ".vtt", ".ass", ".ssa", ".xml", ".txt")
-_QUALIFIER = re.compile(
-    r"[a-z]{2,3}(?:[-_][\w-]+|\[\w+\])?|\d{1,2}|auto|captions?|default|forced|foreign|full|orig"
-    r"|subs|subtitles?|transcript|meta|metadata|arabic|chinese|czech|danish|deutsch|dutch|english"
-    r"|español|finnish|français|french|german|greek|hebrew|hindi|hungarian|indonesian|italiano?"
-    r"|japanese|korean|norwegian|polish|portuguese|romanian|russian|spanish|swedish|thai|turkish"
-    r"|ukrainian|vietnamese"
-)
+# Other things are saved under these names too, so the file's start must tell.
+_SHARED_SUFFIXES = (".sub", ".xml", ".json", ".tsv", ".csv")
+_TRANSCRIPTS = (*SUBTITLES, *_SHARED_SUFFIXES, ".txt")
+_WORK_NFOS = ("movie.nfo", "video_ts.nfo", "index.nfo")
+_BREAK = re.compile(r"\.|[ _-]+[(\[]?|[(\[]")
+
+
+class _Sidecar(NamedTuple):
+    path: Path
+    kind: str
+    rest: str
+    """What its name has between the video's name and the suffix, in lower case."""
 
 
 class Sidecars:
-    """Which sidecars belong to which video of one folder, worked out once for all of them."""
+    """Which sidecars belong to which video of one folder, worked out once for all of them.
 
-    def __init__(self, listing: Listing) -> None:
-        self._folder = listing.folder
-        self._found: dict[str, list[tuple[str, str, list[str]]]] = defaultdict(list)
-        names = sorted(name for name in listing.files if _kind(name))
-        if not names:
+    Args:
+        listing: the folder.
+        look_into: lists the other folders that may hold them, such as Subs.
+    """
+
+    def __init__(self, listing: Listing, look_into: Callable[[Path], Listing]) -> None:
+        self._found: dict[str, list[_Sidecar]] = defaultdict(list)
+        own = list(_sidecars(listing))
+        subtitles = [name for name in listing.folders if name.lower() in SUBTITLE_FOLDERS]
+        _, *above = works.work_folders(listing.folder)
+        if not (own or subtitles or above):
             return
-        owners = _owners(listing)
-        for name in names:
-            self._assign(name, owners)
-        media = listing.media()
-        for name in names:
-            if name.lower() == "movie.nfo" and len(media) == 1 and "movie" not in owners:
-                self._found[media[0]].append((name, ".nfo", ["movie"]))
+        self._owners = _owners(listing)
+        work = works.only_work(listing.folder, listing.media())
+        for inner in (look_into(listing.folder / name) for name in sorted(subtitles)):
+            own += (one for one in _sidecars(inner) if one.kind in _TRANSCRIPTS)
+            for name in sorted(inner.folders):  # Subs/talk/2_English.srt
+                if fold(name) in self._owners:
+                    tracks = _sidecars(look_into(inner.folder / name))
+                    self._give(self._owners[fold(name)], *tracks)
+        for one in own:
+            if not self._assign(one):
+                self._assign_to_work(one, work, listing.folder.name)
+        for folder in above:
+            for one in _sidecars(look_into(folder)):
+                if one.kind == ".nfo":
+                    self._assign_to_work(one, work, folder.name)
 
-    def _assign(self, name: str, owners: dict[str, list[str]]) -> None:
-        """Give a sidecar to the video with the longest name that it extends by qualifiers."""
-        kind = _kind(name)
-        base, qualifiers = name[: -len(kind)], []
-        while fold(base) not in owners:
-            base, _, last = base.rpartition(".")
-            qualifiers.append(fold(last))
-            if not base or kind == ".nfo" or not _QUALIFIER.fullmatch(qualifiers[-1]):
-                return
-        if qualifiers and qualifiers[-1].isdigit() and len(qualifiers) == 1:
-            return  # talk.2.srt may be a second part's, whereas talk.2.en.srt is a second track.
-        alike = owners[fold(base)]
-        for owner in [each for each in alike if each.startswith(base)] or alike:
-            self._found[owner].append((name, kind, qualifiers))
+    def _assign(self, one: _Sidecar) -> bool:
+        """Give a sidecar to the video with the longest name that begins its own."""
+        stem = one.path.name[: -len(one.kind)]
+        cuts = [len(stem)]
+        if one.rest not in self._owners and one.kind != ".nfo":
+            cuts = [found.start() for found in _BREAK.finditer(stem)][::-1]
+        for cut in cuts:
+            base, rest = stem[:cut], fold(stem[cut:])
+            if alike := self._owners.get(fold(base)):
+                if not rest or describes_track(rest):
+                    exact = [name for name in alike if name.startswith(base)]
+                    self._give(exact or alike, one._replace(rest=rest))
+                return True
+        # film.nfo describes film-cd1.avi and film-cd2.avi, but film.srt is timed for neither.
+        parts = self._owners.get(f"{one.rest}/", ()) if one.kind in _METADATA else ()
+        self._give(parts, one)
+        return bool(parts)
 
-    def every(self, name: str) -> list[Path]:
-        """Return all of a video's sidecars, the unused ones too."""
-        return [self._folder / each[0] for each in self._found.get(name, ())]
+    def _assign_to_work(self, one: _Sidecar, work: list[str], folder: str) -> None:
+        """Give a folder's only work the files that are named for no video."""
+        name = fold(one.path.name)
+        if name in _WORK_NFOS or name == fold(f"{folder}.nfo"):
+            self._give(work, one._replace(rest=f"{one.rest}/{len(one.path.parts)}"))
+        elif len(work) == 1 and one.kind in SUBTITLES and describes_track(one.rest):
+            self._give(work, one)
+
+    def _give(self, videos: list[str] | tuple[()], *sidecars: _Sidecar) -> None:
+        for name in videos:
+            self._found[name] += sidecars
 
     def metadata(self, name: str) -> tuple[Path, ...]:
         """Return a video's files with the uploader's text, the most trusted first."""
-        found = [each for each in self._found.get(name, ()) if each[1] in _METADATA]
-        found.sort(key=lambda each: (_METADATA.index(each[1]), len(each[2])))
-        paths = (self._folder / each[0] for each in found)
-        return tuple(p for p in paths if _kind(p.name) != ".xml" or _root(p) in XML_ROOTS)
+        if name not in self._found:
+            return ()
+        found = [one for one in self._found[name] if one.kind in _METADATA]
+        found.sort(key=lambda one: (_METADATA.index(one.kind), len(one.rest)))
+        return tuple(
+            one.path
+            for one in found
+            if one.kind != ".xml" or xml_root(_start(one.path)) in XML_ROOTS
+        )
 
     def transcript(self, name: str) -> Path | None:
         """Return the best of a video's subtitles and transcripts."""
-        if suffix_of(name) in IMAGES:
+        if name not in self._found or suffix_of(name) in IMAGES:
             return None  # The .txt beside an image holds its labels.
-        found = [each for each in self._found.get(name, ()) if each[1] in _TRANSCRIPTS]
-        for sidecar, kind, _ in sorted(found, key=lambda each: _rank(each[1], each[2])):
-            if kind != ".xml" or _root(self._folder / sidecar) == LIMSI_ROOT:
-                return self._folder / sidecar
-        return None
+        found = [one for one in self._found[name] if one.kind in _TRANSCRIPTS]
+        ranked = sorted((one for one in found if is_speech(one.rest)), key=_rank)
+        return next((o.path for o in ranked if o.kind == ".txt" or is_transcript(o.path)), None)
 
 
 def is_transcript(path: Path) -> bool:
-    """Whether a file holds timed speech, by its name or, for XML, by its root."""
+    """Whether a file holds timed speech, by its name or, where that cannot tell, by its start."""
     kind = _kind(path.name)
-    return _root(path) == LIMSI_ROOT if kind == ".xml" else kind in _TRANSCRIPTS and kind != ".txt"
+    return kind in SUBTITLES or (kind in _SHARED_SUFFIXES and holds_speech(_start(path)))
+
+
+def _sidecars(listing: Listing) -> Iterator[_Sidecar]:
+    for name in sorted(listing.files):
+        if kind := _kind(name):
+            yield _Sidecar(listing.folder / name, kind, fold(name[: -len(kind)]))
 
 
 def _kind(name: str) -> str:
@@ -92,7 +136,10 @@ def _kind(name: str) -> str:
 
 
 def _owners(listing: Listing) -> dict[str, list[str]]:
-    """Map what a sidecar's name may begin with to the videos, images and folders so named."""
+    """Map what a sidecar's name may begin with to the videos, images and folders so named.
+
+    The name of a work in parts has a slash after it, which no file's name has.
+    """
     owners: dict[str, list[str]] = defaultdict(list)
     for name in listing.folders:
         owners[fold(name)].append(name)
@@ -100,23 +147,22 @@ def _owners(listing: Listing) -> dict[str, list[str]]:
         if not _kind(name):
             owners[fold(name)].append(name)
             if suffix_of(name) in KNOWN:
-                owners[fold(name.rpartition(".")[0])].append(name)
-    return owners
+                owners[stem := fold(name.rpartition(".")[0])].append(name)
+                if (whole := works.without_part(stem)) != stem:
+                    owners[f"{whole}/"].append(name)
+    return dict(owners)
 
 
-def _rank(kind: str, qualifiers: list[str]) -> tuple[bool, bool, int, int, int]:
-    """Prefer whole subtitles to forced ones, times to none, then the original, then English."""
-    words = {word for each in qualifiers for word in re.split(r"[-_\[]", each)}
-    language = 0 if not words or "orig" in words else 1 if words & {"en", "eng", "english"} else 2
-    partial = bool(words & {"forced", "foreign"})
-    return partial, kind == ".txt", language, len(qualifiers), _TRANSCRIPTS.index(kind)
+def _rank(one: _Sidecar) -> tuple[bool, int, int, int]:
+    """Prefer times to none, then the original language, then English, then the plainest name."""
+    order = _TRANSCRIPTS.index(one.kind)
+    return one.kind == ".txt", language_rank(one.rest), one.rest.count("."), order
 
 
-def _root(path: Path) -> str | None:
+def _start(path: Path) -> str:
+    """Return the ASCII of a file's start, which is enough to tell its kind in UTF-16 too."""
     try:
         with path.open("rb") as file:
-            start = file.read(8192)
+            return file.read(8192).replace(b"\0", b"").decode("ascii", "ignore")
     except OSError:
-        return None
-    # A tag's name is ASCII, so this finds it in UTF-16 and behind a byte-order mark too.
-    return xml_root(start.replace(b"\0", b"").decode("ascii", "ignore"))
+        return ""

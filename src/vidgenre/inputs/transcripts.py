@@ -1,62 +1,102 @@
-"""What is said in a video, from subtitles, LIMSI transcripts and plain text."""
+"""What is said in a video, from subtitles, transcripts and plain text."""
 
 from __future__ import annotations
 
 import math
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
-from xml.etree.ElementTree import Element
 
 from vidgenre.errors import InputError
-from vidgenre.inputs.documents import parse_xml, xml_root
+from vidgenre.inputs.documents import xml_root
+from vidgenre.inputs.kinds import SUBTITLES
 from vidgenre.inputs.text import MAX_SIDECAR_MB, read_text, tidy, unescape
+from vidgenre.inputs.timed_text import Caption, read_stamped, read_timed_text
 from vidgenre.records import Cue
 
-LIMSI_ROOT = "audiodoc"
-MAX_CUE_S = 15.0
 MAX_CUES = 200_000
 MAX_CUE_CHARACTERS = 20_000
 
 _TIME = r"(?:(\d{1,3}) ?: ?)?(\d{1,2}) ?: ?(\d{1,2})(?:[.,:](\d{1,3})\d*)?"
-_TIMING = re.compile(rf"^[ \t]*{_TIME}[ \t]*(?:-{{1,2}} ?>|[–—]>)[ \t]*{_TIME}.*$", re.MULTILINE)
+# SubViewer has a comma for the arrow. Whisper prints brackets around the times, and then the words.
+_TIMING = re.compile(
+    rf"^[ \t]*\[?{_TIME}(?:[ \t]*(?:-{{1,2}} ?>|[–—]>)[ \t]*|(?<=\.\d\d),|(?<=\.\d\d\d),){_TIME}"
+    r"\]?(.*)$",
+    re.MULTILINE,
+)
+_CUE_SETTINGS = re.compile(r"(?:[\s,;]*+(?:[A-Za-z]\w*:\S+|\Z))*+")
+_NOT_SPEECH = re.compile(r"WEBVTT.*(?:\n.+)*?\nKind: *(?:chapters|metadata)", re.IGNORECASE)
 _ASS_EVENTS = re.compile(r"^[ \t]*\[Events\]", re.MULTILINE | re.IGNORECASE)
 _TIMED_WORD = re.compile(r"<\d[\d:.,]*>")
 _MARKUP = re.compile(r"<rt>[^<]*|</?[A-Za-z\d][^<>]*>|\{[\\/][^{}]*\}|\{[biu]\}")
-_BREAK = re.compile(r"<br ?/?>|\\[Nnh]", re.IGNORECASE)
+_BREAK = re.compile(r"<br ?/?>|\[br\]|\\[Nnh]", re.IGNORECASE)
 _NOTES = re.compile(r"\[[^\[\]]*\]|［[^［］]*］|【[^【】]*】|[♩♪♫♬🎵🎶]|>>+")
 # Brackets inside a sentence are speech. Alone, or in capitals, they describe a sound.
 _ASIDES = re.compile(r"(?:^|(?<=- ))[(（][^()（）]*[)）]|\([A-Z][A-Z ,-]{3,}\)|^\*[^*]+\*$")
 
 
-class _Caption(NamedTuple):
-    start_s: float
-    end_s: float
-    text: str
-
-
 def read_transcript(path: Path | str) -> tuple[Cue, ...]:
-    """Return a file's speech in order, free of markup and of notes on sounds."""
+    """Return a file's speech in order, free of markup and of notes on sounds.
+
+    A camera's readings, saved as subtitles, are no speech.
+    """
     path = Path(path)
+    if path.suffix.lower() in (".srt", ".vtt") and is_telemetry(_first_cues(path)):
+        return ()  # A drone writes a cue a frame, which soon passes every limit.
     text = read_text(path, MAX_SIDECAR_MB).strip()
-    suffix = path.suffix.lower()
     if text.count("\n") > 5 * MAX_CUES:
         raise InputError(f"{path} is over the limit of {5 * MAX_CUES:,} lines. Shorten it.")
-    if not text:
-        return ()
-    if suffix == ".xml" or text.startswith("<?xml") or xml_root(text) == LIMSI_ROOT:
-        return tuple(_limsi(parse_xml(text, path), path))
+    found = _captions(text, path) if text and not _NOT_SPEECH.match(text) else []
+    if isinstance(found, str):
+        return tuple(Cue(line) for line in _spoken_lines(found))
+    if xml_root(text) == "audiodoc":  # LIMSI's words hold no markup, and never roll.
+        return tuple(Cue(one.text, one.start_s, one.end_s) for one in found)
+    _check_size([one.text for one in found if path.suffix.lower() != ".txt"], path)
+    if not all(math.isfinite(one.start_s + one.end_s) for one in found):
+        raise InputError(f"{path} has no readable times. Write them as 00:00:01.000.")
+    cues = tuple(_once_only(found))
+    return () if is_telemetry([cue.text for cue in cues]) else cues
+
+
+def is_telemetry(texts: Sequence[str]) -> bool:
+    """Whether cues are numbers rather than words: a drone's position, or a camcorder's clock."""
+    sample = texts[:: len(texts) // 50 + 1]
+    digits = [sum(map(str.isdigit, text)) for text in sample]
+    letters = sum(sum(map(str.isalpha, text)) for text in sample)
+    return sum(n >= 4 for n in digits) > 0.8 * len(sample) and sum(digits) > 0.25 * letters
+
+
+def _first_cues(path: Path) -> list[str]:
+    """Return the texts at the start of a large SRT or WebVTT file, without reading the rest."""
+    with suppress(OSError, ValueError):
+        if path.stat().st_size > 1 << 20:
+            with path.open("rb") as file:
+                start = file.read(1 << 14).decode("utf-8", "replace")
+            cues = _TIMING.sub("\0", start).split("\0")[1:-1]
+            return [_MARKUP.sub("", cue.strip().rpartition("\n")[0]) for cue in cues]
+    return []
+
+
+def _captions(text: str, path: Path) -> list[Caption] | str:
+    """Tell the format by the content, since people misname them. Plain text stays as it is."""
+    suffix = path.suffix.lower()
+    if (found := read_timed_text(text, path)) is not None:
+        return found
     if _ASS_EVENTS.search(text):
-        return tuple(_once_only(_ass(text, path)))
+        return _ass(text, path)
     if _TIMING.search(text) or text.upper().startswith("WEBVTT"):
-        return tuple(_once_only(_srt_or_vtt(text, path)))
-    if suffix in (".srt", ".vtt", ".ass", ".ssa"):
+        return _srt_or_vtt(text, path)
+    if xml_root(text) == "sami" or suffix == ".sub":
+        return _with_pysubs2(text, "microdvd" if suffix == ".sub" else "sami", path)
+    if stamped := read_stamped(text):
+        return stamped
+    if suffix in SUBTITLES and suffix != ".lrc":
         raise InputError(f"{path} holds no timed subtitles. If it is plain text, name it .txt.")
-    if suffix in (".json", ".sub", ".smi", ".ttml", ".docx", ".pdf", ".rtf"):
+    if suffix in (".json", ".docx", ".pdf", ".rtf"):
         raise InputError(f"{path} is not a transcript that can be read. Save it as SRT or text.")
-    return tuple(Cue(line) for line in _spoken_lines(text))
+    return text
 
 
 def _spoken_lines(text: str) -> list[str]:
@@ -75,7 +115,7 @@ def _check_size(cues: list[str], path: Path) -> None:
         )
 
 
-def _srt_or_vtt(text: str, path: Path) -> list[_Caption]:
+def _srt_or_vtt(text: str, path: Path) -> list[Caption]:
     """Read either format by its content, since people mix and misname them."""
     head, *cues = _TIMING.sub(_regular_timing, text).split("\0")
     _check_size(cues, path)
@@ -87,7 +127,7 @@ def _srt_or_vtt(text: str, path: Path) -> list[_Caption]:
     import webvtt
 
     return [
-        _Caption(_seconds(caption.start), _seconds(caption.end), caption.raw_text)
+        Caption(_seconds(caption.start), _seconds(caption.end), caption.raw_text)
         for caption in webvtt.from_string(f"WEBVTT\n\n{body}").captions
     ]
 
@@ -97,9 +137,10 @@ def _regular_timing(timing: re.Match[str]) -> str:
     parts = timing.groups(default="0")
     start, end = (
         f"{int(hours):02}:{min(int(minutes), 59):02}:{min(int(seconds), 59):02}.{fraction:0<3}"
-        for hours, minutes, seconds, fraction in (parts[:4], parts[4:])
+        for hours, minutes, seconds, fraction in (parts[:4], parts[4:8])
     )
-    return f"\0{start} --> {end}"
+    words = "" if _CUE_SETTINGS.fullmatch(parts[8]) else f"\n{parts[8].strip()}"
+    return f"\0{start} --> {end}{words}"
 
 
 def _without_gaps(cue: str) -> str:
@@ -118,30 +159,30 @@ def _seconds(time: str) -> float:
     return round(hours * 3600 + minutes * 60 + seconds, 3)
 
 
-def _ass(text: str, path: Path) -> list[_Caption]:
+def _ass(text: str, path: Path) -> list[Caption]:
     # Styles do not matter here, and pysubs2 refuses a file for one odd value in them.
     events = "[Events]" + _ASS_EVENTS.split(text, maxsplit=1)[1]
     _check_size(events.split("\n"), path)
     return _with_pysubs2(events, "ass", path)
 
 
-def _with_pysubs2(text: str, kind: str, path: Path) -> list[_Caption]:
+def _with_pysubs2(text: str, kind: str, path: Path) -> list[Caption]:
     import pysubs2
 
     try:
         # It warns of odd layers and margins, which do not matter here.
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            events = pysubs2.SSAFile.from_string(text, format_=kind, keep_html_tags=True)
+            events = pysubs2.SSAFile.from_string(text, format_=kind, keep_html_tags=True, fps=25)
     except (ValueError, pysubs2.exceptions.Pysubs2Error) as error:
         raise InputError(f"{path} is not valid {kind.upper()}: {error}. Save it again.") from error
     return [
-        _Caption(event.start / 1000, event.end / 1000, re.sub(r"\{[^{}]*\}", "", event.text))
+        Caption(event.start / 1000, event.end / 1000, re.sub(r"\{[^{}]*\}", "", event.text))
         for event in events
         if not event.is_comment and not re.search(r"\\p[1-9]", event.text)  # \p1 is a drawing.
     ]
 
 
-def _once_only(captions: Iterable[_Caption]) -> Iterator[Cue]:
+def _once_only(captions: Iterable[Caption]) -> Iterator[Cue]:
     """Drop the lines that rolling captions carry over, and copies that are drawn as layers."""
     ordered = sorted(dict.fromkeys(captions), key=lambda caption: caption.start_s)
     shown = [_spoken_lines(caption.text) for caption in ordered]
@@ -168,38 +209,3 @@ def _overlap(before: list[str], after: list[str]) -> int:
     """Return how many lines end one caption and begin the next."""
     most = min(len(before), len(after), 4)
     return next((count for count in range(most, 0, -1) if before[-count:] == after[:count]), 0)
-
-
-def _limsi(root: Element, path: Path) -> Iterator[Cue]:
-    if root.tag != LIMSI_ROOT:
-        raise InputError(f"{path} is not a LIMSI transcript. Give that, SRT, WebVTT, ASS or text.")
-    for segment in root.iter("speechsegment"):
-        words: list[_Caption] = []
-        for word in _best_words(segment, path):
-            if words and word.end_s - words[0].start_s > MAX_CUE_S:
-                yield _joined(words)
-                words = []
-            words.append(word)
-        if words:
-            yield _joined(words)
-
-
-def _best_words(segment: Element, path: Path) -> Iterator[_Caption]:
-    """Yield the words, less fillers and the lesser alternatives, which share a word's times."""
-    previous = None
-    for word in segment.iterfind("word"):
-        try:
-            times = float(word.attrib["stime"]), float(word.attrib["dur"])
-        except (KeyError, ValueError):
-            times = math.nan, math.nan
-        text = tidy(unescape(word.text or ""))
-        if not math.isfinite(sum(times)):
-            raise InputError(f"{path}: the word {text!r} has no valid 'stime' and 'dur'. Add them.")
-        if times != previous and text and text[0] not in "{[":
-            yield _Caption(times[0], round(sum(times), 3), text)
-        previous = times
-
-
-def _joined(words: list[_Caption]) -> Cue:
-    text = re.sub(r" (?=[.,?!](?: |$))", "", " ".join(word.text for word in words))
-    return Cue(text, words[0].start_s, words[-1].end_s)

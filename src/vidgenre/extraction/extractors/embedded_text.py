@@ -1,4 +1,4 @@
-"""The text inside a media file: its tags and its subtitles."""
+"""The text inside a media file: its tags and its subtitles. And its length."""
 
 from __future__ import annotations
 
@@ -22,3 +22,14 @@ class Container(MediaExtractor):
             times_s=tuple(cue.start_s for cue in sample.subtitles),
             notes={"metadata": asdict(sample.metadata), "still": sample.duration_s is None},
         )
+
+
+@dataclass(frozen=True)
+class Duration(MediaExtractor):
+    """No parts, and the length in the note `seconds`, which is None for stills."""
+
+    def reading(self) -> Reading:
+        return Reading()
+
+    def extract(self, item: Item) -> Features:
+        return Features(notes={"seconds": item.sample(self.reading()).duration_s})
