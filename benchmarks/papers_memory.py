@@ -26,8 +26,8 @@ from vidgenre.learn.targets import Targets
 from vidgenre.model import describe, fit
 from vidgenre.model.recipes import read_recipe
 from vidgenre.networks import Runtime
-from vidgenre.papers.detection import Detection
-from vidgenre.papers.local_words import LocalWords
+from vidgenre.papers.extractors.detection import Detection
+from vidgenre.papers.extractors.local_words import LocalWords
 from vidgenre.records import Genre
 
 # The training videos of each genre, from Table 1 of the 2012 paper.

@@ -3,7 +3,7 @@ from support.input_files import touch, write
 
 from vidgenre.errors import InputError
 from vidgenre.inputs import read_qrels, read_run
-from vidgenre.papers.annotations import read_annotations
+from vidgenre.papers.detectors.annotations import read_annotations
 
 RELATIONS = "# rules\nDog implies animal\nanimal IMPLIES life\nlife\texcludes\tvoid\n"
 

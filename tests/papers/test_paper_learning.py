@@ -11,10 +11,10 @@ from vidgenre.learn.fusion import Member, keeping
 from vidgenre.learn.likelihood import probabilities
 from vidgenre.learn.metrics import mean_average_precision
 from vidgenre.learn.targets import Targets
-from vidgenre.papers.fixed_fusion import FixedFusion
-from vidgenre.papers.logistic import search_logistic
+from vidgenre.papers.fusions.fixed_fusion import FixedFusion
+from vidgenre.papers.fusions.logistic import search_logistic
+from vidgenre.papers.fusions.staged_fusion import StagedFusion
 from vidgenre.papers.sample_search import search_detectors, search_votes, vote_shares
-from vidgenre.papers.staged_fusion import StagedFusion
 
 MEMBERS = {
     "a": Member("frames", "low-level", 1, True),
@@ -25,7 +25,7 @@ MEMBERS = {
 }
 
 
-def lesson_of(videos, genres=4):
+def targets_of(videos, genres=4):
     rows = np.arange(videos)
     return Targets(np.eye(genres, dtype=bool)[rows % genres], rows, rows % 5, False)
 
@@ -39,7 +39,7 @@ def noisy_scores(targets, signals=(1, 1, 1, 1, 1), seed=0):
 
 
 def test_the_2011_runs_are_the_papers_weighted_averages():
-    targets = lesson_of(60)
+    targets = targets_of(60)
     s = noisy_scores(targets)
     means = (s["a"] + s["b"], s["c"], s["transcript"] + s["metadata"], *list(s.values())[3:])
     av, tv11, text, asr, metadata = (mean / mean.std(0).max() for mean in means)
@@ -59,13 +59,13 @@ def test_the_2011_runs_are_the_papers_weighted_averages():
 
 
 def test_a_run_that_no_channel_feeds_is_refused():
-    targets = lesson_of(20)
+    targets = targets_of(20)
     with pytest.raises(InputError, match="RUN1 reads transcript"):
         FixedFusion(run="RUN1").fit(noisy_scores(targets), {"a": MEMBERS["a"]}, targets)
 
 
 def test_the_first_fusion_is_scikit_learns_logistic_regression():
-    targets = lesson_of(100)
+    targets = targets_of(100)
     x = targets.labels + np.random.default_rng(0).normal(size=targets.labels.shape)
     ours, _ = search_logistic(x, targets, [0.3])
     theirs = LogisticRegression(C=0.3).fit(x, targets.labels.argmax(1)).predict_proba(x)
@@ -73,7 +73,7 @@ def test_the_first_fusion_is_scikit_learns_logistic_regression():
 
 
 def test_the_second_fusion_weighs_each_input_once_and_by_its_worth():
-    targets, fusion = lesson_of(200), StagedFusion()
+    targets, fusion = targets_of(200), StagedFusion()
     state = fusion.fit(noisy_scores(targets, (1, 1, 0, 0, 2)), MEMBERS, targets)
     low_level, _, transcript, metadata = state["all_weights"]
     assert min(low_level, metadata) > 0.5 > 0.2 > transcript
@@ -86,7 +86,7 @@ def test_the_second_fusion_weighs_each_input_once_and_by_its_worth():
 
 
 def test_a_genre_of_one_video_is_not_learned_upside_down():
-    usual = lesson_of(80, 3)
+    usual = targets_of(80, 3)
     labels = np.column_stack([usual.labels, np.arange(80) == 0])
     labels[0, :3] = False
     targets = Targets(labels, usual.groups, usual.folds, False)
@@ -94,7 +94,7 @@ def test_a_genre_of_one_video_is_not_learned_upside_down():
     for own in scores.values():
         own[0, 3] = own.min()
     state = StagedFusion().fit(scores, MEMBERS, targets)
-    fresh = lesson_of(80)
+    fresh = targets_of(80)
     logits = StagedFusion().terms(noisy_scores(fresh, seed=1), MEMBERS, state).logits()
     assert mean_average_precision(fresh.labels[:, 3:], logits[:, 3:]) > 0.7
 
@@ -102,7 +102,7 @@ def test_a_genre_of_one_video_is_not_learned_upside_down():
 @pytest.mark.parametrize("fusion", [StagedFusion(c=(0.1,)), FixedFusion()], ids=lambda f: f.kind)
 @given(videos=st.integers(0, 9), missing=st.floats(0, 1), seed=st.integers(0, 99))
 def test_a_missing_source_adds_nothing_and_breaks_nothing(fusion, videos, missing, seed):
-    targets, random = lesson_of(10), np.random.default_rng(seed)
+    targets, random = targets_of(10), np.random.default_rng(seed)
     scores = noisy_scores(targets, seed=seed)
     for own in scores.values():
         own[random.random(10) < missing] = np.nan
@@ -121,7 +121,7 @@ def test_votes_are_shares_of_top_responses():
 
 
 def test_a_videos_frames_never_span_folds():
-    targets, owners = lesson_of(60), np.repeat(np.arange(60), 5)
+    targets, owners = targets_of(60), np.repeat(np.arange(60), 5)
     # Each video has a look of its own that says nothing of its genre.
     looks = np.random.default_rng(0).normal(size=(60, 80)).astype("f4")
     found = search_votes(looks[owners], owners, targets, [1])

@@ -16,7 +16,7 @@ from vidgenre.extraction import Options, extract_all
 from vidgenre.inputs import read_examples
 from vidgenre.media import Decoder
 from vidgenre.model.recipes import read_recipe
-from vidgenre.papers import local_words
+from vidgenre.papers.extractors import local_words
 from vidgenre.store.feature_cache import Cache
 
 EIGHT = [*descriptors.FRAME_CHANNELS, *descriptors.SOUND_CHANNELS]

@@ -25,10 +25,22 @@ def train(
         Argument(
             metavar="INPUT",
             help="A manifest whose column `genre` names each item's concepts, or a folder whose "
-            "subfolders do.",
+            "subfolders do. With --annotate, any videos.",
         ),
     ],
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Save them here.")],
+    annotate: Annotated[
+        bool,
+        Option("--annotate", help="Have the image-text network mark the concepts in key frames."),
+    ] = False,
+    concepts: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The concepts to mark, in place of the built-in ones."),
+    ] = None,
+    marks: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Keep the key frames and their marks here, to correct them."),
+    ] = None,
     relations: Annotated[
         Path | None, Option(metavar="FILE", help='Lines of "A implies B" and "A excludes B".')
     ] = None,
@@ -41,15 +53,36 @@ def train(
     """Learn a detector for each concept of an annotated collection of images, shots or sounds."""
     with progress_bars() as progress:
         done = vidgenre.train_detectors(
-            annotated, output, relations=relations, recipe=recipe, progress=progress, **keywords
+            annotated,
+            output,
+            annotate=annotate,
+            concepts=concepts,
+            marks=marks,
+            relations=relations,
+            recipe=recipe,
+            progress=progress,
+            **keywords,
         )
     print_table(
-        ("Channel", "items", "concepts", "C", "cross-validated MAP"),
+        ("Channel", "items", "concepts", "C", "by chance", "cross-validated MAP"),
         [
-            (name, str(own.items), str(len(own.concepts)), f"{own.c:g}", f"{own.map:.3f}")
+            (
+                name,
+                str(own.items),
+                str(len(own.concepts)),
+                f"{own.c:g}",
+                f"{own.chance:.3f}",
+                f"{own.map:.3f}",
+            )
             for name, own in done.channels.items()
         ],
     )
+    kept = len(done.concepts)
+    say(f"{kept} of {kept + len(done.dropped)} concepts had enough examples.")
+    if annotate:
+        say("The marks are model-labelled, so MAP is the agreement with the image-text network.")
+    if marks:
+        say(f"To improve them, correct {marks / 'marks.csv'} and train on it without --annotate.")
     say(f"Saved the detectors in {output}.")
     if done.failed:
         raise Exit(1)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from vidgenre.model.recipes import Recipe
-from vidgenre.papers.bag_channels import WordChannel
-from vidgenre.papers.detector_channel import Detected
-from vidgenre.papers.staged_fusion import DETECTORS, LOW_LEVEL
+from vidgenre.papers.channels.bag_channels import WordChannel
+from vidgenre.papers.channels.detector_channel import Detected
+from vidgenre.papers.fusions.staged_fusion import DETECTORS, LOW_LEVEL
 from vidgenre.results import PaperTables
 
 _DIRECT, _DETECTED = "direct", "detectors"

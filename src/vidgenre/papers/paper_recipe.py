@@ -20,14 +20,14 @@ from vidgenre.model.channels import channel_kinds
 from vidgenre.model.channels.channel import Channel
 from vidgenre.model.channels.setup import Setup
 from vidgenre.model.recipes.recipe import Recipe, Use
-from vidgenre.papers.codebooks import fit_codebooks, sampled_files
-from vidgenre.papers.detector_channel import Detected
-from vidgenre.papers.detector_folder import load_detectors
-from vidgenre.papers.fitted import Fitted, words_of
-from vidgenre.papers.fixed_fusion import FixedFusion
+from vidgenre.papers.channels.detector_channel import Detected
+from vidgenre.papers.codebook_fitting import fit_codebooks, sampled_files
+from vidgenre.papers.detectors.detector_folder import load_detectors
+from vidgenre.papers.fitted_parts import FittedParts, words_of
+from vidgenre.papers.fusions.fixed_fusion import FixedFusion
+from vidgenre.papers.fusions.staged_fusion import StagedFusion
 from vidgenre.papers.map_tables import paper_tables
 from vidgenre.papers.paper_setup import PaperSetup
-from vidgenre.papers.staged_fusion import StagedFusion
 from vidgenre.records import Video
 from vidgenre.results import PaperTables
 
@@ -47,11 +47,11 @@ class PaperRecipe(Recipe):
     )
 
     setup: PaperSetup
-    fitted: Fitted = field(default_factory=Fitted, repr=False)
+    fitted: FittedParts = field(default_factory=FittedParts, repr=False)
 
     @classmethod
     def channel_kinds(cls) -> dict[str, type[Channel]]:
-        return channel_kinds() | channel_kinds(__package__)
+        return channel_kinds() | channel_kinds(f"{__package__}.channels")
 
     @cached_property
     def extractors(self) -> dict[str, Extractor]:
@@ -62,7 +62,7 @@ class PaperRecipe(Recipe):
 
     def selected(self, use: Use, detectors: str | Path | None) -> Self:
         """Leave out the channels that have no detectors, and say so."""
-        fitted = Fitted() if detectors is None else load_detectors(detectors, self)
+        fitted = FittedParts() if detectors is None else load_detectors(detectors, self)
         chosen = self.only(self.chosen(use))
         idle = [
             name
@@ -82,7 +82,7 @@ class PaperRecipe(Recipe):
         return replace(chosen.without(idle), fitted=fitted)
 
     def check_detectors(self, folder: str | Path) -> None:
-        own = Fitted.used_by(self.extractors.values()).banks
+        own = FittedParts.used_by(self.extractors.values()).banks
         if not own or not own.items() <= load_detectors(folder, self).banks.items():
             raise ModelError(
                 f"The model was not trained with the detectors in {folder}. It remembers its "
@@ -110,10 +110,10 @@ class PaperRecipe(Recipe):
         return replace(self.without(unfed), fitted=replace(self.fitted, codebooks=codebooks))
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        return Fitted.used_by(self.extractors.values()).to_arrays()
+        return FittedParts.used_by(self.extractors.values()).to_arrays()
 
     def with_arrays(self, arrays: Mapping[str, np.ndarray]) -> Self:
-        return replace(self, fitted=Fitted.from_arrays(arrays))
+        return replace(self, fitted=FittedParts.from_arrays(arrays))
 
     def paper_tables(
         self, channels: Mapping[str, float], combinations: Mapping[str, float], chance: float

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from vidgenre.descriptors import CODEBOOK_WORDS, SAMPLE_SIZE, SOUND_CHANNELS
 from vidgenre.model.channels.setup import Setup
-from vidgenre.papers.local_words import LocalWords
+from vidgenre.papers.extractors.local_words import LocalWords
 
 
 @dataclass(frozen=True)

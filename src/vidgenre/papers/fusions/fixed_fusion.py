@@ -11,7 +11,7 @@ import numpy as np
 from vidgenre.errors import InputError
 from vidgenre.learn.fusion import Fusion, Member, Scores, Terms, present
 from vidgenre.learn.targets import State, Targets
-from vidgenre.papers.staged_fusion import DETECTORS, LOW_LEVEL
+from vidgenre.papers.fusions.staged_fusion import DETECTORS, LOW_LEVEL
 
 Run = Literal["RUN1", "RUN3", "RUN4", "RUN5", "ALL", "ALL without metadata"]
 

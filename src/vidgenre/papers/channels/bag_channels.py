@@ -16,7 +16,7 @@ from vidgenre.learn.targets import State, Targets
 from vidgenre.model.channels.channel import Channel, SvmChannel
 from vidgenre.model.channels.setup import Setup
 from vidgenre.networks import Runtime
-from vidgenre.papers.local_words import MeanWords, scaled
+from vidgenre.papers.extractors.local_words import MeanWords, scaled
 from vidgenre.papers.paper_setup import paper_setup
 from vidgenre.papers.sample_search import search_votes, vote_shares
 from vidgenre.records import Genre

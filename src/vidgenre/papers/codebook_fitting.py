@@ -14,8 +14,8 @@ from vidgenre.extraction import Options, extract_all
 from vidgenre.features import Features
 from vidgenre.media import fingerprint
 from vidgenre.networks import Runtime, usable_cores
-from vidgenre.papers.descriptor_sample import DescriptorSample
-from vidgenre.papers.local_words import LocalWords, Plan
+from vidgenre.papers.extractors.descriptor_sample import DescriptorSample
+from vidgenre.papers.extractors.local_words import LocalWords, Plan
 from vidgenre.papers.paper_setup import CodebookSettings
 from vidgenre.records import Video
 from vidgenre.store.feature_cache import Cache

@@ -9,7 +9,7 @@ import numpy as np
 
 from vidgenre.extraction.extractors.extractor import Extractor, Item
 from vidgenre.features import Features
-from vidgenre.papers.local_words import Plan, described, reading_of
+from vidgenre.papers.extractors.local_words import Plan, described, reading_of
 
 
 @dataclass(frozen=True)

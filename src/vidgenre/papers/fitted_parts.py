@@ -11,19 +11,19 @@ import numpy as np
 from vidgenre.descriptors import Codebook
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.learn.svm import Linear
-from vidgenre.papers.detection import Bank, Detection
-from vidgenre.papers.local_words import LocalWords, MeanWords
+from vidgenre.papers.extractors.detection import Detection, DetectorBank
+from vidgenre.papers.extractors.local_words import LocalWords, MeanWords
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedParts:
     """Codebooks and banks of detectors, by the name of their descriptor."""
 
     codebooks: Mapping[str, Codebook] = field(default_factory=dict)
-    banks: Mapping[str, Bank] = field(default_factory=dict)
+    banks: Mapping[str, DetectorBank] = field(default_factory=dict)
 
     @classmethod
-    def used_by(cls, extractors: Iterable[Extractor]) -> Fitted:
+    def used_by(cls, extractors: Iterable[Extractor]) -> FittedParts:
         every = list(extractors)
         return cls(
             {words.channel: words.codebook for words in words_of(every) if words.codebook},
@@ -50,7 +50,7 @@ class Fitted:
         return {f"{part}/{key}": array for part, own in parts.items() for key, array in own.items()}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Fitted:
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> FittedParts:
         """Undo `to_arrays`, passing over any other arrays."""
         parts: dict[str, dict[str, dict[str, np.ndarray]]] = {"codebooks": {}, "detectors": {}}
         for path, array in arrays.items():
@@ -60,7 +60,7 @@ class Fitted:
         return cls(
             {name: Codebook.from_arrays(own) for name, own in parts["codebooks"].items()},
             {
-                name: Bank(tuple(json.loads(own.pop("concepts").tobytes())), Linear(**own))
+                name: DetectorBank(tuple(json.loads(own.pop("concepts").tobytes())), Linear(**own))
                 for name, own in parts["detectors"].items()
             },
         )

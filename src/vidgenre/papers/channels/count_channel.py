@@ -14,7 +14,7 @@ from vidgenre.features import Features
 from vidgenre.learn.targets import State
 from vidgenre.model.channels.channel import SvmChannel, unit
 from vidgenre.model.channels.setup import Setup
-from vidgenre.papers.word_counts import WordCounts
+from vidgenre.papers.extractors.word_counts import WordCounts
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

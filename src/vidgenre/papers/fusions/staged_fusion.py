@@ -12,7 +12,7 @@ from vidgenre.learn.fusion import Fusion, Member, Scores, Terms, present
 from vidgenre.learn.likelihood import probabilities
 from vidgenre.learn.svm import Linear
 from vidgenre.learn.targets import State, Targets
-from vidgenre.papers.logistic import fit_shared_weights, search_logistic
+from vidgenre.papers.fusions.logistic import fit_shared_weights, search_logistic
 
 LOW_LEVEL, DETECTORS = "low-level", "detectors"
 # A genre that the folds could hardly learn has nearly constant responses. Its deviation counts as

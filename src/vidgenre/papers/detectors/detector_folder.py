@@ -11,8 +11,8 @@ from typing import Any
 from vidgenre.descriptors import FRAME_CHANNELS, SOUND_CHANNELS
 from vidgenre.errors import ModelError
 from vidgenre.model.recipes.recipe import Recipe
-from vidgenre.papers.detector_channel import Detected
-from vidgenre.papers.fitted import Fitted
+from vidgenre.papers.channels.detector_channel import Detected
+from vidgenre.papers.fitted_parts import FittedParts
 from vidgenre.papers.paper_setup import PaperSetup, paper_setup
 from vidgenre.store.saved_folder import Format
 
@@ -20,16 +20,16 @@ FORMAT = Format("detectors", version=1, command="vidgenre detectors train")
 
 
 def save_detectors(
-    folder: Path, fitted: Fitted, setup: PaperSetup, quality: Mapping[str, Any]
+    folder: Path, fitted: FittedParts, setup: PaperSetup, notes: Mapping[str, Any]
 ) -> None:
-    content = {"settings": _settings(setup, fitted), "channels": quality}
+    content = {"settings": _settings(setup, fitted), **notes}
     FORMAT.save(folder, content, fitted.to_arrays())
 
 
-def load_detectors(folder: Path | str, recipe: Recipe) -> Fitted:
+def load_detectors(folder: Path | str, recipe: Recipe) -> FittedParts:
     """Read detectors with their codebooks, and refuse them if they do not fit a whole recipe."""
     content, arrays = FORMAT.load(Path(folder))
-    fitted = Fitted.from_arrays(arrays)
+    fitted = FittedParts.from_arrays(arrays)
     read = {c.descriptor for c in recipe.channels.values() if isinstance(c, Detected)}
     if not read & fitted.banks.keys():
         raise ModelError(
@@ -47,7 +47,7 @@ def load_detectors(folder: Path | str, recipe: Recipe) -> Fitted:
     return fitted
 
 
-def _settings(setup: PaperSetup, fitted: Fitted) -> dict[str, Any]:
+def _settings(setup: PaperSetup, fitted: FittedParts) -> dict[str, Any]:
     """Return the settings that change what a histogram means to these detectors."""
     names = ["codebooks.words", "codebooks.sigma_scale", "codebooks.square_root"]
     if fitted.banks.keys() & set(FRAME_CHANNELS):

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.collection import read_examples
 from vidgenre.inputs.columns import Columns
 from vidgenre.inputs.manifests import ANNOTATED, read_manifest, require_every_file
 from vidgenre.inputs.names import genre_key, usual_spellings
-from vidgenre.papers.relations import Relations
+from vidgenre.papers.detectors.relations import Relations
 from vidgenre.records import Video
-
-if TYPE_CHECKING:
-    import numpy as np
 
 PRESENT, ABSENT, UNJUDGED = 1, -1, 0
 
@@ -26,11 +25,13 @@ class Annotations:
 
     Attributes:
         matrix: int8 (videos, concepts): 1 present, -1 absent, 0 not judged.
+        model_labelled: whether `--annotate` has just made the marks.
     """
 
     videos: tuple[Video, ...]
     concepts: tuple[str, ...]
     matrix: np.ndarray
+    model_labelled: bool = False
 
 
 class _Item(NamedTuple):
@@ -49,8 +50,6 @@ def read_annotations(
     A concept that is neither listed nor follows from a relation is absent, unless the manifest
     has a column `absent`: then it is not judged.
     """
-    import numpy as np
-
     rules = Relations(relations and Path(relations))
     items, default = _items(Path(source), headings)
     usual = usual_spellings(name for i in items for name in (*i.present, *i.absent, *i.unjudged))
@@ -58,7 +57,10 @@ def read_annotations(
     names = rules.names | {keys[name]: spelling for name, spelling in usual.items()}
     given = {keys[name] for item in items for name in item.present}
     if not given:
-        raise InputError(f"{source} marks no concept as present. List them in a column 'genre'.")
+        raise InputError(
+            f"{source} marks no concept as present. List them in a column 'genre', "
+            "put each concept's items in a subfolder, or have a network mark them with --annotate."
+        )
     listed = sorted(rules.spread(given, set())[0].union(keys.values()))
     columns = {key: column for column, key in enumerate(listed)}
     matrix = np.full((len(items), len(columns)), default, dtype=np.int8)
@@ -79,7 +81,7 @@ def read_annotations(
 def _items(source: Path, headings: Columns | None) -> tuple[list[_Item], int]:
     """Return the items, and the value of a concept that an item does not list."""
     if source.is_dir():
-        examples = read_examples(source)
+        examples = read_examples(source, labelled=False)
         return [_Item(e.video, e.video.id, list(e.genres), [], []) for e in examples], ABSENT
     table, entries = read_manifest(source, ANNOTATED.headed(headings))
     require_every_file(entries)

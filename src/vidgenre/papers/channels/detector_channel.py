@@ -14,8 +14,8 @@ from vidgenre.features import Features
 from vidgenre.learn.targets import State
 from vidgenre.model.channels.channel import SvmChannel, unit
 from vidgenre.model.channels.setup import Setup
-from vidgenre.papers.bag_channels import WordChannel
-from vidgenre.papers.detection import Detection
+from vidgenre.papers.channels.bag_channels import WordChannel
+from vidgenre.papers.extractors.detection import Detection
 from vidgenre.papers.paper_setup import paper_setup
 
 _NAMED = 2

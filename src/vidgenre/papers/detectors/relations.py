@@ -34,13 +34,10 @@ class Relations:
                     f"{path}, line {number}: {line[:80]!r} is not a relation. "
                     "Write 'A implies B' or 'A excludes B', and start a comment with '# '."
                 )
-            a, b = genre_key(parts[0]), genre_key(parts[2])
-            self.names.setdefault(a, parts[0])
-            self.names.setdefault(b, parts[2])
             if parts[1].lower() == "implies":
-                self._implies[a].add(b)
-                self._implied_by[b].add(a)
+                self.add_implication(parts[0], parts[2])
             else:
+                a, b = self._key(parts[0]), self._key(parts[2])
                 self._excludes[a].add(b)
                 self._excludes[b].add(a)
                 exclusions.append((number, a, b))
@@ -50,6 +47,20 @@ class Relations:
                     f"{path}, line {number}: {self.names[a]!r} and {self.names[b]!r} exclude "
                     "each other, yet one implies the other. Remove one of the relations."
                 )
+
+    def _key(self, name: str) -> str:
+        self.names.setdefault(key := genre_key(name), name)
+        return key
+
+    def add_implication(self, concept: str, implied: str) -> None:
+        a, b = self._key(concept), self._key(implied)
+        self._implies[a].add(b)
+        self._implied_by[b].add(a)
+
+    def implied_by(self, concepts: Iterable[str]) -> list[str]:
+        """Return the names of the further concepts that follow from these."""
+        keys = set(map(genre_key, concepts))
+        return [self.names[key] for key in sorted(_reach(keys, self._implies) - keys)]
 
     def spread(self, present: set[str], absent: set[str]) -> tuple[set[str], set[str]]:
         """Return all that is present and all that is absent. They overlap in a contradiction."""

@@ -10,12 +10,12 @@ import numpy as np
 from vidgenre.extraction.extractors.extractor import Extractor, Item
 from vidgenre.features import Features
 from vidgenre.learn.svm import Linear
-from vidgenre.papers.local_words import LocalWords, scaled
+from vidgenre.papers.extractors.local_words import LocalWords, scaled
 from vidgenre.store.files import digest
 
 
 @dataclass(frozen=True, eq=False)
-class Bank:
+class DetectorBank:
     """One channel's detectors: an SVM a concept. Banks with the same content are equal."""
 
     concepts: tuple[str, ...]
@@ -26,7 +26,7 @@ class Bank:
         return digest(*self.concepts, self.svms.weights.tobytes(), self.svms.bias.tobytes())
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Bank) and self.checksum == other.checksum
+        return isinstance(other, DetectorBank) and self.checksum == other.checksum
 
     def __hash__(self) -> int:
         return hash(self.checksum)
@@ -41,7 +41,7 @@ class Detection(Extractor):
 
     words: LocalWords
     square_root: bool
-    bank: Bank | None = None
+    bank: DetectorBank | None = None
 
     @cached_property
     def identity(self) -> str:

@@ -1,0 +1,1 @@
+"""The papers' channels: from one kind of feature to a score for each genre."""

@@ -1,0 +1,1 @@
+"""Semantic detectors: annotating a collection with concepts, training on it, and saving."""
