@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from vidgenre.library import Library
     from vidgenre.model import Model, load
     from vidgenre.model.spec import Spec
-    from vidgenre.papers.detector_training import train_detectors
+    from vidgenre.papers.detectors.detector_training import train_detectors
 
 # These load on first use, so that `vidgenre --help` does not wait for NumPy.
 _HOMES = {
@@ -47,7 +47,7 @@ _HOMES = {
     "suggest": "advice",
     "tag": "api.tagging",
     "train": "api.training",
-    "train_detectors": "papers.detector_training",
+    "train_detectors": "papers.detectors.detector_training",
 }
 
 __all__ = [
