@@ -142,9 +142,10 @@ def _videos(
                     prefix + name,
                     listing.folder / name,
                     metadata=beside.metadata(name),
-                    transcript=beside.transcript(name),
+                    transcript=transcript,
+                    transcript_was_found=transcript is not None,
                 )
-                for name in names
+                for name, transcript in zip(names, map(beside.transcript, names), strict=True)
             )
     return sorted(videos, key=lambda video: natural_key(video.id))
 

@@ -148,7 +148,8 @@ def with_sidecars(video: Video, locator: Locator) -> Video:
     transcript = video.transcript or beside.transcript(video.path.name)
     if (metadata, transcript) == (video.metadata, video.transcript):
         return video
-    return replace(video, metadata=metadata, transcript=transcript)
+    was_found = transcript != video.transcript
+    return replace(video, metadata=metadata, transcript=transcript, transcript_was_found=was_found)
 
 
 def _file(row: Row, column: str, locator: Locator) -> Path | None:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.extraction.extractors.embedded_text import Container, Duration
@@ -58,8 +57,8 @@ def written_speech(item: Item, recognition: Extractor) -> Sequence[Cue]:
     except InputError as error:
         item.report(str(error))
         return ()
-    if not (cues and video.path and video.transcript and _is_beside(video.transcript, video.path)):
-        return cues  # Only a person can have linked the two.
+    if not (cues and video.transcript and video.transcript_was_found):
+        return cues
     written, may_be_note = _features(cues), video.transcript.suffix.lower() == ".txt"
     if not (may_be_note or _is_sparse(written)):
         return cues
@@ -72,13 +71,6 @@ def _features(cues: Sequence[Cue]) -> Features:
     return Features(
         texts=tuple(cue.text for cue in cues), times_s=tuple(cue.start_s for cue in cues)
     )
-
-
-def _is_beside(transcript: Path, video: Path) -> bool:
-    """Whether a file lies where it would be found without anybody's naming it."""
-    if transcript.parent == video.parent and transcript.name.lower().startswith(video.stem.lower()):
-        return True
-    return transcript.suffix.lower() != ".txt" and video.parent in transcript.parents[:3]
 
 
 def _letters(speech: Features) -> bytes:
