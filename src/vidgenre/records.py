@@ -30,6 +30,7 @@ class Video:
         file_name: the name that the uploader gave the file, where `path` is a temporary copy.
         start_s, end_s: the part of the video or transcript that is meant; None for its own
             start or end.
+        transcript_was_found: nobody named `transcript`. It lay beside the video, and may be a note.
     """
 
     id: str
@@ -44,6 +45,7 @@ class Video:
     file_name: str = ""
     start_s: float | None = None
     end_s: float | None = None
+    transcript_was_found: bool = False
 
     def __post_init__(self) -> None:
         # Python callers also give tags as one text or a list, and paths as text.

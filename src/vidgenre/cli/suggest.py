@@ -77,7 +77,7 @@ def _row(example: Example, guess: Prediction | None, folder: Path | None) -> dic
         # Without a bar in the cell, a lone tag would be split at its commas.
         "tags": "|".join(video.tags) + ("|" if len(video.tags) == 1 else ""),
         "metadata": _spelled(sidecars[0] if sidecars else None, folder),
-        "transcript": _spelled(video.transcript, folder),
+        "transcript": "" if video.transcript_was_found else _spelled(video.transcript, folder),
         "uploader": video.uploader,
         "group": video.group,
         "fold": example.fold,

@@ -36,7 +36,7 @@ def _row(example: Example) -> dict[str, str]:
         "tags": f"{tags}|" if len(video.tags) == 1 and set(tags) & set(",;") else tags,
         # Several sidecars were found beside the video, and will be again.
         "metadata": str(video.metadata[0]) if len(video.metadata) == 1 else "",
-        "transcript": str(video.transcript or ""),
+        "transcript": "" if video.transcript_was_found else str(video.transcript or ""),
         "uploader": video.uploader,
         "group": video.group,
         "fold": example.fold,

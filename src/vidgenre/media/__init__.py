@@ -5,14 +5,15 @@ Importing this package is cheap: FFmpeg, Pillow and NumPy load with the first de
 
 from __future__ import annotations
 
+from contextlib import closing
 from pathlib import Path
 
 from vidgenre.media.decoder import Decoder, child_command
-from vidgenre.media.source import fingerprint
+from vidgenre.media.source import fingerprint, naming_disk_errors, open_regular
 from vidgenre.media.stretch import WHOLE, Part
 from vidgenre.records import FramePlan, Sample, SoundPlan
 
-__all__ = ["Decoder", "child_command", "decode", "fingerprint"]
+__all__ = ["Decoder", "child_command", "container_tags", "decode", "fingerprint"]
 
 
 def decode(
@@ -35,3 +36,20 @@ def decode(
     from vidgenre.media.reading import read
 
     return read(path, frames, sound, subtitles, part)
+
+
+def container_tags(path: Path) -> dict[str, str]:
+    """Return all of a file's own tags, as a media server sees them. Never use them as input text.
+
+    Raises:
+        MediaError: the file cannot be opened.
+    """
+    from vidgenre.media.container import Container
+    from vidgenre.media.texts import all_tags
+
+    with (
+        naming_disk_errors(path),
+        open_regular(path) as file,
+        closing(Container(path, file)) as one,
+    ):
+        return all_tags(one)

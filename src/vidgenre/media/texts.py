@@ -36,13 +36,18 @@ _JUNK = re.compile(
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,200}>")
 
 
-def read_tags(media: Container) -> Metadata:
-    """Return the uploader's text. Only these few tags are read, so no label can slip in."""
+def all_tags(media: Container) -> dict[str, str]:
+    """Return the file's tags by their names in lower case, with its labels among them."""
     found = dict(media.av.metadata)
     if media.format == "ogg":  # It keeps the file's tags on its tracks.
         for stream in filter(None, (media.audio, media.video)):
             found |= stream.metadata
-    tags = {name.lower(): value for name, value in found.items()}
+    return {name.lower(): value for name, value in found.items()}
+
+
+def read_tags(media: Container) -> Metadata:
+    """Return the uploader's text. Only these few tags are read, so no label can slip in."""
+    tags = all_tags(media)
 
     def texts(*names: str) -> list[str]:
         values = (_tag_text(tags[name]) for name in names if name in tags)
