@@ -159,7 +159,7 @@ def test_undoing_retraces_every_state_and_counts_match_lists(library, steps):
         assert library.counts() == Counter(g for one in state[0] for g in one.genres or [""])
         try:
             if name == "label":
-                library.label({f"{values[0]}.mp4": values[1]})
+                library.label({f"{values[0]}.mp4": values[1]}, new_genres=False)
             else:
                 getattr(library, name)(*values)
             states.append(state)

@@ -1,68 +1,158 @@
-"""The records of `tag` as text, a piece a video."""
+"""Records as text, a piece a video, or as a workbook."""
 
 from __future__ import annotations
 
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+from typing import IO, TYPE_CHECKING, Any
 
 from vidgenre.cli.terminal import plain
+from vidgenre.errors import InputError
 from vidgenre.results import Evidence, Prediction
 from vidgenre.store.spreadsheet import as_text
 
+if TYPE_CHECKING:
+    from vidgenre.library import Hit
+
+Cell = str | float | None
+
 _WIDEST_ID, _WIDEST_GENRE, _LONGEST_QUOTE = 60, 30, 90
+_MOST_SHEET_ROWS = 1 << 20
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def jsonl(records: Iterable[Prediction]) -> Iterator[str]:
+@dataclass(frozen=True)
+class Layout:
+    """What a table must know before its first row, so that rows can stream.
+
+    Attributes:
+        genres: those with a column of scores.
+        own: attributes of a library's records, shown after the columns of `tag`.
+        carried: the headings of a manifest's own columns, and `cells` gives a record's.
+    """
+
+    ids: Iterable[str]
+    genres: Sequence[str]
+    own: Sequence[str] = ()
+    carried: Sequence[str] = ()
+    cells: Callable[[Any], Mapping[str, str]] = lambda _: {}
+
+
+def jsonl(records: Iterable[Prediction], layout: Layout) -> Iterator[str]:
     for record in records:
-        yield json.dumps(record.to_dict()) + "\n"
+        carried = {"columns": dict(layout.cells(record))} if layout.carried else {}
+        yield json.dumps(record.to_dict() | carried) + "\n"
 
 
-def table(
-    records: Iterable[Prediction], ids: Iterable[str], genres: Iterable[str], explain: bool
-) -> Iterator[str]:
-    """Lay out columns whose widths are known beforehand, so that rows can stream."""
+def json_array(lines: Iterable[str]) -> Iterator[str]:
+    yield "["
+    for number, line in enumerate(lines):
+        yield f"{',' if number else ''}\n{line.rstrip()}"
+    yield "\n]\n"
+
+
+def aligned(cells: Sequence[str], widths: Sequence[int]) -> str:
+    """Return a line of a table. The cells beyond `widths` are not padded."""
     from rich.cells import cell_len
 
-    def width(heading: str, texts: Iterable[str], most: int) -> int:
-        return min(most, max(cell_len(plain(text)) for text in (heading, *texts)))
+    pairs = zip_longest(map(plain, cells), widths)
+    padded = (c + " " * ((w or 0) - cell_len(c)) for c, w in pairs)
+    return "  ".join(padded).rstrip() + "\n"
 
-    widths = (width("video", ids, _WIDEST_ID), width("genre", genres, _WIDEST_GENRE), 10, 8, 0)
 
-    def row(*cells: str) -> str:
-        padded = (
-            c + " " * (w - cell_len(c)) for c, w in zip(map(plain, cells), widths, strict=True)
-        )
-        return "  ".join(padded).rstrip() + "\n"
+def width(heading: str, texts: Iterable[str], most: int = _WIDEST_ID) -> int:
+    from rich.cells import cell_len
 
-    yield row("video", "genre", "confidence", "decision", "used")
+    return min(most, max(cell_len(plain(text)) for text in (heading, *texts)))
+
+
+def table(records: Iterable[Prediction], layout: Layout, explain: bool) -> Iterator[str]:
+    with_by = "by" in layout.own
+    widths = [width("video", layout.ids), width("genre", layout.genres, _WIDEST_GENRE), 10, 8]
+    widths += [6] * with_by
+    yield aligned(("video", "genre", "confidence", "decision", *["by"] * with_by, "used"), widths)
     for one in records:
-        if one.status == "failed":
-            yield row(one.id, "-", "-", "failed", "")
-            continue
+        by = getattr(one, "by", "model")
         notes = [note for note in (one.reason, one.status) if note not in (None, "unsure", "ok")]
         used = " ".join([", ".join(one.used), *(f"({note})" for note in notes)]).strip()
-        shown = " | ".join(one.genres) if one.used else ""
-        yield row(one.id, shown or "-", f"{one.confidence:.0%}", one.decision, used)
+        cells: tuple[str, ...]
+        if by == "person":
+            cells = (" | ".join(one.genres) or "none of these", "-", one.decision)
+        elif one.status == "failed":
+            cells, used = ("-", "-", "failed"), ""
+        else:
+            shown = " | ".join(one.genres) if one.used else ""
+            cells = (shown or "-", f"{one.confidence:.0%}", one.decision)
+        yield aligned((one.id, *cells, *[by] * with_by, used), widths)
         if explain and one.evidence:
-            yield "".join(f"    {plain(line)}\n" for line in _explanation(one.evidence))
+            for evidence in (one.evidence, *getattr(one.evidence, "others", ())):
+                yield "".join(f"    {plain(line)}\n" for line in _explanation(evidence))
 
 
-def spreadsheet(records: Iterable[Prediction], genres: Sequence[str]) -> Iterator[str]:
-    def row(*cells: str | float | None) -> str:
-        line = io.StringIO()
-        csv.writer(line).writerow(as_text(c) if isinstance(c, str) else c for c in cells)
-        return line.getvalue()
+def hit_table(hits: Sequence[Hit]) -> Iterator[str]:
+    genres = [" | ".join(one.genres) or "-" for one in hits]
+    widths = (width("video", (one.id for one in hits)), width("genre", genres, _WIDEST_GENRE), 5)
+    yield aligned(("video", "genre", "score", "match"), widths)
+    for one, genre in zip(hits, genres, strict=True):
+        match = "a copy" if one.copy else one.source
+        match += "" if one.time_s is None else f" at {_clock(one.time_s)}"
+        match += f': "{_shortened(one.passage)}"' if one.passage else ""
+        yield aligned((one.id, genre, f"{one.score:.1f}", match), widths)
 
+
+def rows(records: Iterable[Prediction], layout: Layout) -> Iterator[list[Cell]]:
+    """Yield a spreadsheet's header and rows."""
     fixed = ("id", "path", "status", "genres", "confidence", "decision", "used", "error")
-    yield row(*fixed, *(f"score:{genre}" for genre in genres))
+    ours = [*fixed, *(f"score:{genre}" for genre in layout.genres), "title", "reason", *layout.own]
+    taken = {*ours, "by", "row_key"}
+    yield [*ours, *(f"manifest:{h}" if h.strip().lower() in taken else h for h in layout.carried)]
     for one in records:
-        yield row(
+        yield [
             *(one.id, one.path, one.status, "|".join(one.genres)),
             *(one.confidence if one.scores else None, one.decision, "|".join(one.used), one.error),
-            *map(one.scores.get, genres),
-        )
+            *map(one.scores.get, layout.genres),
+            *(one.title, one.reason),
+            *(getattr(one, name) for name in layout.own),
+            *map(layout.cells(one).get, layout.carried),
+        ]
+
+
+def delimited(table: Iterable[Sequence[Cell]], separator: str = ",") -> Iterator[str]:
+    for cells in table:
+        line = io.StringIO()
+        guarded = (as_text(cell) if isinstance(cell, str) else cell for cell in cells)
+        csv.writer(line, delimiter=separator).writerow(guarded)
+        yield line.getvalue()
+
+
+def write_workbook(table: Iterable[Sequence[Cell]], file: IO[bytes]) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("videos")
+    sheet.freeze_panes = "B2"
+
+    def written(value: Cell) -> object:
+        if not isinstance(value, str) or not value:
+            return None if value == "" else value
+        text = _NOT_IN_XML.sub("\N{REPLACEMENT CHARACTER}", value)
+        cell = WriteOnlyCell(sheet, text.encode("utf-8", "backslashreplace").decode())
+        cell.data_type = "s"  # Or a leading "=" would make it a formula.
+        return cell
+
+    try:
+        for number, cells in enumerate(table):
+            if number == _MOST_SHEET_ROWS:
+                raise InputError(f"A workbook holds {number:,} rows at most. Write .csv instead.")
+            sheet.append([written(value) for value in cells])
+    finally:
+        book.save(file)  # It also removes the sheet's temporary file.
 
 
 def _explanation(evidence: Evidence) -> Iterator[str]:
@@ -80,9 +170,12 @@ def _explanation(evidence: Evidence) -> Iterator[str]:
     if evidence.words:
         yield "words     " + ", ".join(f"{w.text} ({w.effect:+.2f})" for w in evidence.words)
     for quote in evidence.quotes:
-        text = quote.text[:_LONGEST_QUOTE] + ("…" if len(quote.text) > _LONGEST_QUOTE else "")
         when = "" if quote.time_s is None else f" at {_clock(quote.time_s)}"
-        yield f'{quote.source:<10}"{text}"{when} ({quote.effect:+.2f})'
+        yield f'{quote.source:<10}"{_shortened(quote.text)}"{when} ({quote.effect:+.2f})'
+
+
+def _shortened(text: str) -> str:
+    return text[:_LONGEST_QUOTE] + ("…" if len(text) > _LONGEST_QUOTE else "")
 
 
 def _clock(time_s: float) -> str:

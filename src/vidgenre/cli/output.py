@@ -8,19 +8,47 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from enum import StrEnum
 from pathlib import Path
-from typing import IO
+from typing import IO, Annotated
 
 import typer
 
+from vidgenre.cli import formats
 from vidgenre.errors import InputError, SetupError
+from vidgenre.results import Prediction
 from vidgenre.store.files import replacing
 
 Write = Callable[[str], object]
 # As a shell reports a process that SIGPIPE ended.
 _PIPE_CLOSED = 141
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    TSV = "tsv"
+    XLSX = "xlsx"
+    JSON = "json"
+    JSONL = "jsonl"
+    TREC = "trec"
+
+
+Form = Annotated[
+    Format | None,
+    typer.Option(
+        "--format", case_sensitive=False, help="By default a table, or as FILE's name ends."
+    ),
+]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the results here.")
+]
+Explain = Annotated[bool, typer.Option("--explain", help="Show the evidence in the table.")]
+KeepColumns = Annotated[
+    bool, typer.Option("--keep-columns", help="Carry a manifest's own columns into the results.")
+]
 
 
 def check_place(output: Path | None, *others: str | Path | None) -> None:
@@ -33,21 +61,83 @@ def check_place(output: Path | None, *others: str | Path | None) -> None:
         raise InputError(f"{output} is named twice, and would be overwritten. Choose another file.")
 
 
+def chosen_format(form: Format | None, output: Path | None) -> Format:
+    """Return the format that was asked for, else the one that the file's name promises."""
+    ending = output.suffix.lower()[1:] if output else ""
+    if not form and ending in ("xls", "xlsm", "ods", "numbers", "html", "parquet", "xml", "pdf"):
+        raise InputError(f"Cannot write {output}. End its name in .csv, .xlsx, .json or .jsonl.")
+    form = form or next((known for known in Format if known == ending), Format.TABLE)
+    if form == Format.XLSX and (output is None or str(output) == "-"):
+        raise InputError("A workbook needs a file. Add -o FILE.xlsx.")
+    return form
+
+
+def write_records(
+    records: Iterable[Prediction],
+    layout: formats.Layout,
+    form: Format,
+    output: Path | None,
+    *,
+    explain: bool = False,
+    run: str = "vidgenre",
+) -> None:
+    """Write records as they come. `run` names them in TREC's format."""
+    match form:
+        case Format.TABLE:
+            write_all(formats.table(records, layout, explain), output)
+        case Format.TREC:
+            from vidgenre.evaluation.runs import run_lines
+
+            write_all(run_lines(records, layout.genres, run), output)
+        case _:
+            write_table(formats.rows(records, layout), formats.jsonl(records, layout), form, output)
+
+
+def write_table(
+    rows: Iterable[Sequence[formats.Cell]], lines: Iterable[str], form: Format, output: Path | None
+) -> None:
+    """Write `rows` for a spreadsheet's format, and the JSON `lines` for any other."""
+    if form == Format.XLSX:
+        assert output
+        with _reporting(output), _opened(output) as file:
+            formats.write_workbook(rows, file)
+    elif form in (Format.CSV, Format.TSV):
+        separator = "," if form == Format.CSV else "\t"
+        write_all(formats.delimited(rows, separator), output, for_spreadsheet=True)
+    else:
+        write_all(formats.json_array(lines) if form == Format.JSON else lines, output)
+
+
+def write_all(pieces: Iterable[str], path: Path | None, *, for_spreadsheet: bool = False) -> None:
+    with writing(path, for_spreadsheet=for_spreadsheet) as write:
+        for piece in pieces:
+            write(piece)
+
+
 @contextmanager
 def writing(path: Path | None, *, for_spreadsheet: bool = False) -> Iterator[Write]:
     """Yield a function that writes text. Files and pipes get UTF-8."""
-    try:
+    with _reporting(path):
         if path is None or str(path) == "-":
             if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
                 sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
             yield _write_and_flush
             return
-        # A device or a pipe, such as /dev/null, must be written to and not replaced.
-        special = path.exists() and not path.is_file()
-        with path.open("wb") if special else _spooled(path) as file:
+        with _opened(path) as file:
             if for_spreadsheet:
                 file.write(codecs.BOM_UTF8)  # Without it, Excel misreads accents.
             yield lambda text: file.write(text.encode("utf-8", "backslashreplace"))
+
+
+def _opened(path: Path) -> AbstractContextManager[IO[bytes]]:
+    # A device or a pipe, such as /dev/null, must be written to and not replaced.
+    return path.open("wb") if path.exists() and not path.is_file() else _spooled(path)
+
+
+@contextmanager
+def _reporting(path: Path | None) -> Iterator[None]:
+    try:
+        yield
     except BrokenPipeError:  # The reader has had enough, as `head` does.
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or Python's last flush would complain.
         raise typer.Exit(_PIPE_CLOSED) from None

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,13 +10,13 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 import vidgenre
+from vidgenre.cli import formats
 from vidgenre.cli import options as shared
 from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.output import check_place, writing
 from vidgenre.errors import InputError
 from vidgenre.records import Example
 from vidgenre.results import Prediction
-from vidgenre.store.spreadsheet import as_text
 
 
 @shared.takes(shared.SPEC, shared.MACHINE)
@@ -99,8 +97,5 @@ def _table(rows: Sequence[dict[str, str]], separator: str) -> str:
         for name in rows[0]
         if name == "genre" or (all if name == "fold" else any)(row[name] for row in rows)
     ]
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=separator)
-    writer.writerow(columns)
-    writer.writerows([as_text(row[name]) for name in columns] for row in rows)
-    return text.getvalue()
+    cells = ([row[name] for name in columns] for row in rows)
+    return "".join(formats.delimited([columns, *cells], separator))

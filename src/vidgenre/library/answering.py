@@ -11,13 +11,16 @@ from contextlib import closing
 import numpy as np
 
 from vidgenre.extraction import Extracted, Options, extract_all
+from vidgenre.features import Features
+from vidgenre.library import embeddings
 from vidgenre.library.choosing_model import Choice, Scorer
-from vidgenre.library.database import Connection, Database, column
+from vidgenre.library.database import AMONG, Connection, Database, column, note
 from vidgenre.library.entries import Changes
 from vidgenre.library.identity import Collection
 from vidgenre.library.labelling import mark_series, settle
 from vidgenre.library.listing import stored_videos
 from vidgenre.library.scanning import content_of, index_title
+from vidgenre.library.series import series_of
 from vidgenre.model import predict
 from vidgenre.records import Video
 from vidgenre.results import Prediction
@@ -34,26 +37,36 @@ def answer_all(
     options: Options,
     changes: Changes,
     stop: threading.Event,
+    only: Sequence[int] | None = None,
 ) -> None:
-    """Answer for every video that is due. If the model changes meanwhile, begin again."""
+    """Answer for every video that is due. If the model changes meanwhile, begin again.
+
+    With `only`, answer for those of these videos that an earlier model has read.
+    """
     told = {*changes.added, *changes.returned, *(new for _, new in changes.moved)}
     scorer = None
     while scorer != (scorer := choice.scorer()) and not stop.is_set():
         with database.reading() as connection:
             # By number, which is random: those read so far are always a fair sample.
             query = "SELECT number FROM videos WHERE present AND (due OR scorer IS NOT ?)"
-            numbers = column(connection, f"{query} ORDER BY due DESC, number", scorer.number)
+            if only is None:
+                numbers = column(connection, f"{query} ORDER BY due DESC, number", scorer.number)
+            else:
+                query += f" AND NOT due AND status != 'failed' AND number {AMONG}"
+                numbers = column(connection, query, scorer.number, json.dumps(list(only)))
             videos = {n: collection.video(v) for n, v in stored_videos(connection, numbers).items()}
         with closing(_batches(numbers, videos, scorer, options, stop)) as batches:
             for batch in batches:
                 with database.writing() as connection:
+                    answered = [number for number, _, _ in batch]
+                    mark_series(connection, answered)  # A video may be leaving its series.
                     for number, one, record in batch:
                         change = _store(connection, collection, scorer, number, one, record)
                         if record.id not in told and change == "changed":
                             changes.changed.append(record.id)
                         changes.rescored += record.id not in told and change == "rescored"
-                    settle(connection, [number for number, _, _ in batch])
-                    mark_series(connection, [number for number, _, _ in batch])
+                    settle(connection, answered)
+                    mark_series(connection, answered)
                 if choice.scorer() != scorer:
                     break
 
@@ -89,7 +102,8 @@ def _store(
 ) -> str:
     """Keep an answer, and return whether the video was `changed`, `rescored`, or neither."""
     query = "SELECT * FROM videos JOIN details USING (number) WHERE number = ?"
-    row = connection.execute(query, (number,)).fetchone()
+    if (row := connection.execute(query, (number,)).fetchone()) is None:
+        return ""
     earlier = json.loads(row["answer"])
     # An export touches a video's sidecar, but changes nothing that the model reads.
     read = digest(one.content, *(text for part in one.features.values() for text in part.texts))
@@ -100,22 +114,26 @@ def _store(
         "error": record.error,
         "reason": record.reason,
         "read": read,
+        "own": {"genres": record.genres, "confidence": record.confidence, "reason": record.reason},
     }
     scores = np.array(list(record.scores.values())).tobytes()
     connection.execute(
         "UPDATE details SET answer = ?1, own_scores = ?2, scores = ?2 WHERE number = ?3",
         (json.dumps(answer), scores, number),
     )
+    series = series_of(note(connection, "series"), row["key"], one.video.group, one.video.uploader)
     content = content_of(collection, one.video, one.content) if one.content else row["content"]
     connection.execute(
-        "UPDATE videos SET (scorer, status, suggested, accepted, confidence, content, due) = "
-        "(?, ?, ?, ?, ?, ?, 0) WHERE number = ?",
+        "UPDATE videos SET (scorer, status, suggested, accepted, confidence, content, series, due) "
+        "= (?, ?, ?, ?, ?, ?, ?, 0) WHERE number = ?",
         (
             *(scorer.number, record.status, json.dumps(record.genres if record.used else [])),
-            *(record.decision == "accept", record.confidence, content, number),
+            *(record.decision == "accept", record.confidence, content, series, number),
         ),
     )
     index_title(connection, number, row["name"], record.title)
+    found = {s: one.features.get(e, Features()) for s, e in scorer.embedders.items()}
+    embeddings.store(connection, number, scorer.model, found)
     if row["due"] and earlier.get("read") != read:
         return "changed"
     return "rescored" if row["scorer"] != scorer.number else ""

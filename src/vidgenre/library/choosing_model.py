@@ -7,6 +7,7 @@ import logging
 import threading
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, field, fields, is_dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,10 @@ import numpy as np
 
 from vidgenre.errors import ModelError
 from vidgenre.extraction import Options
+from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.inputs import read_genres
 from vidgenre.library.database import Connection, Database, column, note, scalar, set_note, storable
+from vidgenre.library.embeddings import embedders
 from vidgenre.library.labelling import settle
 from vidgenre.library.vocabulary import Vocabulary
 from vidgenre.model import Model, load, save
@@ -52,6 +55,10 @@ class Scorer:
     model: Model = field(compare=False)
     number: int
     edited: int
+
+    @cached_property
+    def embedders(self) -> dict[str, Extractor]:
+        return embedders(self.model)
 
 
 class Choice:
@@ -115,6 +122,13 @@ class Choice:
 
     def model(self, number: int) -> Model:
         return self._build(self.spec(), number, self.options())[0]
+
+    def saved(self, number: int) -> tuple[Model, int]:
+        """Return a model as it was trained, and the last action on genres that it takes in."""
+        spec = self.spec()
+        if number or not spec.model:
+            return self._build(spec, number, self.options())
+        return spec.resolve(self.options()), 0
 
     def _adopt(
         self,

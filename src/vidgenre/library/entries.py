@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
 from vidgenre.errors import InputError
+from vidgenre.inputs import genre_key
+from vidgenre.records import Genre
 from vidgenre.results import Prediction
+from vidgenre.store.files import digest
 
 Names = tuple[str, ...]
 Ref = int | str | Path
@@ -52,7 +56,87 @@ class Record(Prediction):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON record."""
-        return {k: v for k, v in Prediction.to_dict(self).items() if k not in _BOOKKEEPING}
+        record = {k: v for k, v in Prediction.to_dict(self).items() if k not in _BOOKKEEPING}
+        return record | {"row_key": self.row_key}
+
+    @property
+    def row_key(self) -> str:
+        state = "p" if self.by == "person" else self.decision[0]
+        return f"v{self.number:x}-{self.version}-{state}-{_genres_digest(self.genres)}"
+
+
+@dataclass(frozen=True, slots=True)
+class RowKey:
+    """What a row of a table said when it was written, so that a person's edits can be told."""
+
+    number: int
+    version: int
+    by_person: bool
+    accepted: bool
+    genres_digest: str
+
+    @classmethod
+    def parse(cls, text: str) -> RowKey | None:
+        found = re.fullmatch(r"v([0-9a-f]{1,13})-(\d{1,15})-([par])-([0-9a-f]{8})", text.lower())
+        if not found:
+            return None
+        return cls(int(found[1], 16), int(found[2]), found[3] == "p", found[3] != "r", found[4])
+
+    def has(self, genres: Iterable[str]) -> bool:
+        return _genres_digest(genres) == self.genres_digest
+
+
+def _genres_digest(genres: Iterable[str]) -> str:
+    return digest(*sorted(set(map(genre_key, genres))))[:8]
+
+
+@dataclass(frozen=True, slots=True)
+class Hit(Record):
+    """A video that a search found.
+
+    Attributes:
+        score: how far it stands out from the library's other videos; only its order matters.
+        source: `frames`, `speech` or `metadata`, whichever matched best.
+        time_s, passage: the moment and the words that matched, where there are any.
+        copy: it is the video that was asked about, in another file or encoding.
+    """
+
+    score: float = 0.0
+    source: str = ""
+    time_s: float | None = None
+    passage: str | None = None
+    copy: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """Videos that are alike, and that no genre of the list fits well.
+
+    Attributes:
+        ids, numbers: its videos, the most typical first.
+        words, concepts: what is read or heard, and what is seen, more here than elsewhere.
+        genre: a proposed row for the genre list.
+        nearest: the genre that the model gives them most often.
+        records: those of the first few videos.
+    """
+
+    ids: tuple[str, ...]
+    numbers: tuple[int, ...]
+    words: tuple[str, ...]
+    concepts: tuple[str, ...]
+    genre: Genre
+    nearest: str
+    records: tuple[Record, ...]
+
+    @property
+    def size(self) -> int:
+        return len(self.ids)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the JSON record."""
+        proposed = {"name": self.genre.name, "description": self.genre.description}
+        told = {"words": self.words, "concepts": self.concepts, "nearest": self.nearest}
+        return {"size": self.size, **told, "genre": proposed, "ids": self.ids}
 
 
 @dataclass(frozen=True, slots=True)

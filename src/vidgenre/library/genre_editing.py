@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from vidgenre.errors import InputError
@@ -16,6 +16,8 @@ from vidgenre.library.vocabulary import Vocabulary, key_of
 from vidgenre.records import Genre
 
 MOST_GENRES = 2000
+# A new genre whose name is this like a known one's is more likely a slip.
+_SLIP = 0.8
 _LONGEST_NAME, _LONGEST_DESCRIPTION = 200, 5000
 
 
@@ -23,21 +25,29 @@ def known(vocabulary: Vocabulary, name: str) -> str:
     """Return a genre's name as the list spells it."""
     if genre := vocabulary.genres.get(key_of(name)):
         return genre.name
-    near = nearest(vocabulary, name, 0.6)
+    near = _nearest(vocabulary.genres, name, 0.6)
     remedy = f"Did you mean {near!r}?" if near else "Choose one of the library's, or add it first."
     raise InputError(f"There is no genre {name[:_LONGEST_NAME]!r}. {remedy}")
 
 
-def nearest(vocabulary: Vocabulary, name: str, likeness: float) -> str | None:
-    near = difflib.get_close_matches(key_of(name)[:_LONGEST_NAME], vocabulary.genres, 1, likeness)
-    return vocabulary.genres[near[0]].name if near else None
+def _nearest(genres: Mapping[str, Genre], name: str, likeness: float) -> str | None:
+    near = difflib.get_close_matches(key_of(name)[:_LONGEST_NAME], genres, 1, likeness)
+    return genres[near[0]].name if near else None
 
 
-def spelled(vocabulary: Vocabulary, names: Iterable[str], *, new: bool) -> Names:
-    """Return a label's genres as the list spells them. With `new`, it may bring others in."""
+def spelled(vocabulary: Vocabulary, names: Iterable[str], *, new: bool | None) -> Names:
+    """Return a label's genres as the list spells them.
+
+    `new` says whether it may bring others in; None allows those that do not look like a slip.
+    """
     found = []
-    for name in names:
-        if new and key_of(name) not in vocabulary.genres:
+    for name in [names] if isinstance(names, str) else names:
+        if new is not False and key_of(name) not in vocabulary.genres:
+            if not new and (near := _nearest(vocabulary.genres, name, _SLIP)):
+                raise InputError(
+                    f"There is no genre {name[:_LONGEST_NAME]!r}. Did you mean {near!r}? "
+                    "If it is a new one, add --new-genres."
+                )
             vocabulary.genres[key_of(name)] = Genre(_new_name(vocabulary, name))
         found.append(known(vocabulary, name))
     return tuple(dict.fromkeys(found))

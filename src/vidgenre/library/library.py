@@ -4,38 +4,35 @@ from __future__ import annotations
 
 import builtins
 import json
-import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from filelock import FileLock, Timeout
-
 from vidgenre.errors import InputError
 from vidgenre.extraction import Extracted, Options, extract_all
-from vidgenre.inputs import read_videos
+from vidgenre.extraction.extractors.extractor import Extractor
+from vidgenre.inputs import Columns, read_columns, read_videos
 from vidgenre.inputs.folders import exists
-from vidgenre.library import genre_editing, labelling, listing, migration
-from vidgenre.library.answering import answer_all
+from vidgenre.library import feedback, genre_editing, labelling, listing, migration, watching
 from vidgenre.library.choosing_model import Choice
 from vidgenre.library.database import Connection, Database, note, scalar, set_note
 from vidgenre.library.entries import Action, Changes, LabelConflictError, Record, Ref
 from vidgenre.library.identity import Collection
+from vidgenre.library.label_files import LabelFile, Reading
 from vidgenre.library.labelling import person
 from vidgenre.library.listing import Filters, Order, Selection
 from vidgenre.library.manifest_writing import as_manifest
-from vidgenre.library.scanning import IsSettled, scan
+from vidgenre.library.scanning import IsSettled
+from vidgenre.library.syncing import Syncer
 from vidgenre.library.vocabulary import Vocabulary
 from vidgenre.model import Model, predict
 from vidgenre.model.spec import Spec
 from vidgenre.records import Example, Genre, Video
 from vidgenre.results import Prediction
-
-log = logging.getLogger(__name__)
 
 _PAGE = 500
 
@@ -58,10 +55,11 @@ class Library:
         prepare = partial(migration.prepare, folder=self.folder, collection=collection)
         self._database = Database(self.folder / "labels.sqlite", prepare)
         self._choice = Choice(self._database, self.folder / "models")
+        self._syncer = Syncer(self._database, collection, self._choice)
         if not str(input) or not (exists(self.source) or self.exists):
             read_videos([input])  # It words the error.
         if self.exists:
-            self._check_collection()
+            self._syncer.check_collection()
 
     def __enter__(self) -> Library:
         return self
@@ -93,96 +91,60 @@ class Library:
 
     # Keeping up
 
-    def sync(
-        self,
-        *,
-        forget: bool = False,
-        stop: threading.Event | None = None,
-        is_settled: IsSettled | None = None,
-        **keywords: Any,
-    ) -> Changes:
+    def sync(self, *, stop: threading.Event | None = None, **keywords: Any) -> Changes:
         """Find what is new, changed, moved or missing, and bring every answer up to date.
 
         Args:
-            forget: start from the default options, not from the remembered ones.
             stop: set it to end early. What was read is kept.
-            is_settled: for `watch`. Videos that failed are then tried again only if they change.
-            keywords: the fields of `Spec` and of `Options`, as for `tag`. They are remembered.
+            keywords: the fields of `Spec` and of `Options`, as for `tag`; `series` (`uploaders`,
+                `folders` or `none`); and `timeline`. They are remembered, and laid over those
+                remembered before unless `forget` is true.
         """
-        stop = stop or threading.Event()
-        # A wrong INPUT must not leave a library behind.
-        examples = [] if self.exists else self._read_collection(keywords, forget)
-        with self._sole_reader(stop) as ours:
-            if not ours:
-                return Changes()
-            examples = examples or self._read_collection(keywords, forget)
-            options = self._choice.choose(keywords, forget=forget)
-            changes = scan(self._database, self._collection, examples, options, is_settled)
-            del examples
-            with self._database.writing() as connection:
-                set_note(connection, "base", str(self._collection.base))
-                set_note(connection, "synced", True)
-                if not is_settled:  # The cause may have passed, as a busy disk does.
-                    connection.execute("UPDATE videos SET due = 1 WHERE status = 'failed'")
-            return self._answer(options, changes, stop)
+        return self._counted(self._syncer.sync(keywords, stop or threading.Event(), None))
+
+    def watch(
+        self,
+        *,
+        interval_s: float = 60.0,
+        settle_s: float = 5.0,
+        stop: threading.Event | None = None,
+        **keywords: Any,
+    ) -> Iterator[Changes]:
+        """Sync whenever the collection changes, and at least every `interval_s`, until stopped.
+
+        A file is read once it has not changed for `settle_s`.
+        """
+        stop, progress = stop or threading.Event(), keywords.pop("progress", None)
+        self.choose(**{k: v for k, v in keywords.items() if k not in ("series", "timeline")})
+
+        def once(is_settled: IsSettled) -> Changes:
+            changes = self._syncer.sync(keywords | {"progress": progress}, stop, is_settled)
+            keywords.clear()  # They are remembered now, and a later choice must not be undone.
+            return self._counted(changes)
+
+        return watching.watch(once, self.source, self.folder, interval_s, settle_s, stop)
 
     def rescore(self, *, stop: threading.Event | None = None, **keywords: Any) -> Changes:
         """Renew the answers that another model, an edited genre or a label has made stale."""
-        stop = stop or threading.Event()
-        with self._sole_reader(stop) as ours:
-            return self._answer(self.options(**keywords), Changes(), stop) if ours else Changes()
+        self._require()
+        options = self.options(**keywords)
+        return self._counted(self._syncer.rescore(options, stop or threading.Event()))
 
-    def _answer(self, options: Options, changes: Changes, stop: threading.Event) -> Changes:
-        answer_all(self._database, self._collection, self._choice, options, changes, stop)
+    def refresh(self, numbers: Sequence[int]) -> None:
+        """Have the model in use answer for these videos now, ahead of a running `rescore`."""
+        self._syncer.refresh(numbers)
+
+    def _counted(self, changes: Changes) -> Changes:
         changes.failed, changes.videos = self.list(status="failed"), self.count()
         return changes
-
-    def _read_collection(self, keywords: Mapping[str, Any], forget: bool) -> builtins.list[Example]:
-        remembered = self.spec().columns if self.exists and not forget else None
-        try:
-            examples = read_videos([self.source], keywords.get("columns") or remembered)
-        except InputError as error:
-            if self.note("synced"):
-                raise InputError(f"{error} The library is left as it was.") from error
-            raise
-        self.set_note("manifest_genres", sorted({g for one in examples for g in one.genres}))
-        return examples
-
-    @contextmanager
-    def _sole_reader(self, stop: threading.Event) -> Iterator[bool]:
-        """Wait for any other sync to end. Yield False if told to stop meanwhile."""
-        with self._database.reading():
-            lock, told = FileLock(self.folder / "sync.lock", timeout=0.5), False
-        while not stop.is_set() and not lock.is_locked:
-            try:
-                lock.acquire()
-            except Timeout:
-                log.log(logging.DEBUG if told else logging.INFO, "Waiting for another sync to end.")
-                told = True
-        try:
-            yield lock.is_locked
-        finally:
-            lock.release()
-
-    def _check_collection(self) -> None:
-        """Keys are relative, so that a collection can move; but another's could match them."""
-        earlier, collection = Path(self.note("base") or self._collection.base), self._collection
-        if not exists(self.source):  # Its disk is not mounted, so it cannot say what it is.
-            if earlier == self.source.parent:
-                collection.base = earlier
-        elif _holds_anything(earlier) and not collection.base.samefile(earlier):
-            raise InputError(
-                f"{self.folder} is the library of the collection in {earlier}. Give each "
-                "collection its own --state; if this one has moved, rename the old folder."
-            )
 
     # The model
 
     def choose(self, *, forget: bool = False, **keywords: Any) -> None:
         """Remember options as `sync` does, without reading any video."""
-        if self._collection.base != self.source or not self.exists:
+        if self._collection.base != self.source:
             # With no other choice, a manifest's genres are the list.
-            self._read_collection(keywords, forget)
+            self._syncer.read_collection(keywords, forget)
         self._choice.choose(keywords, forget=forget)
 
     def spec(self) -> Spec:
@@ -224,6 +186,13 @@ class Library:
             raise InputError(f"There is no model {number}. Choose one of the library's.")
         self._choice.use(number)
 
+    def renamed(self, number: int) -> dict[str, str]:
+        """Return what each genre of a model is called now; "" if it was deleted."""
+        model, edited = self._choice.saved(number)
+        with self._database.reading() as connection:
+            vocabulary = Vocabulary(connection)
+            return {name: "".join(vocabulary.names([name], edited)) for name in model.names}
+
     def translate(self, record: Prediction) -> Prediction:
         """Apply the renamed, merged and deleted genres to an answer of the model in use."""
         edited = self._choice.scorer().edited
@@ -258,6 +227,16 @@ class Library:
             numbers = Selection(connection, self._collection, filters).numbers(order)
         pages = (numbers[start : start + _PAGE] for start in range(0, len(numbers), _PAGE))
         return (record for page in pages for record in self.records(page))
+
+    def ids(self, **filters: Unpack[Filters]) -> builtins.list[str]:
+        with self._reading() as connection:
+            numbers = Selection(connection, self._collection, filters).numbers()
+            return listing.read_ids(connection, self._collection, numbers)
+
+    def scored_genres(self) -> builtins.list[str]:
+        """Return the genres that the answers have scores for."""
+        with self._reading() as connection:
+            return listing.scored_genres(connection)
 
     def count(self, **filters: Unpack[Filters]) -> int:
         with self._reading() as connection:
@@ -326,40 +305,60 @@ class Library:
 
     def label(
         self,
-        labels: Mapping[Any, Iterable[str] | None],
+        labels: str | Path | Mapping[Any, Iterable[str] | None],
         *,
         who: str | None = None,
         seen: Mapping[Any, int] | None = None,
         sampled: Iterable[Ref] = (),
-        new_genres: bool = False,
+        new_genres: bool | None = None,
+        every_row: bool = False,
+        overwrite: bool = False,
+        columns: Columns | Sequence[str] | None = None,
     ) -> Action | None:
         """Label videos, as one action. Return it; None if there was nothing to do.
 
         Args:
-            labels: each video's genres, by its number, id or path. No genres is "none of these",
-                and None removes the label.
+            labels: a manifest or edited results; or each video's genres, by its number, id or
+                path. No genres is "none of these", and None removes the label.
             who: by default, the user's login.
             seen: the `version` of each video's record as the person saw it.
             sampled: those of the videos that were drawn at random.
-            new_genres: take genres that the library does not have yet.
+            new_genres: whether to take genres that the library lacks. By default they are taken,
+                unless they look like a slip for one that it has.
+            every_row: rows of results count whether or not they were changed.
+            overwrite: a table also replaces labels that were given after it was written.
+            columns: the table's own headings, as in `Spec`.
 
         Raises:
             LabelConflictError: a label has changed since it was seen. Nothing is saved.
         """
+        table = self._table(labels, columns) if isinstance(labels, str | Path) else None
         with self._writing() as connection:
             find = partial(listing.find, connection, self._collection)
             versions = {find(ref): version for ref, version in (seen or {}).items()}
             now = listing.read_records(connection, self._collection, [*versions])
             if stale := [one for one in now if one.version != versions[one.number]]:
                 raise LabelConflictError(stale, "Look again, and repeat yours if it still holds.")
-            spell = partial(genre_editing.spelled, Vocabulary(connection), new=new_genres)
-            given = {
-                find(ref): None if names is None else spell(_several(names))
-                for ref, names in labels.items()
-            }
+            if isinstance(labels, Mapping):
+                spell = partial(genre_editing.spelled, Vocabulary(connection), new=new_genres)
+                given = {find(ref): None if g is None else spell(g) for ref, g in labels.items()}
+            elif table:
+                reading = Reading(person(who), every_row, overwrite, new_genres)
+                given = table.labels(connection, self._collection, reading)
             if not given:
                 return None
             return labelling.add_labels(connection, given, person(who), set(map(find, sampled)))
+
+    def videos_in(
+        self, table: str | Path, columns: Columns | Sequence[str] | None = None
+    ) -> builtins.list[int]:
+        """Return the numbers of the videos that a manifest or some results name."""
+        with self._reading() as connection:
+            return self._table(table, columns).videos(connection, self._collection)
+
+    def _table(self, path: str | Path, columns: Columns | Sequence[str] | None) -> LabelFile:
+        self._require()
+        return LabelFile(Path(path), read_columns(columns))
 
     def skip(self, refs: Iterable[Ref], *, who: str | None = None) -> Action | None:
         """Pass videos over. One that has a label keeps it, and counts as checked."""
@@ -399,20 +398,57 @@ class Library:
 
     def examples(self) -> builtins.list[Example]:
         """Return the labelled videos to train on, with folds only if all have one."""
-        records = [*self.list(by="person"), *self.list(by="person", status="waiting")]
         with self._reading() as connection:
-            stored = listing.stored_videos(connection, [one.number for one in records])
-        own = [(stored[one.number], one.genres) for one in records if one.genres]
-        folded = all("fold" in video for video, _ in own)
-        return [
-            Example(self._collection.video(video), genres, video["fold"] if folded else "")
-            for video, genres in own
-        ]
+            found = [*self._labelled().values(), *feedback.examples(connection)]
+        return found if all(one.fold for one in found) else [replace(x, fold="") for x in found]
 
     def manifest(self) -> bytes:
         """Return the labels as CSV that `train` and `label` read, without files that are gone."""
-        there = (one for one in self.examples() if not one.video.path or exists(one.video.path))
-        return as_manifest(there)
+        labelled = self._labelled().items()
+        return as_manifest({k: x for k, x in labelled if not x.video.path or exists(x.video.path)})
+
+    def _labelled(self) -> dict[str, Example]:
+        """Return the collection's videos that have genres from a person, by their row keys."""
+        records = [*self.list(by="person"), *self.list(by="person", status="waiting")]
+        with self._reading() as connection:
+            stored = listing.stored_videos(connection, [one.number for one in records])
+        return {
+            one.row_key: Example(self._collection.video(video), one.genres, video.get("fold", ""))
+            for one in records
+            if one.genres and (video := stored[one.number])
+        }
+
+    # Feedback from a site
+
+    def extractors(self) -> builtins.list[Extractor]:
+        """Return what to extract from an upload, to answer for it and later to train on it."""
+        model, spec = self.model(), self.spec()
+        trained = [] if spec.model else spec.chosen_recipe().extractors.values()
+        return [*dict.fromkeys([*model.extractors, *trained])]
+
+    def keep_answer(self, upload: Extracted) -> str:
+        """Keep an upload's features for a week, and return the id to give `feedback`."""
+        with self._writing() as connection:
+            return feedback.keep_answer(connection, upload)
+
+    def feedback(
+        self,
+        answer: str,
+        genres: Iterable[str],
+        *,
+        who: str | None = None,
+        new_genres: bool = False,
+    ) -> Action:
+        """Keep the genres that were finally chosen for an upload, as a label to train on."""
+        with self._writing() as connection:
+            names = genre_editing.spelled(Vocabulary(connection), genres, new=new_genres)
+            video = feedback.video_of(connection, answer)
+            return labelling.add_labels(connection, {video: names}, person(who))
+
+    def kept_features(self, extractors: Sequence[Extractor]) -> dict[str, Extracted]:
+        """Return the features of the feedback among `examples`, by id."""
+        with self._reading() as connection:
+            return feedback.features(connection, extractors)
 
     # Genres
 
@@ -442,14 +478,3 @@ class Library:
         """Take a genre out of the list and of every label. A label of it alone lapses."""
         with self._writing() as connection:
             return genre_editing.delete(connection, name, person(who))
-
-
-def _several(names: Iterable[str]) -> Iterable[str]:
-    return [names] if isinstance(names, str) else names
-
-
-def _holds_anything(folder: Path) -> bool:
-    """An empty folder may be where a disk used to be mounted."""
-    with suppress(OSError):
-        return any(folder.iterdir())
-    return False

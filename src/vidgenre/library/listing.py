@@ -14,7 +14,7 @@ import numpy as np
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.folders import fold
-from vidgenre.library.database import AMONG, Connection, column, scalar, storable
+from vidgenre.library.database import AMONG, Connection, column, note, scalar, storable
 from vidgenre.library.entries import Record, Ref
 from vidgenre.library.genre_editing import known
 from vidgenre.library.identity import NUMBER_BITS, Collection
@@ -238,6 +238,20 @@ def read_records(
 
     found = {row["number"]: record(row) for row in rows}
     return [found[number] for number in numbers if number in found]
+
+
+def read_ids(connection: Connection, collection: Collection, numbers: Sequence[int]) -> list[str]:
+    # With several paths, SQLite gives a JSON array and so leaves the text escaped.
+    query = "SELECT number, json_extract(video, '$.id', '$.named_by_path') FROM details"
+    rows = connection.execute(f"{query} WHERE number {AMONG}", (json.dumps(list(numbers)),))
+    found = {number: json.loads(pair) for number, pair in rows}
+    return [collection.id({"id": found[n][0], "named_by_path": found[n][1]}) for n in numbers]
+
+
+def scored_genres(connection: Connection) -> list[str]:
+    query = "SELECT genres, edited FROM scorers WHERE number = ?"
+    row = connection.execute(query, (note(connection, "scorer"),)).fetchone()
+    return list(Vocabulary(connection).names(json.loads(row[0]), row[1])) if row else []
 
 
 def stored_videos(connection: Connection, numbers: Sequence[int]) -> dict[int, dict[str, Any]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 from vidgenre.records import Example
 from vidgenre.store.spreadsheet import as_text
@@ -12,9 +12,14 @@ from vidgenre.store.spreadsheet import as_text
 _ALWAYS = ("id", "video", "genre")
 
 
-def as_manifest(examples: Iterable[Example]) -> bytes:
-    """Return CSV with absolute paths, so that it can be saved anywhere."""
-    rows = [_row(example) for example in examples]
+def as_manifest(examples: Mapping[str, Example]) -> bytes:
+    """Return CSV with absolute paths, so that it can be saved anywhere.
+
+    Each example goes by its row key.
+    """
+    rows = [_row(one) | {"row_key": key} for key, one in examples.items()]
+    if not all(row["fold"] for row in rows):
+        rows = [row | {"fold": ""} for row in rows]
     columns = list(dict.fromkeys([*_ALWAYS, *(k for row in rows for k in row if row[k])]))
     text = io.StringIO()
     writer = csv.writer(text)
@@ -40,4 +45,6 @@ def _row(example: Example) -> dict[str, str]:
         "uploader": video.uploader,
         "group": video.group,
         "fold": example.fold,
+        "start_s": "" if video.start_s is None else str(video.start_s),
+        "end_s": "" if video.end_s is None else str(video.end_s),
     }

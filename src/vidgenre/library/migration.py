@@ -57,6 +57,7 @@ def _fill(
     connection: Connection, old: dict[str, list[sqlite3.Row]], collection: Collection
 ) -> None:
     """Videos are known only by their keys, and count as missing until a sync finds them."""
+    set_note(connection, "migrated", True)
     connection.executemany("INSERT INTO models VALUES (?, ?)", map(tuple, old["models"]))
     connection.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?)", map(tuple, old["notes"]))
     # Added genres had no undo, so they belong to an action that no history shows.

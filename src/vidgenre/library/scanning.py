@@ -14,7 +14,16 @@ from pathlib import Path, PurePosixPath
 from vidgenre.errors import MediaError
 from vidgenre.extraction import Options
 from vidgenre.inputs.folders import natural_key
-from vidgenre.library.database import AMONG, Connection, Database, column, scalar, storable
+from vidgenre.library.database import (
+    AMONG,
+    Connection,
+    Database,
+    column,
+    note,
+    scalar,
+    set_note,
+    storable,
+)
 from vidgenre.library.entries import Changes
 from vidgenre.library.identity import Collection, insert_video
 from vidgenre.library.labelling import add_labels, mark_series, settle
@@ -76,9 +85,6 @@ def scan(
             same[known] = one
             if one.position and one.position != known.position:
                 reordered.append((one.position, known.number))
-        elif is_settled and not is_settled(one.key, one.stamp):
-            changes.unsettled.append(one.name)
-            same |= {known: one} if known else {}
         else:
             fresh.append(one)
 
@@ -93,6 +99,14 @@ def scan(
             one.content = content_of(collection, one.example.video)
             options.advance("Comparing files", done, len(fresh))
     pairs = _match(fresh, unmatched)
+    if is_settled:
+        # A file with the whole content of an earlier one has been moved, and need not be awaited.
+        moved = {one for one, known in pairs.items() if one.content == known.content}
+        waiting = {one for one in fresh if one not in moved and not is_settled(one.key, one.stamp)}
+        changes.unsettled = [one.name for one in fresh if one in waiting]
+        held = {pairs.pop(one) for one in waiting if one in pairs}
+        fresh = [one for one in fresh if one not in waiting]
+        unmatched = [one for one in unmatched if one not in held]
 
     with database.writing() as connection:
         connection.executemany("UPDATE videos SET position = ? WHERE number = ?", reordered)
@@ -179,8 +193,8 @@ def _copies(
     originals = {one.content: one for one in gone if one.content and one.number in decided}
     return [
         (one, originals.pop(one.content))
-        for one, now in same.items()
-        if one.content in originals and one.number not in decided and one.stamp == now.stamp
+        for one in same
+        if one.content in originals and one.number not in decided
     ]
 
 
@@ -232,6 +246,8 @@ def _apply(
             connection.execute(query, (json.dumps(stored), number))
         index_title(connection, number, one.name, one.example.video.title)
         numbers.append(number)
+    if numbers:
+        set_note(connection, "scans", note(connection, "scans", 0) + 1)
     settle(connection, numbers)
     mark_series(connection, numbers)
     if relabelled:

@@ -1,0 +1,145 @@
+"""`vidgenre label`."""
+
+from __future__ import annotations
+
+import json
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import vidgenre
+from vidgenre.cli import formats, libraries
+from vidgenre.cli import options as shared
+from vidgenre.cli import output as out
+from vidgenre.cli.console import say
+from vidgenre.cli.libraries import plural
+from vidgenre.errors import InputError
+
+if TYPE_CHECKING:
+    from vidgenre.library import Action
+
+_MOST_ACTIONS = 100
+
+
+@shared.takes(shared.COLUMNS)
+def label(
+    collection: libraries.Input,
+    labels: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[LABELS]...",
+            help="A manifest or edited results, - for standard input, or with --genre videos.",
+        ),
+    ] = None,
+    genre: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Give every video named this genre. May be repeated."),
+    ] = None,
+    none: Annotated[bool, Option("--none", help="Say that none of the genres fits them.")] = False,
+    remove: Annotated[bool, Option("--remove", help="Take their labels away.")] = False,
+    every_row: Annotated[
+        bool, Option("--all", help="Take every row of results, and not only the changed ones.")
+    ] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Also replace labels given since the table was written.")
+    ] = False,
+    new_genres: Annotated[
+        bool, Option("--new-genres", help="Take a new genre even if it looks like a misspelling.")
+    ] = False,
+    who: Annotated[
+        str | None, Option(metavar="NAME", help="Whose labels these are; by default your login.")
+    ] = None,
+    undo: Annotated[
+        bool, Option("--undo", help="Take back your last action, or --action.")
+    ] = False,
+    action: Annotated[int | None, Option(metavar="N", help="The action to undo.")] = None,
+    history: Annotated[
+        bool, Option("--history", help="List the latest actions, or those on one video.")
+    ] = False,
+    form: out.Form = None,
+    state: libraries.State = None,
+    **keywords: Any,
+) -> None:
+    """Give a library people's labels, which outrank the model's answers."""
+    labels = labels or []
+    if sum(map(bool, (genre, none, remove, undo, history))) > 1:
+        raise InputError("Give only one of --genre, --none, --remove, --undo and --history.")
+    if (not history and undo == bool(labels)) or (action and not undo):
+        raise InputError("Name a file of labels, or videos with --genre; or give --undo alone.")
+    with libraries.opened(collection, state) as library:
+        if history:
+            _show_history(library, labels[0] if labels else None, who, form)
+            return
+        before, new = {one.name for one in library.genres()}, new_genres or None
+        if undo:
+            undone = library.undo(action, who=who)
+            say(f"Undone: {undone.text}." if undone else "You have nothing to undo.")
+        elif genre or none or remove:
+            numbers = [n for one in labels for n in _videos(library, one, keywords["columns"])]
+            names = None if remove else [name for one in genre or () for name in one.split("|")]
+            _report(library.label(dict.fromkeys(numbers, names), who=who, new_genres=new))
+        else:
+            keywords |= {"every_row": every_row, "overwrite": overwrite, "new_genres": new}
+            for one in labels:
+                with _as_file(one) as path:
+                    _report(library.label(path, who=who, **keywords))
+        if added := [one.name for one in library.genres() if one.name not in before and not undo]:
+            say(f"New genres: {', '.join(added)}. The model learns them when you train it.")
+
+
+def _report(action: Action | None) -> None:
+    if action:
+        say(f"Saved: {plural(len(action.videos), 'label')}, as action {action.number}.")
+    else:
+        say("No label was changed. Of results, only edited rows count; see --all and --genre.")
+
+
+def _videos(library: vidgenre.Library, named: str, columns: list[str] | None) -> list[int]:
+    """Return the videos that a table lists, or the one video that is named."""
+    from vidgenre.inputs.kinds import MANIFESTS, suffix_of
+
+    if named != "-" and suffix_of(named) not in {*MANIFESTS, ".json"}:
+        return [library.get(named).number]
+    with _as_file(named) as path:
+        if named == "-":
+            head, *lines = path.read_text("utf-8", "surrogateescape").splitlines() or [""]
+            if not head or head.split("  ")[0] == "video" != head:  # Our table for the eye.
+                ids = (line.split("  ")[0] for line in lines)
+                return [library.get(one).number for one in ids if one]
+        return library.videos_in(path, columns)
+
+
+@contextmanager
+def _as_file(named: str) -> Iterator[Path]:
+    from vidgenre.inputs.text import MAX_TABLE_MB
+
+    if named != "-":
+        yield Path(named)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "standard input")
+        path.write_bytes(sys.stdin.buffer.read((MAX_TABLE_MB << 20) + 1))
+        yield path
+
+
+def _show_history(
+    library: vidgenre.Library, video: str | None, who: str | None, form: out.Format | None
+) -> None:
+    actions = library.history(video, who=who, limit=_MOST_ACTIONS)
+    rows = [("action", "when", "who", "what")]
+    rows += [(str(one.number), one.when, one.who, one.text) for one in actions]
+    if (form := out.chosen_format(form, None)) == out.Format.TABLE:
+        widths = [formats.width("", cells) for cells in zip(*rows, strict=True)]
+        out.write_all((formats.aligned(row, widths) for row in rows), None)
+    else:
+        records = (
+            asdict(one) | {"videos": [record.id for record in library.records(one.videos)]}
+            for one in actions
+        )
+        out.write_table(rows, (json.dumps(one) + "\n" for one in records), form, None)
