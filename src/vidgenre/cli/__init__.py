@@ -9,8 +9,21 @@ from typing import Annotated
 
 import typer
 
-from vidgenre.cli import cache, detectors, evaluate, export, extract, serve, suggest, tag, train
+from vidgenre.cli import (
+    cache,
+    detectors,
+    evaluate,
+    export,
+    extract,
+    label,
+    serve,
+    suggest,
+    sync,
+    tag,
+    train,
+)
 from vidgenre.cli.console import leaving_at_once, say, show_log
+from vidgenre.cli.list import list_videos
 from vidgenre.errors import VidgenreError
 
 app = typer.Typer(
@@ -22,6 +35,8 @@ app = typer.Typer(
 )
 for command in (
     tag.tag,
+    sync.sync,
+    label.label,
     train.train,
     evaluate.evaluate,
     suggest.suggest,
@@ -31,6 +46,7 @@ for command in (
 ):
     # Left to itself, the list of commands cuts each summary off at the end of its line.
     app.command(short_help=(command.__doc__ or "").partition("\n\n")[0])(command)
+app.command("list")(list_videos)
 app.add_typer(cache.app, name="cache")
 app.add_typer(detectors.app, name="detectors")
 

@@ -69,15 +69,10 @@ class Cache:
         if time.time() - used_s > _USE_NOTED_EVERY_S:
             with suppress(OSError):
                 os.utime(path)  # Pruning goes by last use.
-        arrays = safetensors.numpy.load(body)
-        texts, times_s, notes = json.loads(arrays.pop(_REST).tobytes())
-        return Features(arrays, tuple(texts), tuple(times_s), notes)
+        return from_bytes(body)
 
     def put(self, key: str, features: Features) -> None:
-        rest = json.dumps([features.texts, features.times_s, features.notes]).encode()
-        arrays = {name: np.ascontiguousarray(array) for name, array in features.arrays.items()}
-        body = safetensors.numpy.save({**arrays, _REST: np.frombuffer(rest, np.uint8)})
-        path = self._path(key)
+        body, path = to_bytes(features), self._path(key)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             # The checksum catches what a power cut leaves, so we need not wait for the disk.
@@ -132,6 +127,18 @@ class Cache:
             if name.fullmatch(path.name):
                 with suppress(FileNotFoundError):
                     yield path, path.stat()
+
+
+def to_bytes(features: Features) -> bytes:
+    rest = json.dumps([features.texts, features.times_s, features.notes]).encode()
+    arrays = {name: np.ascontiguousarray(array) for name, array in features.arrays.items()}
+    return safetensors.numpy.save({**arrays, _REST: np.frombuffer(rest, np.uint8)})
+
+
+def from_bytes(data: bytes) -> Features:
+    arrays = safetensors.numpy.load(data)
+    texts, times_s, notes = json.loads(arrays.pop(_REST).tobytes())
+    return Features(arrays, tuple(texts), tuple(times_s), notes)
 
 
 def _user_folder() -> Path:
