@@ -1,0 +1,150 @@
+"""`vidgenre timeline`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import vidgenre
+from vidgenre.cli import options as shared
+from vidgenre.cli.console import Tally, progress_bars, say
+from vidgenre.cli.output import check_place, writing
+from vidgenre.errors import InputError
+from vidgenre.records import Video
+from vidgenre.results import SHORTEST_SEGMENT_S, Timeline
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSONL = "jsonl"
+    VTT = "vtt"
+    FFMETADATA = "ffmetadata"
+    EDL = "edl"
+
+
+# The formats that hold one file's segments, and how such a file's name ends.
+_ENDINGS = {Format.VTT: ".chapters.vtt", Format.FFMETADATA: ".ffmetadata", Format.EDL: ".edl"}
+_BY_SUFFIX = {f".{form}": form for form in Format} | {".ffmeta": Format.FFMETADATA}
+
+
+@shared.takes(shared.SPEC, shared.MACHINE)
+def timeline(
+    inputs: shared.Inputs,
+    form: Annotated[
+        Format | None,
+        Option(
+            "--format", case_sensitive=False, help="By default a table, or as FILE's name ends."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE|DIR",
+            help="Write the results here. A folder gets chapters or an EDL for each video.",
+        ),
+    ] = None,
+    beside: Annotated[
+        bool,
+        Option("--beside", help="Write chapters or an EDL beside each video that has none yet."),
+    ] = False,
+    skip: Annotated[
+        list[str] | None,
+        Option(metavar="GENRE", help="For an EDL: a genre to skip. Repeat it for more."),
+    ] = None,
+    shortest_s: Annotated[
+        float, Option("--shortest", metavar="SECONDS", help="The shortest segment.")
+    ] = SHORTEST_SEGMENT_S,
+    report: shared.Report = None,
+    **keywords: Any,
+) -> None:
+    """Give genres along each video, sound or transcript, as segments or chapters."""
+    from vidgenre.cli import segment_formats
+
+    form = _chosen_format(form, output, bool(skip))
+    videos, tally = vidgenre.find_videos(inputs, keywords["columns"]), Tally()
+    read = [*inputs, keywords["genres"], keywords["recipe"]]
+    read += [path for video in videos for path in (video.path, video.transcript, *video.metadata)]
+    places = _places(videos, form, output, beside, read)
+    check_place(report, *read, *places)
+    machine = shared.only(shared.MACHINE, keywords)
+    kept: list[Timeline] = []
+    with progress_bars() as progress:
+        model = vidgenre.get_model(progress=progress, **keywords)
+        as_text = segment_formats.for_players(form, model.genres, skip or [])
+        records = tally.count(
+            vidgenre.iter_timelines(
+                videos, model=model, shortest_s=shortest_s, progress=progress, **machine
+            )
+        )
+        if report:
+            records = segment_formats.keeping(records, kept)
+        if as_text:
+            _write_each(records, places, as_text, keep_earlier=beside)
+        else:
+            with writing(output, for_spreadsheet=form == Format.CSV) as write:
+                for piece in segment_formats.listing(form, records, model.names):
+                    write(piece)
+        if report:
+            from vidgenre.report.timeline_page import write_timeline_report
+
+            write_timeline_report(report, kept, vidgenre.Options(progress=progress, **machine))
+    tally.finish()
+
+
+def _chosen_format(form: Format | None, output: Path | None, skips: bool) -> Format:
+    usual = Format.EDL if skips else Format.TABLE
+    form = form or _BY_SUFFIX.get(output.suffix.lower() if output else "", usual)
+    if skips != (form == Format.EDL):
+        raise InputError(
+            "--skip and --format edl go together: an EDL lists the genres to skip, "
+            "as in --format edl --skip advert."
+        )
+    return form
+
+
+def _places(
+    videos: Sequence[Video], form: Format, output: Path | None, beside: bool, read: list[Any]
+) -> list[Path | None]:
+    """Return the file, or each video's, that is to be written; None is standard output."""
+    if beside and (output or form not in _ENDINGS):
+        raise InputError("--beside needs --format vtt, ffmetadata or edl, and takes no --output.")
+    if form not in _ENDINGS or not (beside or (output and output.is_dir())):
+        if form in _ENDINGS and len(videos) > 1:
+            raise InputError(
+                f"The format {form} holds one video, and there are {len(videos)}. "
+                "Give --beside, or a folder that exists as --output."
+            )
+        check_place(output, *read)
+        return [output]
+    files = [video.path or video.transcript or Path(video.id) for video in videos]
+    places = [(output or file.parent) / (file.stem + _ENDINGS[form]) for file in files]
+    taken = {Path(path).resolve() for path in read if path and not beside}
+    for place in places:
+        if place.resolve() in taken:
+            raise InputError(
+                f"{place} would be written for two videos, or over an input. "
+                "Run those videos one at a time, each with its own --output."
+            )
+        taken.add(place.resolve())
+    return [*places]
+
+
+def _write_each(
+    records: Iterable[Timeline],
+    places: Sequence[Path | None],
+    as_text: Callable[[Timeline], str],
+    keep_earlier: bool,
+) -> None:
+    for record, place in zip(records, places, strict=False):
+        if keep_earlier and place and place.exists():
+            say(f"{place} is there already, and is kept. To replace it, use --output.", "yellow")
+        elif record.status != "failed":
+            with writing(place) as write:
+                write(as_text(record))

@@ -1,0 +1,81 @@
+"""Segments in the formats that players read. A genre's name stays text in each."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+from vidgenre.errors import InputError
+from vidgenre.inputs import genre_key
+from vidgenre.records import Genre
+from vidgenre.results import Segment
+
+# Kodi skips a commercial break once, and lets the viewer go back into it.
+COMMERCIAL_BREAK = 3
+_NO_GENRE = Segment(0, 0).label
+
+
+def webvtt(segments: Iterable[Segment]) -> str:
+    """Return WebVTT chapters, as a `<track kind="chapters">` reads them."""
+    cues = (
+        f"\n{number}\n{_clock(one.start_s)} --> {_clock(one.end_s)}\n"
+        f"{html.escape(_one_line(one.label), quote=False)}\n"
+        for number, one in enumerate(segments, 1)
+    )
+    return "WEBVTT\nKind: chapters\n" + "".join(cues)
+
+
+def ffmetadata(segments: Iterable[Segment]) -> str:
+    """Return FFmpeg's metadata file, with a chapter for each segment."""
+    chapters = (
+        "\n[CHAPTER]\nTIMEBASE=1/1000\n"
+        f"START={round(one.start_s * 1000)}\nEND={round(one.end_s * 1000)}\n"
+        f"title={_for_ffmpeg(one.label)}\n"
+        for one in segments
+    )
+    return ";FFMETADATA1\n" + "".join(chapters)
+
+
+def skipped_labels(genres: Sequence[Genre], names: Iterable[str]) -> set[str]:
+    """Return the genres that some typed names stand for, with their descendants."""
+    known = {genre_key(name): name for name in (_NO_GENRE, *(genre.name for genre in genres))}
+    found = set()
+    for typed in names:
+        for name in [typed] if genre_key(typed) in known else typed.split(","):
+            if genre_key(name) not in known:
+                listed = ", ".join(list(known.values())[:40])
+                raise InputError(
+                    f"--skip: {name!r} is not one of the genres. Choose from: {listed}"
+                )
+            found.add(known[genre_key(name)])
+    while children := {genre.name for genre in genres if genre.parent in found} - found:
+        found |= children
+    return found
+
+
+def edl(segments: Iterable[Segment], skipped: Collection[str]) -> str:
+    """Return an edit decision list, as comskip writes and Kodi reads it, that skips some genres."""
+    spans: list[list[float]] = []
+    for one in segments:
+        if not any(name in skipped for name in one.genres or [_NO_GENRE]):
+            continue
+        if not spans or spans[-1][1] != one.start_s:
+            spans.append([one.start_s, one.end_s])
+        spans[-1][1] = one.end_s
+    return "".join(f"{start_s:.2f}\t{end_s:.2f}\t{COMMERCIAL_BREAK}\n" for start_s, end_s in spans)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.replace("\0", " ").split())
+
+
+def _for_ffmpeg(text: str) -> str:
+    escaped = re.sub(r"[=;#\\]", r"\\\g<0>", _one_line(text))
+    # FFmpeg takes any backslash at the end of a line, even an escaped one, to join the next line.
+    return escaped + " " * escaped.endswith("\\")
+
+
+def _clock(time_s: float) -> str:
+    seconds, milliseconds = divmod(round(time_s * 1000), 1000)
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}.{milliseconds:03}"

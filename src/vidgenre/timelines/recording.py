@@ -1,0 +1,338 @@
+"""The features of one file's windows: from the cache, or else decoded and extracted."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left, insort
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+
+from vidgenre.extraction import Options
+from vidgenre.extraction.extractors.embedded_text import Container
+from vidgenre.extraction.extractors.extractor import Extractor, MediaExtractor, Reading
+from vidgenre.extraction.extractors.listening import PASS_S
+from vidgenre.extraction.extractors.recognition import Recognition
+from vidgenre.extraction.extractors.speech import Speech, written_speech
+from vidgenre.extraction.extractors.uploader_text import UploaderText
+from vidgenre.extraction.item import NotCachedError, VideoItem
+from vidgenre.features import Features
+from vidgenre.media import Decoder
+from vidgenre.media.source import past_the_end
+from vidgenre.media.stretch import Outline, Stretch, StretchPlan
+from vidgenre.model import Model
+from vidgenre.model.model import VideoFeatures
+from vidgenre.networks import Runtime, usable_cores
+from vidgenre.records import SAMPLE_RATE_HZ, SOURCES, Cue, Sample, Video
+from vidgenre.store.feature_cache import Cache
+from vidgenre.store.files import digest
+from vidgenre.timelines.boundaries import Signals
+from vidgenre.timelines.windows import PASSAGE_S, Window, in_order, on_grid, passages, pooled
+
+# What is decoded at a time. It bounds the memory, and what a killed run loses.
+STRETCH_S = 60.0
+# Raise this when the outline or the signals change.
+_VERSION = "1"
+_WAITING_WINDOWS = 32
+_JOINED_GAP_S = 8.0
+_CONTEXT_S = 20.0
+_SILENCE = 1e-4
+_HEARING = "hearing"  # The source of the windows that Whisper transcribes.
+
+
+@dataclass(frozen=True)
+class Workshop:
+    """What the files of a run share: one decoder, which feeds the networks' threads."""
+
+    cache: Cache
+    decoder: Decoder
+    runtime: Runtime
+    pool: Executor
+    options: Options
+
+
+class Recording:
+    """One file, read once through and then looked at more closely where it is asked.
+
+    Attributes:
+        start_s, end_s: what the timeline covers. They are equal if nothing has times.
+        cues: the timed speech.
+        whole: the features that speak for all of it: the uploader's text, stills, plain text.
+        found: the features of each window that has been looked at.
+        damage: what could not be read.
+    """
+
+    def __init__(self, video: Video, model: Model, workshop: Workshop) -> None:
+        self.video, self._shop = video, workshop
+        self._extractors = extractors_by_source(model)
+        within = [*_within(model.recipe.extractors[n] for n in _heard_channels(model))]
+        self._speech = [one for one in within if isinstance(one, Speech)]
+        recognition = next((one for one in within if isinstance(one, Recognition)), None)
+        self._extractors[_HEARING] = [recognition] if recognition else []
+        readings = (one.reading() for one in within if isinstance(one, MediaExtractor))
+        self._frame_plans = tuple(dict.fromkeys(r.frames for r in readings if r.frames))
+        self._item = VideoItem(
+            video, [], workshop.cache, workshop.decoder, workshop.runtime, lambda: True
+        )
+        self.damage = self._item.damage
+        self.found: dict[Window, VideoFeatures] = {}
+        self._seen: dict[str, list[Window]] = {source: [] for source in self._extractors}
+        self._waiting: deque[tuple[Window, Future[VideoFeatures]]] = deque()
+
+        self.title: str = self._item.features(UploaderText()).notes["title"]
+        cues = written_speech(self._item, recognition) if recognition else ()
+        self._outline = outline = self._read_outline(not cues and self._reads_own_subtitles())
+        is_plain = any(cue.start_s is None for cue in cues)
+        self.cues = [] if is_plain else in_order(cues or outline.subtitles)
+        untimed = {"metadata": True, "speech": is_plain, "frames": outline.duration_s is None}
+        self.whole = {
+            extractor: self._item.features(extractor)
+            for source in filter(untimed.get, untimed)
+            for extractor in self._extractors[source]
+        }
+        if cues or self.cues or not outline.has_sound:
+            self._extractors[_HEARING] = []
+        self.duration_s = outline.duration_s or (self.cues[-1].end_s if self.cues else 0) or 0.0
+        self.start_s, self.end_s = video.part[0], min(video.part[1], self.duration_s)
+        if self.start_s >= self.end_s > 0:
+            file = video.path or video.transcript or Path(video.id)
+            raise past_the_end(file, self.start_s, self.duration_s)
+        self.signals = Signals()
+
+    def read_through(self) -> None:
+        """Decode the file in one pass, and take a coarse look at every source."""
+        if self.has_times:
+            first, last = int(self.start_s / STRETCH_S), math.ceil(self.end_s / STRETCH_S)
+            stretches = []
+            for place in range(first, last):
+                self._shop.options.advance("Minutes read", place - first, last - first)
+                stretches.append(self._read_stretch(place * STRETCH_S))
+            self._collect()
+            self._shop.options.advance("Minutes read", last - first, last - first)
+            self.signals = Signals.joined(stretches, first * STRETCH_S)
+        heard = (self.found[w][e] for w in self._seen[_HEARING] for e in self._extractors[_HEARING])
+        self.cues += in_order(
+            Cue(*cue) for one in heard for cue in zip(one.texts, one.times_s, strict=True)
+        )
+        self.cues = [
+            c for c in self.cues if self.video.includes(c) and (c.start_s or 0) < self.end_s
+        ]
+        self.look(passages(self.cues, PASSAGE_S))
+        self.look(self.grid("sound", self.start_s, self.end_s, coarse=True))
+
+    @property
+    def has_times(self) -> bool:
+        """Whether there is a picture or a sound that runs in time, and not a transcript alone."""
+        return self._outline.duration_s is not None
+
+    def hears_sound(self) -> bool:
+        """Tell whether the model has made anything of the sound."""
+        return any(any(self.found[window].values()) for window in self._seen["sound"])
+
+    def grid(self, source: str, start_s: float, end_s: float, coarse: bool = False) -> list[Window]:
+        """Return the windows of frames or sound between two times, if the file has any."""
+        has = self._outline.has_picture if source == "frames" else self._outline.has_sound
+        start_s, end_s = max(start_s, self.start_s), min(end_s, self.end_s)
+        wanted = has and self._extractors[source]
+        return on_grid(source, start_s, end_s, self.duration_s, coarse=coarse) if wanted else []
+
+    def seen(self, source: str, start_s: float = 0.0, end_s: float = math.inf) -> list[Window]:
+        """Return, in order, the windows looked at so far whose middles lie between two times."""
+        windows, middle = self._seen[source], attrgetter("middle_s")
+        first, last = (bisect_left(windows, time_s, key=middle) for time_s in (start_s, end_s))
+        return windows[first:last]
+
+    def look(self, windows: Iterable[Window]) -> bool:
+        """Get these windows' features, and tell whether any of them is new."""
+        new = sorted({window for window in windows if window not in self.found})
+        for window in self._not_cached(w for w in new if w.source == "speech"):
+            self._submit(window, Stretch(), 0.0)
+        # Whether the sound is needed may depend on what the other sources hold around it.
+        for source in ("frames", "sound"):
+            for run in _runs(self._not_cached(w for w in new if w.source == source)):
+                self._decode(StretchPlan(run[0].start_s, run[-1].end_s), run)
+            self._collect()
+        return bool(new)
+
+    def _reads_own_subtitles(self) -> bool:
+        """Tell whether `tag` takes the file's subtitles for its speech. Forced ones are not."""
+        embedded = self._item.features(Container())
+        return bool(embedded) and any(self._item.features(s) is embedded for s in self._speech)
+
+    def _read_outline(self, subtitles: bool) -> Outline:
+        if not (path := self.video.path):
+            return Outline()
+
+        def read() -> Features:
+            one = self._shop.decoder.outline(path, subtitles)
+            cues = [(cue.text, cue.start_s, cue.end_s) for cue in one.subtitles]
+            facts = [one.duration_s, one.has_picture, one.has_sound]
+            return Features(notes={"facts": facts, "cues": cues, "damage": one.damage})
+
+        name = f"outline {subtitles}"
+        notes = (self._stored(name) or self._store(name, read())).notes
+        duration_s, has_picture, has_sound = notes["facts"]
+        return Outline(duration_s, has_picture, has_sound, tuple(Cue(*c) for c in notes["cues"]))
+
+    def _read_stretch(self, start_s: float) -> Mapping[str, np.ndarray]:
+        """Start on the first look at a stretch, and return its signals."""
+        end_s = min(start_s + STRETCH_S, self.duration_s)
+        windows = self.grid("frames", start_s, end_s, coarse=True)
+        if self._extractors[_HEARING]:
+            edges = [*np.arange(start_s, end_s, PASS_S).tolist(), end_s]
+            windows += [Window(a, b, _HEARING) for a, b in pairwise(edges)]
+        name, missing = f"signals {start_s}", self._not_cached(windows)
+        signals = self._stored(name)
+        if signals is None or missing:
+            stretch = self._decode(StretchPlan(start_s, end_s, signals=signals is None), missing)
+            if signals is None:
+                found = Features(stretch.signals, notes={"damage": stretch.damage})
+                signals = self._store(name, found)
+        return signals.arrays
+
+    def _keys(self, name: str) -> tuple[str, str]:
+        """As for an extractor: what is damaged is kept only until the file is touched."""
+        key = digest("timeline", _VERSION, name, self._item.fingerprint)
+        return key, digest(key, self._item.last_change)
+
+    def _stored(self, name: str) -> Features | None:
+        for key in self._keys(name):
+            if (entry := self._shop.cache.get(key)) is not None:
+                self._report([entry.notes["damage"]])
+                return entry
+        return None
+
+    def _store(self, name: str, entry: Features) -> Features:
+        self._shop.cache.put(self._keys(name)[bool(entry.notes["damage"])], entry)
+        self._report([entry.notes["damage"]])
+        return entry
+
+    def _report(self, damage: Iterable[str]) -> None:
+        self.damage += [problem for problem in damage if problem and problem not in self.damage]
+
+    def _not_cached(self, windows: Iterable[Window]) -> list[Window]:
+        """Take from the cache the windows that it has, and return the others."""
+        missing = []
+        for window in windows:
+            try:
+                self._keep(window, self._extract(window, self._known(window), None))
+            except NotCachedError:
+                missing.append(window)
+        return missing
+
+    def _decode(self, plan: StretchPlan, windows: Sequence[Window]) -> Stretch:
+        assert self.video.path
+        times_s = tuple(window.middle_s for window in windows if window.source == "frames")
+        sound = any(window.source != "frames" for window in windows)
+        plan = replace(
+            plan, times_s=times_s, frames=self._frame_plans, sound=sound, threads=usable_cores()
+        )
+        stretch = self._shop.decoder.stretch(self.video.path, plan)
+        for window in windows:
+            self._submit(window, stretch, plan.start_s)
+        return stretch
+
+    def _submit(self, window: Window, stretch: Stretch, start_s: float) -> None:
+        decoded = partial(_sample, window, stretch, start_s)
+        done = self._shop.pool.submit(self._extract, window, self._known(window), decoded)
+        self._waiting.append((window, done))
+        self._collect(leave=_WAITING_WINDOWS)
+
+    def _collect(self, leave: int = 0) -> None:
+        while len(self._waiting) > leave:
+            window, done = self._waiting.popleft()
+            self._keep(window, done.result())
+
+    def _keep(self, window: Window, features: VideoFeatures) -> None:
+        self._report(one.notes.get("damage", "") for one in features.values())
+        self.found[window] = features
+        insort(self._seen[window.source], window, key=attrgetter("middle_s"))
+
+    def _known(self, window: Window) -> dict[Extractor, Features]:
+        """Return what a window's extractors get when they ask for others' features."""
+        if window.source == "speech":
+            times_s = tuple(cue.start_s for cue in window.cues)
+            spoken = Features(texts=tuple(cue.text for cue in window.cues), times_s=times_s)
+            return dict.fromkeys(self._speech, spoken)
+        known: dict[Extractor, Features] = {}
+        if window.source == "sound":
+            for source in ("frames", "speech", "metadata"):
+                near = self.seen(source, window.start_s - _CONTEXT_S, window.end_s + _CONTEXT_S)
+                known |= dict.fromkeys(self._extractors[source], Features())
+                known |= pooled([self.found[one] for one in without_overlaps(near)])
+        return known
+
+    def _extract(
+        self, window: Window, known: VideoFeatures, decoded: Callable[[Reading], Sample] | None
+    ) -> VideoFeatures:
+        wanted = self._extractors[window.source]
+        item = self._item.window(window.name, wanted, known, decoded)
+        return {extractor: item.features(extractor) for extractor in wanted}
+
+
+def extractors_by_source(model: Model) -> dict[str, list[Extractor]]:
+    """Return what a model's channels read of each source."""
+    found: dict[str, dict[Extractor, None]] = {source: {} for source in SOURCES}
+    for name in _heard_channels(model):
+        found[model.recipe.channels[name].source][model.recipe.extractors[name]] = None
+    return {source: list(extractors) for source, extractors in found.items()}
+
+
+def without_overlaps(windows: Iterable[Window]) -> list[Window]:
+    """Drop each window that lies inside another, as a phrase does in its passage."""
+    kept: list[Window] = []
+    for window in sorted(windows, key=lambda window: (window.start_s, -window.end_s)):
+        if not kept or window.end_s > kept[-1].end_s:
+            kept.append(window)
+    return kept
+
+
+def _heard_channels(model: Model) -> list[str]:
+    return [name for name in model.recipe.channels if name not in model.muted]
+
+
+def _within(values: Iterable[object]) -> Iterator[Extractor]:
+    """Yield the extractors among some values, and all those that their settings hold."""
+    for value in values:
+        if isinstance(value, Extractor):
+            yield value
+            yield from _within(vars(value).values())
+        elif isinstance(value, tuple):
+            yield from _within(value)
+
+
+def _runs(windows: Sequence[Window]) -> list[list[Window]]:
+    """Group windows that lie close, so that each group is decoded in one go."""
+    runs: list[list[Window]] = []
+    for window in windows:
+        if (
+            not runs
+            or window.start_s - runs[-1][-1].end_s > _JOINED_GAP_S
+            or window.end_s - runs[-1][0].start_s > STRETCH_S
+        ):
+            runs.append([])
+        runs[-1].append(window)
+    return runs
+
+
+def _sample(window: Window, stretch: Stretch, start_s: float, reading: Reading) -> Sample:
+    """Return a window as if it were a whole file's sample; `start_s` is the stretch's."""
+    sample = Sample(duration_s=window.end_s, damage=stretch.damage)
+    if reading.frames and (window.middle_s, reading.frames) in stretch.frames:
+        frame = stretch.frames[window.middle_s, reading.frames]
+        sample = replace(sample, frames=(frame,), frame_times_s=(window.middle_s,))
+    if reading.sound and stretch.sound is not None:
+        first, last = (
+            round((s - start_s) * SAMPLE_RATE_HZ) for s in (window.start_s, window.end_s)
+        )
+        sound = stretch.sound[first:last]
+        if np.abs(sound).max(initial=0) > _SILENCE:
+            sample = replace(sample, windows=(sound,), window_starts_s=(window.start_s,))
+    return sample

@@ -1,0 +1,162 @@
+"""Finding the segments of files, on the stand-in networks."""
+
+import shutil
+import subprocess
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from support.collections import WORDS, pictures
+from support.media import cut_off, solid, write_sound, write_video
+
+import vidgenre
+from vidgenre import Example, InputError, Video
+from vidgenre.media import Decoder
+
+SEGMENTS = [(0, 21, ("red",)), (21, 65, ("blue",)), (65, 73, ()), (73, 95, ("green",))]
+
+
+def outline(timeline):
+    return [(round(s.start_s, 1), round(s.end_s, 1), s.genres) for s in timeline.segments]
+
+
+@pytest.fixture
+def plans(monkeypatch):
+    """The plans of the stretches that are decoded."""
+    asked, stretch = [], Decoder.stretch
+    monkeypatch.setattr(
+        Decoder, "stretch", lambda self, path, plan: asked.append(plan) or stretch(self, path, plan)
+    )
+    return asked
+
+
+def test_changes_fall_on_their_cuts_and_black_has_no_genre(programme, colour_model):
+    (found,) = vidgenre.timeline(programme, model=colour_model)
+    assert (found.status, found.duration_s, outline(found)) == ("ok", 95, SEGMENTS)
+    assert [segment.decision for segment in found.segments] == ["accept"] * 4
+    assert found.segments[2].scores == {}
+    assert sum(found.segments[0].scores.values()) == pytest.approx(1)
+    assert list(found.windows["frames"].times_s) == sorted(found.windows["frames"].times_s)
+
+
+@pytest.mark.parametrize("shortest_s", [10, 30, 500])
+def test_no_segment_is_too_short(programme, colour_model, shortest_s):
+    (found,) = vidgenre.timeline(programme, model=colour_model, shortest_s=shortest_s)
+    assert (found.segments[0].start_s, found.segments[-1].end_s) == (0, 95)
+    assert all(a.end_s == b.start_s for a, b in pairwise(found.segments))
+    assert min(s.end_s - s.start_s for s in found.segments) >= min(shortest_s, 95)
+
+
+def test_the_uploaders_text_counts_only_where_nothing_changes(programme, colour_model, tmp_path):
+    title = " ".join(WORDS["green"])
+    plain = write_video(tmp_path / "a.mp4", pictures("green", 1, 20), fps=1)
+    videos = [Video("mixed", programme, title), Video("plain", plain, title)]
+    mixed, plain = vidgenre.timeline(videos, model=colour_model)
+    assert outline(mixed) == SEGMENTS
+    assert mixed.segments[0].used == ("frames",)
+    assert [segment.used for segment in plain.segments] == [("frames", "metadata")]
+
+
+def test_a_part_keeps_the_files_times(programme, colour_model):
+    part, late = Video("a", programme, start_s=10, end_s=50), Video("b", programme, start_s=99)
+    part, late = vidgenre.timeline([part, late], model=colour_model)
+    assert outline(part) == [(10, 21, ("red",)), (21, 50, ("blue",))]
+    assert "starts at 99 s" in late.error
+
+
+def test_only_changes_are_looked_at_closely_and_nothing_twice(
+    programme, colour_model, tmp_path, plans
+):
+    first = vidgenre.timeline(programme, model=colour_model, cache=tmp_path)
+    assert [(p.start_s, p.end_s) for p in plans if p.signals] == [(0, 60), (60, 95)]
+    times_s = [time_s for plan in plans for time_s in plan.times_s]
+    assert len(times_s) == len(set(times_s))
+    assert [time_s for time_s in times_s if 15 < time_s < 27] == [19, 17, 21, 23, 25]
+    assert [time_s for time_s in times_s if 30 < time_s < 60] == [35, 43, 51, 59]
+    plans.clear()
+    assert vidgenre.timeline(programme, model=colour_model, cache=tmp_path) == first
+    assert not plans
+
+
+def test_a_stopped_run_resumes(programme, colour_model, tmp_path, plans):
+    def stop(stage, done, total):
+        if stage == "Minutes read" and done == 1:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        vidgenre.timeline(programme, model=colour_model, cache=tmp_path, progress=stop)
+    plans.clear()
+    (found,) = vidgenre.timeline(programme, model=colour_model, cache=tmp_path)
+    assert outline(found) == SEGMENTS
+    assert [plan.start_s for plan in plans if plan.signals] == [60]
+
+
+def test_bad_files_fail_alone(programme, colour_model, tmp_path):
+    (tmp_path / "a.mp4").write_text("no video")
+    (tmp_path / "words.txt").write_text("ocean and sapphire")
+    cut = cut_off(write_video(tmp_path / "b.mkv", pictures("red", 0, 60), fps=2))
+    untimed = Video("words", transcript=tmp_path / "words.txt")
+    found = vidgenre.timeline([tmp_path / "a.mp4", untimed, cut, programme], model=colour_model)
+    assert [one.status for one in found] == ["failed", "failed", "partial", "ok"]
+    assert "nothing in it has times" in found[1].error
+    assert [segment.genres for segment in found[2].segments] == [("red",)]
+    with pytest.raises(InputError, match="--shortest"):
+        vidgenre.timeline(programme, model=colour_model, shortest_s=float("nan"))
+
+
+def test_silence_in_a_sound_has_no_genre(tmp_path, colour_model):
+    noise = np.random.default_rng(0).normal(0, 0.1, 16_000 * 10)
+    path = write_sound(tmp_path / "a.wav", np.concatenate([noise, 0 * noise, noise]))
+    (found,) = vidgenre.timeline(path, model=colour_model, use="frames")
+    assert [(s.start_s, s.end_s, s.reason) for s in found.segments] == [
+        (0, 10, "nothing to judge by"),
+        (10, 20, "black, bars or silence"),
+        (20, 30, "nothing to judge by"),
+    ]
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs FFmpeg's test patterns")
+@pytest.mark.parametrize("pattern", ["smptebars", "smptehdbars", "pal100bars"])
+def test_bars_have_no_genre(tmp_path, colour_model, pattern):
+    sources = f"{pattern}=320x180:5:d=8[a];color=0x28c83c:320x180:5:d=12[b];[a][b]concat"
+    subprocess.run(["ffmpeg", "-v", "error", "-lavfi", sources, tmp_path / "a.mp4"], check=True)
+    (found,) = vidgenre.timeline(tmp_path / "a.mp4", model=colour_model)
+    assert outline(found) == [(0, 8, ()), (8, 20, ("green",))]
+
+
+def speech(genres, seed):
+    """Cues of three seconds, thirteen of each genre in turn."""
+    draw = np.random.default_rng(seed)
+    lines = [" ".join(draw.choice(WORDS[genre], 7)) for genre in genres for _ in range(13)]
+    return [(3 * place, 3 * place + 2.5, line) for place, line in enumerate(lines)]
+
+
+def write_subtitles(path, cues):
+    def clock(time_s):
+        return f"{time_s // 60:02.0f}:{time_s % 60:06.3f}"
+
+    blocks = (f"{clock(start)} --> {clock(end)}\n{text}\n" for start, end, text in cues)
+    path.write_text("WEBVTT\n\n" + "\n".join(blocks))
+    return path
+
+
+@pytest.fixture(scope="module")
+def spoken_parts(tmp_path_factory):
+    folder, examples = tmp_path_factory.mktemp("spoken"), []
+    for seed in range(6):
+        genres = np.random.default_rng(seed).permutation(list(WORDS)).tolist()
+        path = write_subtitles(folder / f"{seed}.vtt", speech(genres, seed))
+        for place, genre in enumerate(genres):
+            times = {"start_s": 39 * place, "end_s": 39 * place + 39}
+            examples.append(Example(Video(f"{seed}#{place}", transcript=path, **times), (genre,)))
+    return examples
+
+
+def test_speech_changes_on_a_cue_beside_the_file_or_in_it(spoken_parts, tiny, tmp_path):
+    model = vidgenre.train(spoken_parts, recipe=tiny, validate=False).model
+    cues = speech(["blue", "red"], 99)
+    beside = Video("beside", transcript=write_subtitles(tmp_path / "b.vtt", cues))
+    inside = write_video(tmp_path / "a.mkv", solid((0, 0, 0), 78), fps=1, subtitles=cues)
+    for found in vidgenre.timeline([beside, inside], model=model):
+        assert [segment.genres for segment in found.segments] == [("blue",), ("red",)]
+        assert found.segments[1].start_s == pytest.approx(39, abs=3)
