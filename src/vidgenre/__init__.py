@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 from vidgenre.errors import InputError, MediaError, ModelError, SetupError, VidgenreError
 from vidgenre.records import Example, Genre, Video
-from vidgenre.results import Evidence, Prediction
+from vidgenre.results import Evidence, Prediction, Segment, Timeline
 
 if TYPE_CHECKING:
     from vidgenre.advice import Advice, suggest
+    from vidgenre.api.along_time import iter_timelines, timeline
     from vidgenre.api.arguments import find_videos
     from vidgenre.api.evaluating import evaluate
     from vidgenre.api.tagging import extract, get_model, iter_tags, tag
@@ -42,10 +43,12 @@ _HOMES = {
     "find_videos": "api.arguments",
     "get_model": "api.tagging",
     "iter_tags": "api.tagging",
+    "iter_timelines": "api.along_time",
     "load": "model",
     "score_run": "evaluation.runs",
     "suggest": "advice",
     "tag": "api.tagging",
+    "timeline": "api.along_time",
     "train": "api.training",
     "train_detectors": "papers.detectors.detector_training",
 }
@@ -63,8 +66,10 @@ __all__ = [
     "ModelError",
     "Options",
     "Prediction",
+    "Segment",
     "SetupError",
     "Spec",
+    "Timeline",
     "Training",
     "Video",
     "VidgenreError",
@@ -73,10 +78,12 @@ __all__ = [
     "find_videos",
     "get_model",
     "iter_tags",
+    "iter_timelines",
     "load",
     "score_run",
     "suggest",
     "tag",
+    "timeline",
     "train",
     "train_detectors",
 ]

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from vidgenre.features import Features
 
 Status = Literal["ok", "partial", "failed"]
 Decision = Literal["accept", "review"]
+
+SHORTEST_SEGMENT_S = 5.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +85,49 @@ class Prediction:
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON record."""
         return asdict(self)
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    """A stretch of a file, judged as a video is. A blank one has no genres and no scores."""
+
+    start_s: float
+    end_s: float
+    genres: tuple[str, ...] = ()
+    scores: dict[str, float] = field(default_factory=dict)
+    decision: Decision = "review"
+    confidence: float = 0.0
+    used: tuple[str, ...] = ()
+    reason: str | None = None
+
+    @property
+    def label(self) -> str:
+        """What to call it in a chapter list."""
+        return " | ".join(self.genres) or "no genre"
+
+
+@dataclass(frozen=True, slots=True)
+class Timeline:
+    """One file's record; `docs/timeline.md` describes each field.
+
+    `windows` holds the embeddings of all the frames and passages that were looked at, by source,
+    for searching. It is not part of the JSON.
+    """
+
+    id: str
+    path: str | None
+    status: Status
+    error: str | None = None
+    title: str = ""
+    duration_s: float | None = None
+    segments: tuple[Segment, ...] = ()
+    windows: Mapping[str, Features] = field(default_factory=dict, repr=False, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the JSON record."""
+        names = ("id", "path", "status", "error", "title", "duration_s")
+        segments = [asdict(segment) for segment in self.segments]
+        return {**{name: getattr(self, name) for name in names}, "segments": segments}
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from vidgenre.cli import (
     suggest,
     sync,
     tag,
+    timeline,
     train,
 )
 from vidgenre.cli.console import leaving_at_once, say, show_log
@@ -35,6 +36,7 @@ app = typer.Typer(
 )
 for command in (
     tag.tag,
+    timeline.timeline,
     sync.sync,
     label.label,
     train.train,

@@ -9,17 +9,19 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
 from vidgenre.cli.terminal import plain
-from vidgenre.results import Prediction
+from vidgenre.results import Prediction, Timeline
 
 if TYPE_CHECKING:
     from rich.console import Console
 
     from vidgenre.extraction import Progress
+
+Counted = TypeVar("Counted", Prediction, Timeline)
 
 _INTERRUPTED = 130
 
@@ -99,7 +101,7 @@ class Tally:
     def __init__(self) -> None:
         self._counts: Counter[str] = Counter()
 
-    def count(self, records: Iterable[Prediction]) -> Iterator[Prediction]:
+    def count(self, records: Iterable[Counted]) -> Iterator[Counted]:
         for record in records:
             self._counts[record.status] += 1
             if record.error:

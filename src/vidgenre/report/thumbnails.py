@@ -93,11 +93,11 @@ def _pictures(request: FrameRequest, plan: FramePlan, decoder: Decoder) -> Pictu
     indices = [index for index in request.indices if index < len(frames)]
     indices = indices or [int(np.argmax([frame[::4, ::4].std() for frame in frames]))]
     return Pictures(
-        tuple(Thumbnail(_data_url(frames[i]), i, times_s[i] if times_s else None) for i in indices)
+        tuple(Thumbnail(data_url(frames[i]), i, times_s[i] if times_s else None) for i in indices)
     )
 
 
-def _data_url(frame: np.ndarray) -> str:
+def data_url(frame: np.ndarray) -> str:
     file = io.BytesIO()
     Image.fromarray(frame).save(file, "WEBP", quality=_QUALITY, method=2)
     return "data:image/webp;base64," + base64.b64encode(file.getvalue()).decode()
