@@ -16,13 +16,13 @@ from torch import Tensor
 
 from vidgenre.model.recipes import read_recipe
 from vidgenre.networks import Runtime
-from vidgenre.networks.arithmetic import Arithmetic
 from vidgenre.networks.layers import Linear
+from vidgenre.networks.precision import Precision
 
 FRAMES, TOKENS, WIDTH, HEADS, LAYERS, ROUNDS = 4, 196, 768, 12, 12, 12
 
 
-def product(shape: tuple[int, int], arithmetic: Arithmetic) -> Callable[[Tensor], Tensor]:
+def product(shape: tuple[int, int], arithmetic: Precision) -> Callable[[Tensor], Tensor]:
     if not arithmetic.eight_bit:
         return Linear(torch.randn(shape), torch.zeros(shape[0]), arithmetic)
     levels = torch.ops.onednn.qlinear_prepack(torch.randint(-99, 99, shape, dtype=torch.int8), None)

@@ -11,13 +11,13 @@ from support.speech import spoken
 
 from vidgenre.model.recipes import read_recipe
 from vidgenre.networks import Runtime
-from vidgenre.networks.arithmetic import Arithmetic
-from vidgenre.networks.sentences import SentenceEncoder
-from vidgenre.networks.siglip import ImageEncoder
+from vidgenre.networks.bert import BertText
+from vidgenre.networks.precision import Precision
+from vidgenre.networks.siglip import SiglipImages
 from vidgenre.networks.whisper import SoundEncoder
 
 NETWORKS = read_recipe("default").setup.networks
-EXACT = Arithmetic("cpu", torch.float32)
+EXACT = Precision("cpu", torch.float32)
 TEXT = "Wie man Brot bäckt: 焼きたてのパン, step by step"
 
 
@@ -40,10 +40,10 @@ def test_siglip():
     frames = [np.tile(frame, (5, 4, 1))[:224, :224] for frame in pictures("red", 0, count=2)]
     pixels = torch.tensor(np.array(frames)).permute(0, 3, 1, 2) / 127.5 - 1
     theirs = model.vision_model(pixels).pooler_output
-    assert cosines(ImageEncoder(NETWORKS.images, EXACT).embed(frames), theirs).min() > 0.9999
+    assert cosines(SiglipImages(NETWORKS.images, EXACT).embed(frames), theirs).min() > 0.9999
     assert cosines(Runtime().images(NETWORKS.images).embed(frames), theirs).min() > 0.995
-    if EXACT.fused:
-        quick = ImageEncoder(NETWORKS.images, replace(EXACT, eight_bit=True))
+    if EXACT.packed:
+        quick = SiglipImages(NETWORKS.images, replace(EXACT, eight_bit=True))
         merged = quick.embed(frames, merged=0.74)
         assert cosines(merged, theirs).min() > 0.98
         assert not np.allclose(merged, quick.embed(frames), atol=1e-4)
@@ -53,7 +53,7 @@ def test_siglip():
 
     tokenizer = reference(transformers.AutoTokenizer, NETWORKS.images)
     tokens = tokenizer(TEXT.lower(), padding="max_length", max_length=64, return_tensors="pt")
-    ours = Runtime().captions(NETWORKS.images).embed(TEXT)
+    ours = Runtime().captions(NETWORKS.images).embed([TEXT])
     assert cosines(ours, model.text_model(tokens.input_ids).pooler_output) > 0.999
 
 
@@ -61,7 +61,7 @@ def test_siglip():
 def test_the_sentence_encoder_in_every_number_format(dtype):
     model = reference(transformers.AutoModel, NETWORKS.sentences, dtype=torch.float32)
     tokens = reference(transformers.AutoTokenizer, NETWORKS.sentences)(TEXT, return_tensors="pt")
-    ours = SentenceEncoder(NETWORKS.sentences, Arithmetic("cpu", dtype)).embed(TEXT)
+    ours = BertText(NETWORKS.sentences, Precision("cpu", dtype)).embed([TEXT])
     assert cosines(ours, model(**tokens).last_hidden_state[:, 0]) > 0.999
 
 

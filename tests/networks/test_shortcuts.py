@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidgenre import InputError
-from vidgenre.networks import arithmetic
-from vidgenre.networks.arithmetic import Arithmetic, choose_arithmetic
+from vidgenre.networks import operators
 from vidgenre.networks.eight_bit import EightBitLinear, EightBitWeights
 from vidgenre.networks.layers import attend
 from vidgenre.networks.merging import merge
+from vidgenre.networks.precision import Precision, choose_precision
 from vidgenre.networks.transcriber import repeating
 
-needs_avx = pytest.mark.skipif(not Arithmetic("cpu", torch.float32).fused, reason="needs AVX2")
+needs_avx = pytest.mark.skipif(not Precision("cpu", torch.float32).packed, reason="needs AVX2")
 
 
 def normal(seed, *shape):
@@ -85,15 +85,15 @@ def test_the_nearest_tokens_merge_unless_they_are_much_attended_to():
 @needs_avx
 def test_the_format_follows_the_processor(monkeypatch):
     monkeypatch.delenv("VIDGENRE_DTYPE", raising=False)
-    monkeypatch.setattr(arithmetic, "_has_bfloat16", lambda: True)
-    assert choose_arithmetic("cpu") == Arithmetic("cpu", torch.bfloat16)
-    monkeypatch.setattr(arithmetic, "_has_bfloat16", lambda: False)
-    assert choose_arithmetic("cpu") == Arithmetic("cpu", torch.float32, eight_bit=True)
+    monkeypatch.setattr(operators, "has_bfloat16", lambda: True)
+    assert choose_precision("cpu") == Precision("cpu", torch.bfloat16)
+    monkeypatch.setattr(operators, "has_bfloat16", lambda: False)
+    assert choose_precision("cpu") == Precision("cpu", torch.float32, eight_bit=True)
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "DEFAULT")
-    assert choose_arithmetic("cpu") == Arithmetic("cpu", torch.float32)
+    assert choose_precision("cpu") == Precision("cpu", torch.float32)
     monkeypatch.setenv("VIDGENRE_DTYPE", "int8")
     with pytest.raises(InputError, match="AVX2"):
-        choose_arithmetic("cpu")
+        choose_precision("cpu")
 
 
 @pytest.mark.parametrize(

@@ -170,7 +170,7 @@ class VideoItem:
         if found is None:
             if keys and not self._may_compute():
                 raise NotCachedError(keys)
-            if keys and _runs_network(extractor):
+            if keys and _uses_number_format(extractor):
                 self.runtime.claim()  # The number format was a forecast until now.
                 keys = self._keys(extractor)
                 found = self._stored(keys)
@@ -212,7 +212,7 @@ class VideoItem:
         else:
             subject = extractor.subject(self)
             keys = [] if subject is None else [digest(extractor.identity, subject)]
-        if _runs_network(extractor):
+        if _uses_number_format(extractor):
             keys = [digest(key, self.runtime.number_format) for key in keys]
         return tuple(keys)
 
@@ -239,8 +239,11 @@ class VideoItem:
                 yield extractor
 
 
-def _runs_network(extractor: Extractor) -> bool:
-    return any(isinstance(setting, Checkpoint) for setting in vars(extractor).values())
+def _uses_number_format(extractor: Extractor) -> bool:
+    """Tell whether an extractor names a network, or says that its rounding follows theirs."""
+    return getattr(extractor, "uses_number_format", False) or any(
+        isinstance(setting, Checkpoint) for setting in vars(extractor).values()
+    )
 
 
 def _last_change(path: Path) -> str:

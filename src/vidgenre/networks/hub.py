@@ -5,13 +5,19 @@ from __future__ import annotations
 import json
 import logging
 import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from vidgenre.errors import SetupError
 
 log = logging.getLogger(__name__)
+
+WEIGHTS = "model.safetensors"
+_ANSWER_LIMIT_S = 10
 
 
 @dataclass(frozen=True)
@@ -27,33 +33,92 @@ class Checkpoint:
 
     def file(self, filename: str) -> Path:
         """Return the path of one of the model's files, downloading it on first use."""
+        if isinstance(found := self._on_disk(filename), Path):
+            return found
         if Path(self.name).is_absolute():
-            path = Path(self.name, filename)
-            if not path.is_file():
-                raise SetupError(f"The model folder {self.name} lacks {filename}; copy it there.")
-            return path
+            raise SetupError(f"The model folder {self.name} lacks {filename}; copy it there.")
+        # Asked first since it fails at once with no network, where a download tries for long.
+        if _size_on_hub(self, filename) is None:
+            raise SetupError(f"The model {self.name} has no {filename}; name another model.")
+        with self._hub() as hub:
+            return Path(hub.hf_hub_download(self.name, filename, revision=self.revision))
 
-        from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
+    def json(self, filename: str) -> Any:
+        """Return the content of one of the model's JSON files."""
+        path = self.file(filename)
+        try:
+            return json.loads(path.read_bytes())
+        except ValueError as error:
+            raise SetupError(
+                f"A file of {self.name} is damaged. Delete {path.resolve()} and run again."
+            ) from error
+
+    def has(self, filename: str) -> bool:
+        """Tell whether the model has a file, without fetching it."""
+        found = self._on_disk(filename)
+        return _size_on_hub(self, filename) is not None if found is None else bool(found)
+
+    def missing_bytes(self, filenames: Iterable[str]) -> int:
+        """Return the size of those of the files that are yet to be downloaded."""
+        missing = (name for name in set(filenames) if self._on_disk(name) is None)
+        return sum(_size_on_hub(self, name) or 0 for name in missing)
+
+    def fetch(self, filenames: list[str]) -> None:
+        """Download those of the files that are not here yet, and say first how much that is."""
+        if (megabytes := self.missing_bytes(filenames) / 1e6) >= 1:
+            log.info("Downloading %s MB of %s; this happens once.", f"{megabytes:,.0f}", self.name)
+        for name in filenames:
+            self.file(name)
+
+    def _on_disk(self, filename: str) -> Path | bool | None:
+        """Return a file's path, False if the model is known to have none, and else None."""
+        if Path(self.name).is_absolute():
+            return Path(self.name, filename).is_file() and Path(self.name, filename)
+        with self._hub() as hub:
+            found = hub.try_to_load_from_cache(self.name, filename, revision=self.revision)
+        return Path(found) if isinstance(found, str) else found and False
+
+    @contextmanager
+    def _hub(self) -> Iterator[Any]:
+        """Yield the hub's client, without its telemetry and with its errors in our words."""
+        import huggingface_hub
+        from huggingface_hub import constants, errors
 
         # The client has read its variables already, so it is told directly; its transfer
         # library, Xet, reads its own.
         constants.HF_HUB_DISABLE_TELEMETRY = True
         os.environ["HF_XET_TELEMETRY_ENABLED"] = "0"
         try:
-            found = try_to_load_from_cache(self.name, filename, revision=self.revision)
-            if isinstance(found, str):
-                return Path(found)
-            log.info("Downloading %s of %s; this happens once.", filename, self.name)
-            return Path(hf_hub_download(self.name, filename, revision=self.revision))
+            yield huggingface_hub
+        except (
+            errors.RepositoryNotFoundError,
+            errors.RevisionNotFoundError,
+            errors.HFValidationError,
+        ) as error:
+            raise SetupError(
+                f"huggingface.co offers no model {self.name} at the revision {self.revision}. "
+                "Check both in the recipe; a gated or private model needs HF_TOKEN."
+            ) from error
         except Exception as error:  # The client's errors share no narrower root.
             cause = str(error).partition("\n")[0] or type(error).__name__
             raise SetupError(
                 f"Cannot download the model {self.name} from huggingface.co ({cause}). Check the "
-                "network and the free disk space and run again, or copy the Hugging Face cache "
-                "folder (HF_HOME) from a machine that has the model."
+                "network and the free disk space and run again, or run `vidgenre download` on "
+                "another machine and copy its Hugging Face cache folder (HF_HOME)."
             ) from error
 
-    def json(self, filename: str) -> dict[str, Any]:
-        """Return one of the model's JSON files."""
-        content: dict[str, Any] = json.loads(self.file(filename).read_bytes())
-        return content
+
+@cache
+def _size_on_hub(checkpoint: Checkpoint, filename: str) -> int | None:
+    """Return a file's size in bytes, or None if the model has no such file."""
+    with checkpoint._hub() as hub:
+        url = hub.hf_hub_url(checkpoint.name, filename, revision=checkpoint.revision)
+        try:
+            return int(hub.get_hf_file_metadata(url, timeout=_ANSWER_LIMIT_S).size or 0)
+        except hub.errors.EntryNotFoundError:
+            # A download that fails so leaves a note on disk, by which we can tell when offline.
+            try:
+                hub.hf_hub_download(checkpoint.name, filename, revision=checkpoint.revision)
+            except hub.errors.EntryNotFoundError:
+                return None
+            return 0

@@ -10,8 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from vidgenre.networks.arithmetic import Arithmetic
 from vidgenre.networks.eight_bit import EightBitLinear, EightBitWeights
+from vidgenre.networks.precision import Precision
 from vidgenre.networks.weights import Weights
 
 Gelu = Literal["none", "tanh"]
@@ -24,23 +24,23 @@ class Linear:
     """x Wᵀ + b, and optionally GELU with the given approximation."""
 
     def __init__(
-        self, weight: Tensor, bias: Tensor, arithmetic: Arithmetic, gelu: Gelu | None = None
+        self, weight: Tensor, bias: Tensor, precision: Precision, gelu: Gelu | None = None
     ) -> None:
-        self._dtype, self._fused, self._gelu = arithmetic.dtype, arithmetic.fused, gelu
-        self._weight = weight.to(arithmetic.device, arithmetic.dtype)
-        self._bias = bias.to(arithmetic.device, arithmetic.dtype)
-        if self._fused:
+        self._dtype, self._packed, self._gelu = precision.dtype, precision.packed, gelu
+        self._weight = weight.to(precision.device, precision.dtype)
+        self._bias = bias.to(precision.device, precision.dtype)
+        if self._packed:
             self._weight = torch.ops.mkldnn._reorder_linear_weight(self._weight, 256)
 
     @classmethod
     def load(
-        cls, weights: Weights, *names: str, arithmetic: Arithmetic, gelu: Gelu | None = None
+        cls, weights: Weights, *names: str, precision: Precision, gelu: Gelu | None = None
     ) -> Linear:
-        return cls(*weights.linear(*names), arithmetic, gelu)
+        return cls(*weights.linear(*names), precision, gelu)
 
     def __call__(self, x: Tensor) -> Tensor:
         x = x.to(self._dtype)
-        if self._fused:
+        if self._packed:
             after: tuple[str, list[float], str]
             after = ("gelu", [], self._gelu) if self._gelu else ("none", [], "")
             y: Tensor = torch.ops.mkldnn._linear_pointwise(x, self._weight, self._bias, *after)
@@ -52,13 +52,13 @@ class Linear:
 def quickest_linear(
     weight: Tensor,
     bias: Tensor,
-    arithmetic: Arithmetic,
+    precision: Precision,
     gelu: Gelu | None = None,
     stepwise: bool = False,
 ) -> Callable[[Tensor], Tensor]:
     """Return a `Linear` or its 8-bit like. A `stepwise` one is given a few tokens at a time."""
-    if not arithmetic.eight_bit:
-        return Linear(weight, bias, arithmetic, gelu)
+    if not precision.eight_bit:
+        return Linear(weight, bias, precision, gelu)
     return (EightBitWeights if stepwise else EightBitLinear)(weight, bias, bool(gelu))
 
 
@@ -72,6 +72,13 @@ class Norm:
 
     def __call__(self, x: Tensor) -> Tensor:
         return F.layer_norm(x, self._scale.shape, self._scale, self._shift, self._epsilon)
+
+
+def rms_norm(x: Tensor) -> Tensor:
+    """Scale each row to a root mean square of 1, in float32."""
+    x = x.float()
+    squares = torch.linalg.vector_norm(x, dim=-1, keepdim=True).square_()
+    return x * squares.div_(x.shape[-1]).add_(1e-6).rsqrt_()
 
 
 def split_heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
@@ -126,17 +133,17 @@ class Block:
     """Self-attention, then a two-layer perceptron, each added to its input."""
 
     def __init__(
-        self, weights: Weights, name: str, layout: Layout, heads: int, arithmetic: Arithmetic
+        self, weights: Weights, name: str, layout: Layout, heads: int, precision: Precision
     ) -> None:
         def linear(*parts: str, gelu: Gelu | None = None) -> Callable[[Tensor], Tensor]:
             matrix, bias = weights.linear(*(f"{name}.{part}" for part in parts))
-            return quickest_linear(matrix, bias, arithmetic, gelu, layout.stepwise)
+            return quickest_linear(matrix, bias, precision, gelu, layout.stepwise)
 
         self.heads, self._norm_first = heads, layout.norm_first
         self.project, self.mix = linear(*layout.query_key_value), linear(layout.mix)
         self.widen, self.narrow = linear(layout.widen, gelu=layout.gelu), linear(layout.narrow)
         self.first_norm, self.second_norm = (
-            Norm(weights, f"{name}.{norm}", layout.epsilon, arithmetic.device)
+            Norm(weights, f"{name}.{norm}", layout.epsilon, precision.device)
             for norm in layout.norms
         )
 

@@ -5,42 +5,44 @@ from __future__ import annotations
 import re
 import threading
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from vidgenre.errors import InputError
 from vidgenre.networks.allocator import reuse_freed_arrays
+from vidgenre.networks.encoders import AudioEncoder, ImageEncoder, Role, TextEncoder, implementation
 from vidgenre.networks.hub import Checkpoint
 from vidgenre.networks.machine import likely_format, requested_format
 
 if TYPE_CHECKING:
-    from vidgenre.networks.arithmetic import Arithmetic
-    from vidgenre.networks.sentences import SentenceEncoder
-    from vidgenre.networks.siglip import CaptionEncoder, ImageEncoder
+    from vidgenre.networks.precision import Precision
     from vidgenre.networks.transcriber import Transcriber
     from vidgenre.networks.voice import VoiceDetector
     from vidgenre.networks.whisper import SoundEncoder
 
-Network = TypeVar("Network")
-
 _loaded: dict[Hashable, Any] = {}
 _locks: dict[Hashable, threading.Lock] = {}
 _thread = threading.local()
+# PyTorch's back end for Apple's GPUs crashes when several threads use it.
+_mps_thread = ThreadPoolExecutor(1, thread_name_prefix="vidgenre-mps")
 
 
 @dataclass(frozen=True)
 class Runtime:
-    """Hands out the networks, each loaded once a process.
+    """Hands out the networks, each fetched when first needed and loaded once a process.
 
     Attributes:
-        device: `auto` (a GPU if there is one), `cpu`, `cuda`, `cuda:N` or `mps`.
+        device: `auto` (a GPU if there is one that works), `cpu`, `cuda`, `cuda:N` or `mps`.
         threads: the cores that one call of a network may use.
+        progress: told a stage's name, the steps done and the steps in all, during long work.
         computed_in: the number format of features that another machine has computed.
     """
 
     device: str = "auto"
     threads: int = 1
+    progress: Callable[[str, int, int], None] | None = field(default=None, compare=False)
     computed_in: str | None = None
 
     def __post_init__(self) -> None:
@@ -52,18 +54,22 @@ class Runtime:
         """The format's name, for cache keys. Until `claim` has asked PyTorch, it is a forecast."""
         if self.computed_in:
             return self.computed_in
-        if "_arithmetic" in vars(self):
-            return self._arithmetic.name
+        if "_precision" in vars(self):
+            return self._precision.name
         return requested_format() or likely_format(self.device)
 
     @cached_property
-    def _arithmetic(self) -> Arithmetic:
-        from vidgenre.networks.arithmetic import choose_arithmetic
+    def _precision(self) -> Precision:
+        import torch
+
+        from vidgenre.networks.precision import choose_precision
 
         reuse_freed_arrays()
-        return choose_arithmetic(self.device)
+        if self.device != "cpu" and torch.backends.mps.is_available():
+            return _mps_thread.submit(choose_precision, self.device).result()
+        return choose_precision(self.device)
 
-    def claim(self) -> Arithmetic:
+    def claim(self) -> Precision:
         """Limit the calling thread to its share of the cores, and return how to compute."""
         import torch
 
@@ -71,33 +77,29 @@ class Runtime:
             torch.get_num_threads()  # PyTorch sets a new thread's count on first use; not after us.
             torch.set_num_threads(self.threads)
             _thread.threads = self.threads
-        return self._arithmetic
+        return self._precision
 
-    def images(self, checkpoint: Checkpoint) -> ImageEncoder:
-        from vidgenre.networks.siglip import ImageEncoder
+    def images(self, checkpoint: Checkpoint, quickest: bool = False) -> ImageEncoder:
+        """With `quickest`, a processor that has bfloat16 too uses 8 bits and merges patches."""
+        return self._once("images", checkpoint, quickest=quickest)
 
-        return self._once(ImageEncoder, checkpoint)
+    def captions(self, checkpoint: Checkpoint) -> TextEncoder:
+        """The text side of `images`. It is loaded afresh, since it is large and seldom needed."""
+        return _load("captions", checkpoint, self.claim())
 
-    def captions(self, checkpoint: Checkpoint) -> CaptionEncoder:
-        """Load afresh: captions are embedded once, and the tokenizer alone holds 400 MB."""
-        from vidgenre.networks.siglip import CaptionEncoder
+    def sentences(self, checkpoint: Checkpoint) -> TextEncoder:
+        return self._once("sentences", checkpoint)
 
-        return CaptionEncoder(checkpoint, self.claim())
-
-    def sentences(self, checkpoint: Checkpoint) -> SentenceEncoder:
-        from vidgenre.networks.sentences import SentenceEncoder
-
-        return self._once(SentenceEncoder, checkpoint)
+    def audio(self, checkpoint: Checkpoint) -> AudioEncoder:
+        """The sound side of `sentences`, if the model has one."""
+        text = self.sentences(checkpoint)
+        return self._once("audio", checkpoint, getattr(text, "network", text))
 
     def sounds(self, checkpoint: Checkpoint) -> SoundEncoder:
-        from vidgenre.networks.whisper import SoundEncoder
-
-        return self._once(SoundEncoder, checkpoint)
+        return self._once("sounds", checkpoint)
 
     def transcriber(self, checkpoint: Checkpoint) -> Transcriber:
-        from vidgenre.networks.transcriber import Transcriber
-
-        return self._once(Transcriber, checkpoint)
+        return self._once("transcriber", checkpoint)
 
     def voice(self) -> VoiceDetector:
         from vidgenre.networks.voice import voice_detector
@@ -105,13 +107,30 @@ class Runtime:
         self.claim()
         return voice_detector()
 
-    def _once(
-        self, load: Callable[[Checkpoint, Arithmetic], Network], checkpoint: Checkpoint
-    ) -> Network:
-        arithmetic = self.claim()
-        key = (load, checkpoint, arithmetic)
+    def _once(self, role: Role, checkpoint: Checkpoint, *parts: Any, quickest: bool = False) -> Any:
+        precision = self.claim().quickest if quickest else self.claim()
+        key = (role, checkpoint, precision)
         with _locks.setdefault(key, threading.Lock()):
             if key not in _loaded:
-                _loaded[key] = load(checkpoint, arithmetic)
-        network: Network = _loaded[key]
-        return network
+                _loaded[key] = _load(role, checkpoint, precision, *parts)
+        return _loaded[key]
+
+
+def _load(role: Role, checkpoint: Checkpoint, precision: Precision, *parts: Any) -> Any:
+    kind = implementation(role, checkpoint)
+    if precision.device == "mps":
+        return _OnMpsThread(_mps_thread.submit(kind, checkpoint, precision, *parts).result())
+    return kind(checkpoint, precision, *parts)
+
+
+@dataclass(frozen=True)
+class _OnMpsThread:
+    """Stands for a network, and makes all its calls from the one thread."""
+
+    network: Any
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self.network, name)
+        if not callable(found):
+            return found
+        return lambda *given, **named: _mps_thread.submit(found, *given, **named).result()

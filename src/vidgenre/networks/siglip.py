@@ -8,13 +8,14 @@ from functools import partial
 import numpy as np
 import torch
 import torch.nn.functional as F
-from tokenizers import Tokenizer
 
-from vidgenre.networks.arithmetic import Arithmetic
 from vidgenre.networks.batching import Batcher
+from vidgenre.networks.encoders import MAX_TOKENS
 from vidgenre.networks.hub import Checkpoint
 from vidgenre.networks.layers import Block, Layout, Linear, Norm, attend, split_heads
 from vidgenre.networks.merging import run_merging
+from vidgenre.networks.precision import Precision
+from vidgenre.networks.tokens import Tokenizer
 from vidgenre.networks.weights import Weights
 
 _LAYOUT = Layout(
@@ -29,39 +30,36 @@ _LAYOUT = Layout(
 
 
 def _tower(
-    checkpoint: Checkpoint, weights: Weights, name: str, arithmetic: Arithmetic
+    checkpoint: Checkpoint, weights: Weights, name: str, precision: Precision
 ) -> list[Block]:
     heads = checkpoint.json("config.json")[f"{name}_config"].get("num_attention_heads", 12)
     layers = weights.layers(f"{name}_model.encoder.layers")
-    return [Block(weights, layer, _LAYOUT, heads, arithmetic) for layer in layers]
+    return [Block(weights, layer, _LAYOUT, heads, precision) for layer in layers]
 
 
-class ImageEncoder:
+class SiglipImages:
     """The picture tower."""
 
-    def __init__(self, checkpoint: Checkpoint, arithmetic: Arithmetic) -> None:
-        weights, device = Weights(checkpoint), arithmetic.device
-        self._device, self._eight_bit = device, arithmetic.eight_bit
+    def __init__(self, checkpoint: Checkpoint, precision: Precision) -> None:
+        weights, device = Weights(checkpoint), precision.device
+        self._device, self._eight_bit = device, precision.eight_bit
         patches = "vision_model.embeddings.patch_embedding"
         self._patch_px = weights[f"{patches}.weight"].shape[-1]
-        self._patches = Linear.load(weights, patches, arithmetic=arithmetic)
+        self._patches = Linear.load(weights, patches, precision=precision)
         self._positions = weights["vision_model.embeddings.position_embedding.weight"].to(device)
-        self._blocks = _tower(checkpoint, weights, "vision", arithmetic)
+        self._blocks = _tower(checkpoint, weights, "vision", precision)
         self._norm = Norm(weights, "vision_model.post_layernorm", _LAYOUT.epsilon, device)
-        self._pool = _Pooling(weights, self._blocks[0].heads, arithmetic)
+        self._pool = _Pooling(weights, self._blocks[0].heads, precision)
         self._batcher = Batcher(self._forward)
 
     @property
     def size_px(self) -> int:
-        """The side of the square pictures that the network was trained on."""
         return int(len(self._positions) ** 0.5) * self._patch_px
 
     def embed(self, frames: Sequence[np.ndarray], merged: float = 0.0) -> np.ndarray:
-        """Map uint8 RGB squares of `size_px` to unit vectors, (frames, width).
+        """Patches are merged only with 8-bit integers, whose products are exact.
 
-        `merged` is the share of the patches that is merged away by the last block, in 8-bit
-        arithmetic only. Elsewhere the speed is not needed, and a merge could turn on rounding that
-        varies with the batch or the threads.
+        In other formats a merge could turn on rounding that varies with the batch or the threads.
         """
         step, run = 64, self._batcher.__call__
         # On a processor a larger batch is no quicker, and a video's rounding stays its own.
@@ -88,17 +86,17 @@ class ImageEncoder:
 class _Pooling:
     """One learned query gathers a picture's patches into a vector."""
 
-    def __init__(self, weights: Weights, heads: int, arithmetic: Arithmetic) -> None:
+    def __init__(self, weights: Weights, heads: int, precision: Precision) -> None:
         head = "vision_model.head"
         matrix = weights[f"{head}.attention.in_proj_weight"]
         bias, width = weights[f"{head}.attention.in_proj_bias"], matrix.shape[1]
         query = F.linear(weights[f"{head}.probe"], matrix[:width], bias[:width])
-        (self._query,) = split_heads(query.to(arithmetic.device, arithmetic.dtype), 1, heads)
-        self._key_value = Linear(matrix[width:], bias[width:], arithmetic)
-        self._mix = Linear.load(weights, f"{head}.attention.out_proj", arithmetic=arithmetic)
-        self._norm = Norm(weights, f"{head}.layernorm", _LAYOUT.epsilon, arithmetic.device)
-        self._widen = Linear.load(weights, f"{head}.mlp.fc1", arithmetic=arithmetic, gelu="tanh")
-        self._narrow = Linear.load(weights, f"{head}.mlp.fc2", arithmetic=arithmetic)
+        (self._query,) = split_heads(query.to(precision.device, precision.dtype), 1, heads)
+        self._key_value = Linear(matrix[width:], bias[width:], precision)
+        self._mix = Linear.load(weights, f"{head}.attention.out_proj", precision=precision)
+        self._norm = Norm(weights, f"{head}.layernorm", _LAYOUT.epsilon, precision.device)
+        self._widen = Linear.load(weights, f"{head}.mlp.fc1", precision=precision, gelu="tanh")
+        self._narrow = Linear.load(weights, f"{head}.mlp.fc2", precision=precision)
 
     def __call__(self, x: torch.Tensor, sizes: torch.Tensor | None) -> torch.Tensor:
         key, value = split_heads(self._key_value(x), 2, self._query.shape[1])
@@ -106,28 +104,30 @@ class _Pooling:
         return (x + self._narrow(self._widen(self._norm(x))))[:, 0]
 
 
-class CaptionEncoder:
+class SiglipCaptions:
     """The text tower."""
 
-    def __init__(self, checkpoint: Checkpoint, arithmetic: Arithmetic) -> None:
+    def __init__(self, checkpoint: Checkpoint, precision: Precision) -> None:
         self._weights = weights = Weights(checkpoint)
-        self._device = device = arithmetic.device
+        self._device = device = precision.device
         self._positions = weights["text_model.embeddings.position_embedding.weight"].to(device)
-        self._tokenizer = Tokenizer.from_file(str(checkpoint.file("tokenizer.json")))
-        # The network reads its answer at the last position, so padding is part of the input.
-        self._tokenizer.enable_truncation(len(self._positions))
-        self._tokenizer.enable_padding(length=len(self._positions), pad_id=0)
-        self._blocks = _tower(checkpoint, weights, "text", arithmetic.floating)
+        self._tokenizer = Tokenizer(checkpoint)
+        self._blocks = _tower(checkpoint, weights, "text", precision.floating)
         self._norm = Norm(weights, "text_model.final_layer_norm", _LAYOUT.epsilon, device)
-        self._head = Linear.load(weights, "text_model.head", arithmetic=arithmetic)
+        self._head = Linear.load(weights, "text_model.head", precision=precision)
+
+    def embed(self, texts: Sequence[str], max_tokens: int = MAX_TOKENS) -> np.ndarray:
+        room, rows = len(self._positions), []
+        for text in texts:
+            # It was trained on lower case, and reads its answer after the padding.
+            tokens = self._tokenizer.encode(text.lower(), min(room, max_tokens))
+            tokens += [0] * (room - len(tokens))
+            rows.append(self._weights.rows("text_model.embeddings.token_embedding.weight", tokens))
+        return np.concatenate([self._forward(batch) for batch in torch.stack(rows).split(8)])
 
     @torch.inference_mode()
-    def embed(self, caption: str) -> np.ndarray:
-        """Return a unit vector, (width,)."""
-        # It was trained on lower case.
-        tokens = self._tokenizer.encode(caption.lower().encode("utf-8", "replace").decode()).ids
-        x = self._weights.rows("text_model.embeddings.token_embedding.weight", tokens)
-        x = (x.to(self._device) + self._positions)[None]
+    def _forward(self, words: torch.Tensor) -> np.ndarray:
+        x = words.to(self._device) + self._positions
         for block in self._blocks:
             x = block(x)
-        return F.normalize(self._head(self._norm(x[:, -1]))[0].float(), dim=0).cpu().numpy()
+        return F.normalize(self._head(self._norm(x[:, -1])).float()).cpu().numpy()

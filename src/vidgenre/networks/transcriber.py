@@ -8,12 +8,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import torch
-from tokenizers import Tokenizer
 from torch import Tensor
 
-from vidgenre.networks.arithmetic import Arithmetic
 from vidgenre.networks.hub import Checkpoint
 from vidgenre.networks.layers import Block, Norm, attend, quickest_linear, split_heads
+from vidgenre.networks.precision import Precision
+from vidgenre.networks.tokens import Tokenizer
 from vidgenre.networks.weights import Weights
 from vidgenre.networks.whisper import LAYOUT, STEP_S, Heard
 from vidgenre.records import Cue
@@ -47,15 +47,15 @@ class _Memory:
 
 
 class _Layer:
-    def __init__(self, weights: Weights, name: str, heads: int, arithmetic: Arithmetic) -> None:
+    def __init__(self, weights: Weights, name: str, heads: int, precision: Precision) -> None:
         cross = f"{name}.encoder_attn"
 
         def linear(*parts: str, stepwise: bool = True) -> Callable[[Tensor], Tensor]:
             matrix, bias = weights.linear(*(f"{cross}.{part}_proj" for part in parts))
-            return quickest_linear(matrix, bias, arithmetic, stepwise=stepwise)
+            return quickest_linear(matrix, bias, precision, stepwise=stepwise)
 
-        self._block = Block(weights, name, replace(LAYOUT, stepwise=True), heads, arithmetic)
-        self._norm = Norm(weights, f"{cross}_layer_norm", LAYOUT.epsilon, arithmetic.device)
+        self._block = Block(weights, name, replace(LAYOUT, stepwise=True), heads, precision)
+        self._norm = Norm(weights, f"{cross}_layer_norm", LAYOUT.epsilon, precision.device)
         self._query, self._mix = linear("q"), linear("out")
         self._key_value = linear("k", "v", stepwise=False)
 
@@ -81,24 +81,24 @@ class _Layer:
 class Transcriber:
     """Writes down what one pass of the encoder heard."""
 
-    def __init__(self, checkpoint: Checkpoint, arithmetic: Arithmetic) -> None:
-        weights, device = Weights(checkpoint), arithmetic.device
+    def __init__(self, checkpoint: Checkpoint, precision: Precision) -> None:
+        weights, device = Weights(checkpoint), precision.device
         heads = checkpoint.json("config.json")["decoder_attention_heads"]
         table = weights["model.decoder.embed_tokens.weight"]
-        self._words = table.to(device, arithmetic.dtype)
+        self._words = table.to(device, precision.dtype)
         self._choose = quickest_linear(
-            self._words, torch.zeros(len(table)), arithmetic, stepwise=True
+            self._words, torch.zeros(len(table)), precision, stepwise=True
         )
         self._positions = weights["model.decoder.embed_positions.weight"].to(device)
         self._layers = [
-            _Layer(weights, name, heads, arithmetic)
+            _Layer(weights, name, heads, precision)
             for name in weights.layers("model.decoder.layers")
         ]
         self._norm = Norm(weights, "model.decoder.layer_norm", LAYOUT.epsilon, device)
-        self._tokenizer = Tokenizer.from_file(str(checkpoint.file("tokenizer.json")))
+        self._tokenizer = Tokenizer(checkpoint)
         rules = checkpoint.json("generation_config.json")
         self._start, self._end = rules["decoder_start_token_id"], rules["eos_token_id"]
-        self._stems = [_stem(self._tokenizer.id_to_token(i) or "") for i in range(self._end)]
+        self._stems = [_stem(self._tokenizer.spelling(i) or "") for i in range(self._end)]
         self._spellings: dict[str, list[int]] = {}
         for token, stem in enumerate(self._stems):
             self._spellings.setdefault(stem, []).append(token)

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import torch
 
 from vidgenre.errors import SetupError
-from vidgenre.networks.hub import Checkpoint
+from vidgenre.networks.hub import WEIGHTS, Checkpoint
 
 _DTYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
 
@@ -21,7 +21,7 @@ class Weights:
     """A checkpoint's tensors by name, as float32 on the processor."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
-        self._path = checkpoint.file("model.safetensors")
+        self._path = checkpoint.file(WEIGHTS)
         size = self._path.stat().st_size
         with self._path.open("rb") as file:
             self._start = 8 + int.from_bytes(file.read(8), "little")
@@ -45,7 +45,7 @@ class Weights:
         tensor = torch.empty(entry["shape"], dtype=_DTYPES[entry["dtype"]])
         with self._path.open("rb") as file:
             file.seek(self._start + entry["data_offsets"][0])
-            file.readinto(tensor.view(torch.uint8).numpy().data)
+            file.readinto(tensor.view(-1).view(torch.uint8).numpy().data)
         return tensor.float()
 
     def linear(self, *names: str) -> tuple[torch.Tensor, torch.Tensor]:
@@ -67,9 +67,10 @@ class Weights:
                 file.readinto(row.data)
         return tensor.float()
 
+    def names(self, prefix: str) -> list[str]:
+        return [name for name in self._index if name.startswith(prefix)]
+
     def layers(self, prefix: str) -> list[str]:
         """Return the names `prefix.0`, `prefix.1`, ... of a stack's layers."""
-        inside = (
-            name.removeprefix(f"{prefix}.") for name in self._index if name.startswith(prefix)
-        )
+        inside = (name.removeprefix(f"{prefix}.") for name in self.names(f"{prefix}."))
         return [f"{prefix}.{i}" for i in range(len({name.partition(".")[0] for name in inside}))]

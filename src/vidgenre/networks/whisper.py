@@ -8,9 +8,9 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from vidgenre.networks.arithmetic import Arithmetic
 from vidgenre.networks.hub import Checkpoint
 from vidgenre.networks.layers import Block, Layout, Linear, Norm
+from vidgenre.networks.precision import Precision
 from vidgenre.networks.weights import Weights
 from vidgenre.records import SAMPLE_RATE_HZ
 
@@ -49,17 +49,17 @@ class Heard:
 class SoundEncoder:
     """Listens to up to 30 seconds of mono sound."""
 
-    def __init__(self, checkpoint: Checkpoint, arithmetic: Arithmetic) -> None:
+    def __init__(self, checkpoint: Checkpoint, precision: Precision) -> None:
         weights, config = Weights(checkpoint), checkpoint.json("config.json")
-        self._device = device = arithmetic.device
+        self._device = device = precision.device
         self._filters = _mel_filters(config["num_mel_bins"])
         self._first, self._second = (
-            Linear.load(weights, f"model.encoder.{name}", arithmetic=arithmetic, gelu="none")
+            Linear.load(weights, f"model.encoder.{name}", precision=precision, gelu="none")
             for name in ("conv1", "conv2")
         )
         self._positions = weights["model.encoder.embed_positions.weight"].to(device)
         self._blocks = [
-            Block(weights, name, LAYOUT, config["encoder_attention_heads"], arithmetic)
+            Block(weights, name, LAYOUT, config["encoder_attention_heads"], precision)
             for name in weights.layers("model.encoder.layers")
         ]
         self._norm = Norm(weights, "model.encoder.layer_norm", LAYOUT.epsilon, device)

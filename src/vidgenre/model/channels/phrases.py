@@ -17,6 +17,8 @@ from vidgenre.store.files import digest
 
 log = logging.getLogger(__name__)
 
+_BATCH = 32
+
 
 def embed_phrases(
     phrases: Sequence[str], source: str, networks: Networks, runtime: Runtime
@@ -32,8 +34,12 @@ def embed_phrases(
     if missing := [phrase for phrase in dict.fromkeys(phrases) if phrase not in found]:
         log.info("Embedding %d new phrases with %s; this happens once.", len(missing), model.name)
         encoder = runtime.captions(model) if source == "frames" else runtime.sentences(model)
-        for phrase in missing:
-            found[phrase] = Features({"embeddings": encoder.embed(phrase)[None]})
-            with suppress(SetupError):  # A read-only home only makes the next start slower.
-                cache.put(key(phrase), found[phrase])
+        for start in range(0, len(missing), _BATCH):
+            batch = missing[start : start + _BATCH]
+            for phrase, vector in zip(batch, encoder.embed(batch), strict=True):
+                found[phrase] = Features({"embeddings": vector[None]})
+                with suppress(SetupError):  # A read-only home only makes the next start slower.
+                    cache.put(key(phrase), found[phrase])
+            if runtime.progress:
+                runtime.progress("Embedding phrases", start + len(batch), len(missing))
     return np.concatenate([found[phrase].arrays["embeddings"] for phrase in phrases])
