@@ -27,7 +27,7 @@ def prepare_training(
     genres = all_genres(labelled, spec.listed_genres())
     # Unlabelled videos count too, so that the features are those that `extract` cached.
     recipe = recipe.fitted_to([example.video for example in examples], options)
-    start = describe(genres, recipe, Runtime(options.device, usable_cores()))
+    start = describe(genres, recipe, Runtime(options.device, usable_cores(), options.progress))
     return start, collect(labelled, start, options)
 
 

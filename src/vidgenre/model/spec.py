@@ -88,7 +88,7 @@ class Spec:
                 f"The chosen channels of the recipe {recipe.name} all need labels. Train a model "
                 "with `vidgenre train` and give it with --model, or choose others with --use."
             )
-        runtime = Runtime(options.device, usable_cores())
+        runtime = Runtime(options.device, usable_cores(), options.progress)
         return self.deciding(describe(genres, recipe.only(described), runtime))
 
     def deciding(self, model: Model) -> Model:

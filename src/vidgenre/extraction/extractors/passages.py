@@ -48,7 +48,7 @@ class PassageEmbedding(Extractor):
             return Features()
         texts, times_s = zip(*passages, strict=True)
         encoder = item.runtime.sentences(self.model)
-        embeddings = np.array([encoder.embed(words) for words in texts], np.float16)
+        embeddings = encoder.embed(texts).astype(np.float16)
         return Features({"embeddings": embeddings}, texts, times_s)
 
 
