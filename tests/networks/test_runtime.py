@@ -76,7 +76,7 @@ def test_waiting_calls_share_a_batch_and_get_their_own_rows():
         sizes.append(len(rows))
         busy.set()
         release.wait()
-        return rows * 2
+        return np.array(rows) * 2
 
     batcher = Batcher(double)
     with ThreadPoolExecutor(4) as pool:

@@ -11,12 +11,11 @@ from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.extraction.item import Extracted, extract_one
 from vidgenre.media import Decoder
 from vidgenre.networks import Runtime, usable_cores
+from vidgenre.networks.machine import lanes
 from vidgenre.records import Video
 from vidgenre.store.feature_cache import Cache
 
-# Each lane holds a decoder and a network's activations; more cores make the lanes wider instead.
-_MOST_LANES = 8
-_AHEAD_A_LANE = 4
+_AHEAD_A_LANE = 8
 
 
 class Lanes:
@@ -27,10 +26,10 @@ class Lanes:
     """
 
     def __init__(
-        self, cache: Cache | None, device: str, time_limit_s: float, most: int = _MOST_LANES
+        self, cache: Cache | None, device: str, time_limit_s: float, most: int | None = None
     ) -> None:
         cores = usable_cores()
-        self.count = max(1, min(cores, most, _MOST_LANES))
+        self.count = max(1, lanes() if most is None else min(lanes(), most))
         self._cache, self._runtime = cache, Runtime(device, cores // self.count)
         self._decoders = [Decoder(time_limit_s) for _ in range(self.count)]
         self._open = True
@@ -51,27 +50,33 @@ class Lanes:
             decoder.close()
 
     def extract(self, video: Video, extractors: Sequence[Extractor]) -> Extracted:
-        """Extract one video in the calling thread, once a lane is free."""
-        decoder = self._idle.get()
+        """Extract one video in the calling thread, once a lane is free if it has media."""
+        decoder = self._idle.get() if video.path else self._decoders[0]
         try:
             return extract_one(
                 video, extractors, self._cache, decoder, self._runtime, lambda: self._open
             )
         finally:
-            self._idle.put(decoder)
+            if video.path:
+                self._idle.put(decoder)
 
     def extract_all(
         self, videos: Iterable[Video], extractors: Sequence[Extractor]
     ) -> Iterator[Extracted]:
         """Yield results in order, working only a few videos ahead of the reader."""
-        pool = ThreadPoolExecutor(self.count, thread_name_prefix="vidgenre")
+        most_ahead = self.count * _AHEAD_A_LANE
+        media = ThreadPoolExecutor(self.count, thread_name_prefix="vidgenre")
+        # Texts alone wait in many threads, so that the sentence encoder can batch them.
+        texts = ThreadPoolExecutor(most_ahead, thread_name_prefix="vidgenre-text")
         ahead: deque[Future[Extracted]] = deque()
         try:
             for video in videos:
+                pool = media if video.path else texts
                 ahead.append(pool.submit(self.extract, video, extractors))
-                if len(ahead) >= self.count * _AHEAD_A_LANE:
+                if len(ahead) >= most_ahead:
                     yield ahead.popleft().result()
             while ahead:
                 yield ahead.popleft().result()
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+            for pool in (media, texts):
+                pool.shutdown(wait=False, cancel_futures=True)

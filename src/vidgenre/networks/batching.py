@@ -1,37 +1,47 @@
-"""Joining the calls of several threads into one batch, to keep a GPU full."""
+"""Joining the calls of several threads into one batch.
+
+That keeps a GPU full, and spares a processor fetching a network's weights for each short text.
+"""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from typing import Any
 
 import numpy as np
 
 
 class Batcher:
-    """Calls `compute` on the rows of all the threads that are waiting for it."""
+    """Calls `compute` on the inputs of all the threads that wait, in at most `turns` at once."""
 
-    def __init__(self, compute: Callable[[np.ndarray], np.ndarray]) -> None:
+    def __init__(self, compute: Callable[[list[Any]], np.ndarray], turns: int = 1) -> None:
         self._compute = compute
-        self._waiting: list[tuple[np.ndarray, Future[np.ndarray]]] = []
-        self._turn = threading.Lock()
+        self._waiting: dict[Future[np.ndarray], Sequence[Any]] = {}
+        self._turns, self._lock = threading.Semaphore(turns), threading.Lock()
 
-    def __call__(self, rows: np.ndarray) -> np.ndarray:
+    def __call__(self, inputs: Sequence[Any]) -> np.ndarray:
+        """Return a row for each input."""
         answer: Future[np.ndarray] = Future()
-        self._waiting.append((rows, answer))
-        with self._turn:
-            if not answer.done():
-                self._serve([self._waiting.pop(0) for _ in range(len(self._waiting))])
+        with self._lock:
+            self._waiting[answer] = inputs
+        with self._turns:
+            calls: dict[Future[np.ndarray], Sequence[Any]] = {}
+            with self._lock:
+                if answer in self._waiting:
+                    calls, self._waiting = self._waiting, {}
+            if calls:
+                self._serve(calls)
         return answer.result()
 
-    def _serve(self, calls: list[tuple[np.ndarray, Future[np.ndarray]]]) -> None:
+    def _serve(self, calls: dict[Future[np.ndarray], Sequence[Any]]) -> None:
         try:
-            results = self._compute(np.concatenate([rows for rows, _ in calls]))
+            rows = self._compute([one for inputs in calls.values() for one in inputs])
         except BaseException as error:
-            for _, answer in calls:
+            for answer in calls:
                 answer.set_exception(error)
             return
-        for rows, answer in calls:
-            answer.set_result(results[: len(rows)])
-            results = results[len(rows) :]
+        for answer, inputs in calls.items():
+            answer.set_result(rows[: len(inputs)])
+            rows = rows[len(inputs) :]

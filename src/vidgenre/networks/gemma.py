@@ -11,17 +11,18 @@ import torch.nn.functional as F
 from sentencepiece import SentencePieceProcessor
 from torch import Tensor
 
+from vidgenre.networks.batching import Batcher
 from vidgenre.networks.encoders import MAX_TOKENS
 from vidgenre.networks.hub import Checkpoint
 from vidgenre.networks.layers import quickest_linear, rms_norm
+from vidgenre.networks.machine import lanes
 from vidgenre.networks.precision import Precision
 from vidgenre.networks.tokens import encodable
 from vidgenre.networks.weights import Weights
 
 PROMPT = "task: classification | query: "
 _ROOT = "language_model"
-# More tokens than this in one pass no longer fit a core's own cache.
-_TOKENS_AT_ONCE = 256
+_TOKENS_AT_ONCE = 512
 
 
 class GemmaText:
@@ -43,11 +44,12 @@ class GemmaText:
         self._head = (
             weights[f"{_ROOT}.embedding_projection.weight"] * weights[f"{_ROOT}.norm.weight"]
         ).to(self._device)
+        self._batcher = Batcher(self.pool, lanes() if self._device == "cpu" else 1)
 
     def embed(self, texts: Sequence[str], max_tokens: int = MAX_TOKENS) -> np.ndarray:
         first, last = self._config["bos_token_id"], self._config["eos_token_id"]
         tokens = (self._tokenizer.encode(PROMPT + encodable(text)) for text in texts)
-        return self.pool([self.words([first, *own[: max_tokens - 2], last]) for own in tokens])
+        return self._batcher([self.words([first, *own[: max_tokens - 2], last]) for own in tokens])
 
     def words(self, tokens: Sequence[int]) -> Tensor:
         """Return the network's input for tokens, (tokens, width)."""
@@ -73,8 +75,8 @@ class GemmaText:
             if layer.rope not in rotations:
                 rotations[layer.rope] = _rotation(positions, *layer.rope)
             x = layer(x, words, lengths, rotations[layer.rope])
-        means = torch.stack([own.mean(0) for own in rms_norm(x).split(lengths)])
-        return F.normalize(means @ self._head.T).cpu().numpy()
+        means = (own.mean(0) for own in rms_norm(x).split(lengths))
+        return F.normalize(torch.stack([self._head @ mean for mean in means])).cpu().numpy()
 
 
 class _Layer:

@@ -13,6 +13,8 @@ from pathlib import Path
 from vidgenre.errors import InputError
 
 NUMBER_FORMATS = ("float32", "bfloat16", "float16", "int8")
+# Each lane holds a decoder and a network's activations.
+_MOST_LANES = 8
 
 
 def usable_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int:
@@ -23,6 +25,11 @@ def usable_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int:
     except (OSError, ValueError):  # No such limit, or the word "max".
         return cores or 1
     return min(cores or 1, math.ceil(quota / period))
+
+
+def lanes() -> int:
+    """Count the calls of networks that run side by side. More cores make each call wider."""
+    return min(usable_cores(), _MOST_LANES)
 
 
 def requested_format() -> str | None:

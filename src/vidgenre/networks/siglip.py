@@ -66,12 +66,11 @@ class SiglipImages:
         if self._device == "cpu":
             fewer = int(merged * len(self._positions) / len(self._blocks)) * self._eight_bit
             step, run = 4, partial(self._forward, fewer=fewer)
-        pieces = (np.stack(frames[i : i + step]) for i in range(0, len(frames), step))
-        return np.concatenate([run(piece) for piece in pieces])
+        return np.concatenate([run(frames[i : i + step]) for i in range(0, len(frames), step)])
 
     @torch.inference_mode()
-    def _forward(self, frames: np.ndarray, fewer: int = 0) -> np.ndarray:
-        pixels, side = torch.from_numpy(frames).to(self._device), self._patch_px
+    def _forward(self, frames: Sequence[np.ndarray], fewer: int = 0) -> np.ndarray:
+        pixels, side = torch.from_numpy(np.stack(frames)).to(self._device), self._patch_px
         patches = pixels.unfold(1, side, side).unfold(2, side, side).flatten(3).flatten(1, 2)
         x = self._patches(patches / 127.5 - 1) + self._positions
         sizes = torch.ones(x.shape[:2]) if fewer else None
