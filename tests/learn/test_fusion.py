@@ -1,9 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from vidgenre.learn import decision
 from vidgenre.learn.calibration import HeldOutFusion, calibrated, fit_calibration
 from vidgenre.learn.fusion import Member, keeping, sources_present
 from vidgenre.learn.metrics import calibration_error, top_is_right
@@ -53,28 +50,3 @@ def test_probabilities_are_honest_with_any_sources(kept):
     )
     chances = terms.probabilities(False)
     assert calibration_error(chances.max(1), top_is_right(truth.labels, chances)) < 0.035
-
-
-def test_the_threshold_keeps_its_promise_on_new_videos():
-    random, reached = np.random.default_rng(0), []
-    for _ in range(40):
-        confidence = random.uniform(0.5, 1, 300)
-        right = random.uniform(size=300) < confidence
-        threshold = decision.threshold_for(0.85, confidence, right, np.arange(300))
-        reached.append((threshold + 1) / 2)
-    assert 0.85 < np.mean(reached) < 0.92
-
-
-def test_a_few_right_answers_do_not_prove_a_high_precision():
-    assert decision.threshold_for(0.95, np.full(5, 0.99), np.ones(5, bool), np.arange(5)) > 1
-    assert decision.threshold_for(0.95, np.full(50, 0.99), np.ones(50, bool), np.zeros(50, int)) > 1
-    assert decision.threshold_for(0.95, np.full(50, 0.99), np.ones(50, bool), np.arange(50)) == 0.99
-
-
-@given(st.lists(st.tuples(st.floats(0.1, 1), st.booleans()), min_size=1), st.floats(0.3, 0.95))
-def test_what_is_accepted_in_the_sample_reaches_the_precision(videos, precision):
-    confidence, right = (np.array(column) for column in zip(*videos, strict=True))
-    accepted = confidence >= decision.threshold_for(
-        precision, confidence, right, np.arange(len(videos))
-    )
-    assert right[accepted].sum() >= precision * accepted.sum()

@@ -8,7 +8,7 @@ from support.media import solid, write_video
 import vidgenre
 from vidgenre import Video
 from vidgenre.extraction import Options, extract_all
-from vidgenre.model import predict
+from vidgenre.model import predict, predict_all, redecide
 
 
 @pytest.fixture
@@ -42,13 +42,14 @@ def test_the_shares_add_up_to_the_score(colour_model, mostly_grey):
     assert list(record.scores.values()) == pytest.approx(terms.probabilities(False)[0])
 
 
-def test_without_labels_the_concepts_votes_are_terms_of_the_score(tiny, mostly_grey, monkeypatch):
+def test_only_concepts_that_count_for_the_genre_are_its_reasons(tiny, mostly_grey, monkeypatch):
     monkeypatch.setattr("vidgenre.model.channels.concept_histograms._SEEN", 1000)
     monkeypatch.setattr("vidgenre.model.evidence._CONCEPTS", 1000)
     (record,) = vidgenre.tag(mostly_grey, genres=["a", "b", "c"], recipe=tiny, use="frames-votes")
-    assert record.evidence.score > 0
     effects = [concept.effect for concept in record.evidence.concepts]
-    assert sum(effects) == pytest.approx(record.evidence.score, rel=1e-3)
+    assert effects == sorted(effects, reverse=True)
+    assert min(effects) > 0
+    assert sum(effects) >= record.evidence.score * 0.999 > 0
 
 
 def test_removing_the_top_evidence_lowers_the_score(colour_model, mostly_grey):
@@ -75,6 +76,7 @@ def test_a_black_and_silent_video_goes_to_review(colour_model, tmp_path):
     (record,) = vidgenre.tag(tmp_path / "0001.mp4", model=colour_model)
     assert (record.status, record.used, record.decision) == ("ok", (), "review")
     assert record.reason == "nothing to judge by"
+    assert (record.genres, record.confidence) == ((), 0)
 
 
 def test_use_masks_a_models_other_sources(colour_model, mostly_grey):
@@ -94,3 +96,21 @@ def test_on_real_networks_a_video_that_fits_no_genre_goes_to_review():
     cake, match = vidgenre.tag(videos, genres=["sports", "politics"], use="metadata")
     assert (cake.decision, cake.reason) == ("review", "fits no genre")
     assert (match.genres, match.decision) == (("sports",), "accept")
+
+
+def test_a_record_is_decided_again_without_its_features(colours, colour_model):
+    model = vidgenre.load(colour_model)
+    found = list(extract_all(vidgenre.find_videos(colours)[:3], model.extractors, Options()))
+    for one, record in zip(found, predict_all(model, found), strict=True):
+        assert record.scores == pytest.approx(predict(model, one).scores, abs=1e-5)
+        assert redecide(model, record, np.array(list(record.scores.values()))) == record
+    swayed = redecide(model, replace(record, reason="unsure"), np.array([0.02, 0.96, 0.02]))
+    assert (swayed.genres, swayed.decision) == ((model.names[1],), "accept")
+    assert swayed.confidence == 0.96
+
+
+def test_each_of_several_genres_is_explained(colour_model):
+    video = Video("1", title="poppy tomato cherry ocean azure denim")
+    (record,) = vidgenre.tag(video, model=colour_model, several=True, threshold=1)
+    assert set(record.genres) == {"red", "blue"}
+    assert tuple(one.genre for one in (record.evidence, *record.evidence.others)) == record.genres

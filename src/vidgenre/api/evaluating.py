@@ -50,6 +50,7 @@ def evaluate(
         keywords: the fields of `Spec` and of `Options`.
     """
     (spec, options), target = split_keywords(keywords), checked_precision(precision)
+    spec.check_precision(target)
     if spec.model is None and not zero_shot:
         examples = _examples(labelled, spec.columns, qrels, spec.listed_genres())
         start, collection = prepare_training(examples, spec, options)

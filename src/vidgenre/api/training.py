@@ -20,6 +20,7 @@ from vidgenre.evaluation.cross_validation import cross_validate
 from vidgenre.evaluation.summary import Evaluation, summarise
 from vidgenre.model import Model, fit, save
 from vidgenre.model.preparing import prepare_training
+from vidgenre.model.revision import Renamed
 from vidgenre.model.saving import FORMAT
 from vidgenre.results import Prediction
 
@@ -44,6 +45,7 @@ def train(
     *,
     precision: float | None = None,
     validate: bool = True,
+    renamed: Renamed | None = None,
     **keywords: Unpack[Keywords],
 ) -> Training:
     """Train a model, cross-validate the way it was trained, and save it if `output` is given.
@@ -53,13 +55,19 @@ def train(
         output: the model's folder. An earlier model there stays whole until the new one is.
         precision: the share of accepted videos that should be right, between 0 and 1.
         validate: False spares the cross-validation, which takes most of the time.
+        renamed: new names for genres of `model`, by their old ones. Equal names merge them.
         keywords: the fields of `Spec` and of `Options`. `genres` gives descriptions, and any
-            genres that have no example yet.
+            genres that have no example yet. `model` is a model to build on: what it has learned
+            is kept, and its training videos are not needed.
     """
     (spec, options), target = split_keywords(keywords), checked_precision(precision)
+    spec.check_precision(target)
     if output is not None:
         FORMAT.check_room(Path(output))
-    start, collection = prepare_training(find_examples(labelled, spec.columns), spec, options)
+    start, collection = prepare_training(
+        find_examples(labelled, spec.columns), spec, options, renamed=renamed
+    )
+    target = target or start.thresholds.precision
     evaluation = None
     if validate:
         # A fold may be left with too few videos to train on, though all of them are enough.
@@ -67,7 +75,7 @@ def train(
             trial = cross_validate(start, collection, target, options, _ENOUGH_TO_VALIDATE)
             evaluation = summarise(trial)
     options.advance("Training", 0, 1)
-    model = fit(start, collection.features, collection.targets(), target)
+    model = fit(start, collection.features, collection.targets(), target, collection.contents)
     options.advance("Training", 1, 1)
     if not model.thresholds.reachable:
         log.warning(

@@ -15,10 +15,13 @@ if TYPE_CHECKING:
     from vidgenre.results import PaperTables
 
 _SUSPECTS = 10
+_THRESHOLDS_BY_GENRE = (0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 def print_evaluation(result: Evaluation, *, in_full: bool) -> None:
     echo(f"{result.videos} videos in {result.groups} groups, judged by {result.method}")
+    if result.caveat:
+        echo(result.caveat)
     right = "" if result.precision is None else f"{result.precision:.1%} of them right"
     print_table(
         ("Overall", "", "95% interval"),
@@ -39,6 +42,7 @@ def print_evaluation(result: Evaluation, *, in_full: bool) -> None:
     )
     if not in_full:
         return
+    _print_thresholds(result)
     _print_maps("Source", result.sources)
     if result.paper:
         _print_paper(result.paper)
@@ -63,6 +67,29 @@ def print_evaluation(result: Evaluation, *, in_full: bool) -> None:
 def print_run(result: RunScore) -> None:
     echo(f"MAP {result.map:.4f} over {len(result.genres)} genres")
     print_table(("Genre", "AP"), [(name, f"{ap:.4f}") for name, ap in result.genres.items()])
+
+
+def _print_thresholds(result: Evaluation) -> None:
+    print_table(
+        ("Threshold", "accepted", "precision"),
+        [
+            (f"{row.threshold:.2f}", f"{row.accepted:.1%}", _share(row.precision, ".1%"))
+            for row in result.thresholds
+        ],
+    )
+    rows = [row for row in result.thresholds if row.threshold in _THRESHOLDS_BY_GENRE]
+    cells = {name: [row.genres[name] for row in rows] for name in result.genres}
+    print_table(
+        ("Accepted / precision at", *(f"{row.threshold:.2f}" for row in rows)),
+        [
+            (name, *(f"{one.share:.0%} / {_share(one.precision, '.0%')}" for one in own))
+            for name, own in cells.items()
+        ],
+    )
+
+
+def _share(share: float | None, form: str) -> str:
+    return "-" if share is None else format(share, form)
 
 
 def _print_maps(heading: str, maps: Mapping[str, float]) -> None:

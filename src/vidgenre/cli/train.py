@@ -13,16 +13,26 @@ from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.figures import print_evaluation
 
 
-@shared.takes(shared.GENRES, shared.RECIPE, shared.COLUMNS, shared.MACHINE)
+@shared.takes(shared.SPEC, shared.COLUMNS, shared.MACHINE)
 def train(
     labelled: shared.Labelled,
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Save the model here.")],
     precision: shared.Precision = None,
+    rename: Annotated[
+        list[str] | None,
+        Option(metavar="OLD=NEW", help="Rename a genre of --model, or merge it into another."),
+    ] = None,
     **keywords: Any,
 ) -> None:
-    """Learn your genres from labelled videos, and print the cross-validated result."""
+    """Learn your genres from labelled videos, and print the cross-validated result.
+
+    With --model, build on that model: its training videos are not needed.
+    """
+    renamed = dict(pair.partition("=")[::2] for pair in rename or ())
     with progress_bars() as progress:
-        done = vidgenre.train(labelled, output, precision=precision, progress=progress, **keywords)
+        done = vidgenre.train(
+            labelled, output, precision=precision, renamed=renamed, progress=progress, **keywords
+        )
     if done.evaluation:
         print_evaluation(done.evaluation, in_full=False)
     if precision and done.model.thresholds.reachable:

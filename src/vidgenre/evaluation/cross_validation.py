@@ -6,14 +6,17 @@ import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from vidgenre.errors import InputError
 from vidgenre.extraction import Options
-from vidgenre.learn.folds import grouped_folds
+from vidgenre.learn.decision import Rule, right_answers
+from vidgenre.learn.folds import FOLDS, grouped_folds
 from vidgenre.learn.fusion import keeping
 from vidgenre.model import Model, fit
+from vidgenre.model.fitting import trained_on
 from vidgenre.model.training_set import TrainingSet
 from vidgenre.records import SOURCES
 
@@ -34,14 +37,26 @@ class Trial:
     method: str
     names: list[str]
     collection: TrainingSet
+    rule: Rule
     probabilities: np.ndarray
     given: np.ndarray
     confidence: np.ndarray
     accepted: np.ndarray
+    reasons: np.ndarray
     channels: Table
     sources: Table
     combinations: Table
     folds: np.ndarray | None = None
+
+    @cached_property
+    def relevant(self) -> np.ndarray:
+        """The labels with their ancestors, bool (videos, genres)."""
+        return self.rule.hierarchy.with_ancestors(self.collection.labels)
+
+    @cached_property
+    def right(self) -> np.ndarray:
+        """The genres that count as right answers, bool (videos, genres)."""
+        return right_answers(self.collection.labels, self.rule.hierarchy)
 
 
 def try_model(model: Model, collection: TrainingSet, method: str) -> Trial:
@@ -50,16 +65,20 @@ def try_model(model: Model, collection: TrainingSet, method: str) -> Trial:
     for source in SOURCES:
         if np.any(judged.having.get(source)):
             names = {name for name, member in members.items() if member.source == source}
-            alone = model.probabilities(keeping(judged.scores, names))
+            alone = model.own_probabilities(model.terms(keeping(judged.scores, names)))
+            if model.earlier and names:
+                alone = model.using(names).judge(collection.features).probabilities
             sources[source] = np.where(judged.having[source][:, None], alone, np.nan)
     return Trial(
         method,
         model.names,
         collection,
+        model.rule,
         judged.probabilities,
         judged.given,
         judged.confidence,
         judged.accepted,
+        judged.reasons,
         channels={name: s for name, s in judged.scores.items() if not np.isnan(s).all()},
         sources=sources,
         combinations=model.recipe.fusion.combinations(judged.scores, members, model.fusion),
@@ -80,16 +99,22 @@ def cross_validate(
     """
     folds, kind = _outer_folds(collection) if folds is None else (folds, "folds")
     masks = [folds == fold for fold in np.unique(folds)]
+    tested = np.ones(len(folds), bool)
+    if start.earlier:
+        # The model that this one is built on would know the answers for its own training videos.
+        tested = ~trained_on(start.earlier.model, collection.contents)
+    if not (masks := [held for held in masks if (held & tested).any()]):
+        raise InputError("The model was trained on all of these videos. Label others.")
     needed = min(len(masks), 1 + int((np.cumsum(np.sum(masks, axis=1)) < enough).sum()))
     method = f"{len(masks)} {kind}" if needed == len(masks) else f"{needed} of {len(masks)} {kind}"
     trials = []
     for done, held in enumerate(masks[:needed]):
         options.advance("Cross-validating", done, needed)
         rest = collection.only(~held)
-        model = fit(start, rest.features, rest.targets(), precision)
-        trials.append(try_model(model, collection.only(held), method))
+        model = fit(start, rest.features, rest.targets(), precision, rest.contents)
+        trials.append(try_model(model, collection.only(held & tested), method))
     options.advance("Cross-validating", needed, needed)
-    rows = np.concatenate([np.flatnonzero(held) for held in masks[:needed]])
+    rows = np.concatenate([np.flatnonzero(held & tested) for held in masks[:needed]])
     pooled = _pooled(trials, np.argsort(rows), collection.only(np.sort(rows)))
     return replace(pooled, folds=folds[np.sort(rows)])
 
@@ -105,13 +130,23 @@ def _outer_folds(collection: TrainingSet) -> tuple[np.ndarray, str]:
             )
         return collection.folds, "folds of the manifest"
     if len(set(groups.tolist())) > 1:
-        return grouped_folds(collection.labels, groups), "grouped folds"
+        return _balanced_folds(collection.labels, groups), "grouped folds"
     if len(set(copies.tolist())) > 1:
         log.warning(
             "All the videos share an uploader or group; the result holds for that one only."
         )
-        return grouped_folds(collection.labels, copies), "folds within one group"
+        return _balanced_folds(collection.labels, copies), "folds within one group"
     raise InputError("Cross-validation needs at least two different videos. Label more.")
+
+
+def _balanced_folds(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Make no more folds than a usual genre has videos.
+
+    With more, the genre that a fold tests would always be the one that its training lacks most.
+    """
+    examples = labels.sum(0)
+    usual = int(np.median(examples[examples > 0]))
+    return grouped_folds(labels, groups, min(max(usual, 2), FOLDS))
 
 
 def _pooled(trials: Sequence[Trial], order: np.ndarray, collection: TrainingSet) -> Trial:
@@ -134,10 +169,12 @@ def _pooled(trials: Sequence[Trial], order: np.ndarray, collection: TrainingSet)
         trials[0].method,
         trials[0].names,
         collection,
+        trials[0].rule,
         probabilities=rows("probabilities"),
         given=rows("given"),
         confidence=rows("confidence"),
         accepted=rows("accepted"),
+        reasons=rows("reasons"),
         # An SVM's responses grow with C, and each fold chooses its own.
         channels=table("channels", rescale=True),
         sources=table("sources"),

@@ -8,12 +8,15 @@ from typing import Any
 import numpy as np
 
 from vidgenre.evaluation.cross_validation import Table, Trial
+from vidgenre.evaluation.thresholds import ThresholdRow, precision_of, threshold_table
 from vidgenre.evaluation.uploaders import Part
 from vidgenre.learn import metrics
-from vidgenre.learn.decision import all_right
 from vidgenre.results import PaperTables, Prediction
 
 Interval = tuple[float, float]
+
+# With fewer videos in a usual genre, each fold trains on much less than the final model does.
+_FEW_EXAMPLES = 5
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ class Evaluation:
     trial: Trial = field(repr=False, compare=False)
     paper: PaperTables | None = None
     uploaders: dict[str, Part] = field(default_factory=dict)
+    thresholds: tuple[ThresholdRow, ...] = field(default=(), repr=False)
+    caveat: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON record."""
@@ -63,17 +68,18 @@ class Evaluation:
         record["failed"] = [{"id": one.id, "error": one.error} for one in self.failed]
         record["paper"] = asdict(self.paper) if self.paper else None
         record["uploaders"] = {name: asdict(part) for name, part in self.uploaders.items()}
+        record["thresholds"] = [asdict(row) for row in self.thresholds]
         return record
 
 
 def summarise(trial: Trial) -> Evaluation:
-    labels, groups, chances = trial.collection.labels, trial.collection.groups, trial.probabilities
-    intervals = metrics.bootstrap(labels, chances, groups)
-    precisions, top_right = (
-        metrics.average_precisions(labels, chances),
-        metrics.top_is_right(labels, chances),
-    )
-    right = all_right(labels, trial.given)[trial.accepted]
+    hierarchy, groups = trial.rule.hierarchy, trial.collection.groups
+    # A genre is ranked by its branch, and has a figure only if some label ends at it.
+    labels = trial.relevant & hierarchy.deepest(trial.collection.labels).any(0)
+    chances, best = trial.rule.totals(trial.probabilities), trial.probabilities.argmax(1)
+    top_right = metrics.top_is_right(trial.right, trial.probabilities)
+    intervals = metrics.bootstrap(labels, chances, top_right, groups)
+    precisions = metrics.average_precisions(labels, chances)
     present = {trial.names[column]: column for column in np.flatnonzero(labels.any(0))}
 
     def maps(table: Table) -> dict[str, float]:
@@ -88,9 +94,9 @@ def summarise(trial: Trial) -> Evaluation:
         chance=metrics.chance_map(labels),
         accuracy=float(top_right.mean()),
         accuracy_interval=_pair(intervals.accuracy),
-        calibration_error=metrics.calibration_error(chances.max(1), top_right),
+        calibration_error=metrics.calibration_error(chances[np.arange(len(best)), best], top_right),
         accepted=float(trial.accepted.mean()),
-        precision=float(right.mean()) if len(right) else None,
+        precision=precision_of(trial.given & trial.accepted[:, None], trial.right),
         genres={name: float(precisions[column]) for name, column in present.items()},
         genre_intervals={name: _pair(intervals.genres[column]) for name, column in present.items()},
         genre_videos={name: int(labels[:, column].sum()) for name, column in present.items()},
@@ -100,13 +106,28 @@ def summarise(trial: Trial) -> Evaluation:
         suspects=_suspects(trial),
         failed=trial.collection.failed,
         trial=trial,
+        thresholds=threshold_table(trial),
+        caveat=_caveat(trial, labels.sum(0)),
+    )
+
+
+def _caveat(trial: Trial, examples: np.ndarray) -> str | None:
+    usual = np.median(examples[examples > 0]) if examples.any() else 0
+    if usual >= _FEW_EXAMPLES:
+        return None
+    lower = ", and the finished model is likely to be better" if trial.folds is not None else ""
+    return (
+        f"There are too few labels to tell: the figures are rough{lower}. "
+        f"Label at least {_FEW_EXAMPLES} videos a genre."
     )
 
 
 def _suspects(trial: Trial) -> tuple[Suspect, ...]:
     """List the videos with a label that some other genre beats, the least believable first."""
     labels, chances = trial.collection.labels, trial.probabilities
-    own, others = np.where(labels, chances, np.inf).min(1), np.where(labels, 0, chances)
+    labels = trial.rule.hierarchy.deepest(labels)
+    own = np.where(labels, trial.rule.totals(chances), np.inf).min(1)
+    others = np.where(trial.right, 0, chances)
     doubt = others.max(1) - own
     return tuple(
         Suspect(

@@ -6,11 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from vidgenre.learn.hierarchy import Hierarchy
+
+UNSURE = "unsure"
+NO_FIT = "fits no genre"
+BLANK_PICTURE = "blank or test picture"
+NOTHING = "nothing to judge by"
+
 DEFAULT_CONFIDENCE = 0.8
-# How sure we must be that the true precision, and not just the sample's, reaches the target.
-_ASSURANCE = 0.85
-_GROUP_POWER = 0.75
-_NEVER = 2.0
+# Where a video may have several genres, a genre's strongest rival counts only this much.
+_RIVAL_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -18,66 +23,123 @@ class Thresholds:
     """
     Attributes:
         accept: the least confidence that is accepted; over 1 if nothing is.
-        genre: where genres are independent, the probability from which one is given.
+        genre: the probability from which a further or deeper genre is suggested for review.
         precision: the target that `accept` was chosen for, or 0 for the default.
         share: of the training videos, how many `accept` would take for that target.
-        misfit: a video fits no genre if some other subject leads them all by this logit.
+        misfit: a video fits no genre if the subjects outside the list lead by this logit.
     """
 
     accept: float = DEFAULT_CONFIDENCE
     genre: float = 0.5
     precision: float = 0.0
     share: float = 0.0
-    misfit: float = 2.0
+    misfit: float = 0.0
 
     @property
     def reachable(self) -> bool:
         return self.accept <= 1
 
 
-def given_genres(probabilities: np.ndarray, multi_label: bool, threshold: float) -> np.ndarray:
-    """Return bool (videos, genres): the top genre, or all those that reach the threshold."""
-    if multi_label:
-        return probabilities >= threshold
-    top: np.ndarray = np.arange(probabilities.shape[1]) == probabilities.argmax(1)[:, None]
-    return top
+@dataclass(frozen=True)
+class Decisions:
+    """What goes into the catalogue, a row a video.
+
+    Attributes:
+        given: the genres that it is given, bool (videos, genres).
+        confidence: what the threshold was compared with; 0 if it is given no genre.
+        reasons: why it goes to review; empty if it is accepted.
+    """
+
+    given: np.ndarray
+    confidence: np.ndarray
+    accepted: np.ndarray
+    reasons: np.ndarray
+
+    @property
+    def blank(self) -> np.ndarray:
+        """Which videos have nothing in them that could tell a genre."""
+        return np.isin(self.reasons, (NOTHING, BLANK_PICTURE))
+
+    @property
+    def misfit(self) -> np.ndarray:
+        misfit: np.ndarray = self.reasons == NO_FIT
+        return misfit
 
 
-def confidences(probabilities: np.ndarray, given: np.ndarray) -> np.ndarray:
-    """Return the probability of each video's least likely given genre; 0 if it has none."""
-    return np.where(given.any(1), np.where(given, probabilities, 1).min(1), 0)
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """How one model's probabilities become decisions."""
+
+    hierarchy: Hierarchy
+    multi_label: bool
+    thresholds: Thresholds
+
+    def totals(self, probabilities: np.ndarray) -> np.ndarray:
+        """Return the probability of each genre, counting its descendants."""
+        combine = np.maximum if self.multi_label else np.add
+        totals: np.ndarray = np.minimum(self.hierarchy.totals(probabilities, combine), 1)
+        return totals
+
+    def decide(self, probabilities: np.ndarray, reasons: np.ndarray | None = None) -> Decisions:
+        """Give each video its deepest sure genres or, if none is sure, its likely ones.
+
+        Args:
+            probabilities: (videos, genres).
+            reasons: those of an earlier decision. All but `unsure` still hold.
+        """
+        reasons = np.array([""] * len(probabilities) if reasons is None else reasons, object)
+        vetoed = np.isin(reasons, (NO_FIT, BLANK_PICTURE, NOTHING))
+        totals, accept = self.totals(probabilities), self.thresholds.accept
+        sure, confidence = self._reaching(totals, accept)
+        accepted = (confidence >= accept) & ~vetoed
+        likely, suggested = self._reaching(totals, min(accept, self.thresholds.genre))
+        judged = ~np.isin(reasons, (BLANK_PICTURE, NOTHING))
+        return Decisions(
+            np.where(accepted[:, None], sure, likely) & judged[:, None],
+            np.where(accepted, confidence, suggested) * judged,
+            accepted,
+            np.where(vetoed, reasons, np.where(accepted, "", UNSURE)),
+        )
+
+    def ranked(self, probabilities: np.ndarray, given: np.ndarray) -> list[int]:
+        """Return the columns of one video's given genres, the surest first."""
+        totals = self.totals(probabilities[None])[0]
+        return sorted(np.flatnonzero(given).tolist(), key=lambda column: -totals[column])
+
+    def _reaching(self, totals: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return the deepest genres that reach `least`, or else the best, and their confidence."""
+        given = np.arange(totals.shape[1]) == self.hierarchy.descend(totals, least)[:, None]
+        if self.multi_label:
+            given = self.hierarchy.deepest(given | (totals >= max(least, self.thresholds.genre)))
+        return given, (totals * given).max(1)
+
+
+def as_independent(probabilities: np.ndarray, hierarchy: Hierarchy) -> np.ndarray:
+    """Turn probabilities that sum to 1 into those of a video that may have several genres.
+
+    Two genres that share the video's probability then no longer hold each other down.
+    """
+    totals = np.minimum(hierarchy.totals(probabilities), 1)
+    top = hierarchy.levels[0]
+    second, first = np.sort(np.pad(totals[:, top], ((0, 0), (1, 0))), axis=1)[:, -2:].T
+    leading = np.arange(totals.shape[1]) == top[totals[:, top].argmax(1), None]
+    rival = np.where(hierarchy.with_descendants(leading), second[:, None], first[:, None])
+    independent: np.ndarray = totals / (1 - (1 - _RIVAL_SHARE) * rival)
+    return independent
+
+
+def right_answers(labels: np.ndarray, hierarchy: Hierarchy) -> np.ndarray:
+    """Return which genres are right for each video: its labels and their ancestors.
+
+    Where no video is labelled as deep as the tree goes, a label's descendants are right too.
+    """
+    closed = hierarchy.with_ancestors(labels)
+    finest = hierarchy.deepest(np.atleast_2d(closed.any(0)))
+    right: np.ndarray = closed | hierarchy.with_descendants(labels & finest)
+    return right
 
 
 def all_right(labels: np.ndarray, given: np.ndarray) -> np.ndarray:
     """Return which videos were given at least one genre, and none that is wrong."""
     right: np.ndarray = given.any(1) & ~(given & ~labels).any(1)
     return right
-
-
-def best_genre_threshold(probabilities: np.ndarray, labels: np.ndarray) -> float:
-    """Return the threshold, of at most 0.5, with the best F1 over all videos and genres."""
-    candidates = np.linspace(0.5, 0.2, 7)
-    given = [probabilities >= threshold for threshold in candidates]
-    f1 = [2 * (own & labels).sum() / (own.sum() + labels.sum()) for own in given]
-    return float(candidates[np.argmax(f1)])
-
-
-def threshold_for(
-    precision: float, confidence: np.ndarray, right: np.ndarray, groups: np.ndarray
-) -> float:
-    """Return the lowest threshold at which a lower bound on precision reaches the target.
-
-    The bound is Clopper and Pearson's, where n accepted videos of one group count as fewer than n.
-    """
-    from scipy.special import betaincinv
-
-    order = np.argsort(-confidence, kind="stable")
-    ranked, earlier, steps = confidence[order], np.zeros(groups.max() + 1), []
-    for group in groups[order]:
-        steps.append((earlier[group] + 1) ** _GROUP_POWER - earlier[group] ** _GROUP_POWER)
-        earlier[group] += 1
-    trials = np.cumsum(steps)
-    observed = np.cumsum(right[order]) / np.arange(1, len(order) + 1)
-    bound = betaincinv(trials * observed + 1e-9, trials * (1 - observed) + 1, 1 - _ASSURANCE)
-    reached = (bound >= precision) & np.append(ranked[1:] < ranked[:-1], True) & (ranked > 0)
-    return float(ranked[reached].min()) if reached.any() else _NEVER

@@ -81,12 +81,17 @@ class Intervals:
     genres: np.ndarray
 
 
-def bootstrap(labels: np.ndarray, scores: np.ndarray, groups: np.ndarray) -> Intervals:
-    """Resample whole groups, since one uploader's videos succeed or fail together."""
+def bootstrap(
+    labels: np.ndarray, scores: np.ndarray, right: np.ndarray, groups: np.ndarray
+) -> Intervals:
+    """Resample whole groups, since one uploader's videos succeed or fail together.
+
+    `right` tells for each video whether it counts toward the accuracy.
+    """
     members = np.unique(groups, return_inverse=True)[1]
     count, present = members.max() + 1, labels.any(0)
     rankings = _rankings(labels[:, present], scores[:, present])
-    right, random = top_is_right(labels, scores), np.random.default_rng(0)
+    random = np.random.default_rng(0)
     precisions, accuracies = [], []
     for _ in range(_RESAMPLES):
         weights = np.bincount(random.integers(count, size=count), minlength=count)[members]

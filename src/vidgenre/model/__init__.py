@@ -2,7 +2,19 @@
 
 from vidgenre.model.fitting import describe, fit
 from vidgenre.model.model import Judgement, Model
-from vidgenre.model.prediction import predict
+from vidgenre.model.prediction import predict, predict_all, redecide
+from vidgenre.model.revision import revise
 from vidgenre.model.saving import load, save
 
-__all__ = ["Judgement", "Model", "describe", "fit", "load", "predict", "save"]
+__all__ = [
+    "Judgement",
+    "Model",
+    "describe",
+    "fit",
+    "load",
+    "predict",
+    "predict_all",
+    "redecide",
+    "revise",
+    "save",
+]

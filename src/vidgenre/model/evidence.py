@@ -15,6 +15,7 @@ from typing import TypeVar
 import numpy as np
 
 from vidgenre.extraction.extractors.extractor import Extractor
+from vidgenre.learn.fusion import present
 from vidgenre.model.model import Judgement, Model, VideoFeatures
 from vidgenre.records import SOURCES
 from vidgenre.results import Evidence, Moment, Quote, Term
@@ -27,17 +28,40 @@ _MOST_PARTS = 16
 
 
 def explain(model: Model, video: VideoFeatures, judged: Judgement) -> Evidence:
-    """Explain the top genre of a judgement of this one video."""
-    top, genres = int(judged.probabilities[0].argmax()), len(model.genres)
+    """Explain each genre that a judgement of this one video gave, the surest first."""
+    chances, explained = judged.probabilities[0], []
+    for column in model.rule.ranked(chances, judged.given[0]):
+        # A branch is given for what its likeliest member shows.
+        alone = np.arange(len(chances))[None] == column
+        branch = model.rule.hierarchy.with_descendants(alone)[0]
+        explained.append(_explain_blend(model, video, judged, int((chances * branch).argmax())))
+    return replace(explained[0], others=tuple(explained[1:]))
+
+
+def _explain_blend(model: Model, video: VideoFeatures, judged: Judgement, top: int) -> Evidence:
+    """Of a model and the one that it was built on, ask the one that has the main say."""
+    earlier, before = model.earlier, judged.earlier
+    if earlier and before and earlier.weight > 0.5 and top in earlier.columns:
+        column = int(np.where(earlier.columns == top, before.probabilities[0], -1).argmax())
+        found = _explain_blend(earlier.model, video, before, column)
+        return replace(found, genre=model.genres[top].name)
+    return _explain_genre(model, video, judged, top)
+
+
+def _explain_genre(model: Model, video: VideoFeatures, judged: Judgement, top: int) -> Evidence:
+    genres = len(model.genres)
+    # The judgement may have passed over a source, such as a blank picture.
+    heard = [name for name, scores in judged.scores.items() if present(scores)[0]]
     # Under a softmax only a genre's lead over the others matters.
-    contrast = (np.arange(genres) == top) - (0.0 if model.multi_label else 1 / genres)
+    contrast = (np.arange(genres) == top) - (0.0 if model.independent else 1 / genres)
     score = float(judged.terms.logits()[0] @ contrast)
     sources = {source: 0.0 for source in SOURCES if np.any(judged.having.get(source))}
     named: dict[str, list[Term]] = {"words": [], "concepts": []}
-    for name, channel in model.recipe.channels.items():
+    for name in heard:
+        channel = model.recipe.channels[name]
         if features := model.features(name, video):
             sources[channel.source] += float(judged.terms.channels[name][0] @ contrast)
-            if channel.names and (model.trained or not channel.needs_labels):
+            if channel.names:
                 slopes = _slopes(model, judged, name, contrast)
                 found = channel.terms(features, model.channels[name], slopes)
                 named[channel.names] += [Term(channel.source, *term) for term in found.items()]
@@ -51,7 +75,7 @@ def explain(model: Model, video: VideoFeatures, judged: Judgement) -> Evidence:
         moments=_strongest([part for part in parts if isinstance(part, Moment)], _MOMENTS),
         quotes=_strongest([part for part in parts if isinstance(part, Quote)], _QUOTES),
         words=_strongest(named["words"], _WORDS),
-        concepts=tuple(_merged(named["concepts"])[:_CONCEPTS]),
+        concepts=_strongest(named["concepts"], _CONCEPTS),
     )
 
 
@@ -71,7 +95,8 @@ def _parts(
 ) -> Iterator[Moment | Quote]:
     readers: dict[Extractor, list[str]] = {}
     for name, extractor in model.recipe.extractors.items():
-        if (features := model.features(name, video)) and features.arrays:
+        features = model.features(name, video)
+        if features and features.arrays and present(judged.scores[name])[0]:
             readers.setdefault(extractor, []).append(name)
 
     for extractor, names in readers.items():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,16 +10,21 @@ import numpy as np
 from vidgenre.errors import InputError
 from vidgenre.inputs import builtin_lists, genre_key, read_genres
 from vidgenre.learn import decision
+from vidgenre.learn.blending import blended, fit_weight
 from vidgenre.learn.calibration import HeldOutFusion, calibrated, fit_calibration
 from vidgenre.learn.fusion import Scores, sources_present
-from vidgenre.learn.targets import Targets
+from vidgenre.learn.targets import State, Targets
+from vidgenre.learn.threshold_choice import best_genre_threshold, threshold_for
+from vidgenre.model.background import Background
+from vidgenre.model.blank_pictures import describe_blanks
 from vidgenre.model.model import Model, VideoFeatures
 from vidgenre.model.recipes import Recipe
 from vidgenre.networks import Runtime
 from vidgenre.records import Genre
+from vidgenre.store.files import digest
 
-# This share of the training videos counts as fitting the genres, however poor their descriptions.
-_FITTING_SHARE = 0.97
+# This share of the videos that a model gets right with confidence counts as fitting its genres.
+_FITTING_SHARE = 0.95
 
 
 def describe(genres: Sequence[Genre], recipe: Recipe, runtime: Runtime) -> Model:
@@ -37,15 +42,77 @@ def describe(genres: Sequence[Genre], recipe: Recipe, runtime: Runtime) -> Model
         for genre in genres
     )
     states = {n: c.prepare(described, recipe.setup, runtime) for n, c in recipe.channels.items()}
-    return Model(described, recipe, states, examples=(0,) * len(described))
+    return Model(
+        described,
+        recipe,
+        states,
+        background=Background.describe(described, recipe, runtime),
+        blanks=describe_blanks(recipe, runtime),
+        examples=(0,) * len(described),
+    )
 
 
 def fit(
-    start: Model, videos: Sequence[VideoFeatures], targets: Targets, precision: float = 0.0
+    start: Model,
+    videos: Sequence[VideoFeatures],
+    targets: Targets,
+    precision: float = 0.0,
+    contents: Sequence[str] = (),
 ) -> Model:
     """Train the channels of a model from `describe`, then its fusion, calibration and thresholds.
 
     Each of the later steps learns only from scores of videos that the earlier ones did not see.
+
+    Args:
+        contents: each video's `Extracted.content`, by which a later training knows it again.
+    """
+    states, scores = _fit_channels(start, videos, targets)
+    recipe, labels = start.recipe.only(states), targets.labels
+    held_out = HeldOutFusion(recipe.fusion, scores, recipe.members, targets)
+    logits = start.background_logits(videos, start.scores(videos))
+    # Where a genre is mostly slates or test patterns, those are what the user wants sorted.
+    wanted = (start.blank_pictures(videos) @ labels.astype(int) > labels.sum(0) / 2).any()
+    model = replace(
+        start,
+        recipe=recipe,
+        channels=states,
+        fusion=recipe.fusion.fit(scores, recipe.members, targets),
+        calibration=fit_calibration(held_out, scores, recipe.members, targets),
+        background=start.background.fit(logits, labels),
+        blanks={} if wanted else start.blanks,
+        independent=targets.multi_label,
+        examples=tuple(labels.sum(0).tolist()),
+        contents=frozenset(content_hashes(contents)) - {0},
+    )
+    having = sources_present(scores, recipe.members)
+    chances = model.own_probabilities(calibrated(held_out.terms(scores), having, model.calibration))
+    if model.earlier:
+        model, chances = _weigh_earlier(model, videos, targets, chances, contents)
+    heard, leads = np.any(list(having.values()), axis=0), model.background.leads(logits)
+    return _with_thresholds(model, chances[heard], leads[heard], targets.only(heard), precision)
+
+
+def content_hashes(contents: Iterable[str]) -> list[int]:
+    """Return a short hash of each `Extracted.content`; 0 where there is none."""
+    return [int(digest(content)[:15], 16) if content else 0 for content in contents]
+
+
+def trained_on(model: Model, contents: Sequence[str]) -> np.ndarray:
+    """Tell which of these videos the model, or one that it was built on, has learned from."""
+    seen = np.array([one in model.contents for one in content_hashes(contents)], bool)
+    return seen | trained_on(model.earlier.model, contents) if model.earlier else seen
+
+
+def labels_learned(model: Model) -> int:
+    """Count the labels of a model and of those that it was built on."""
+    return sum(model.examples) + (labels_learned(model.earlier.model) if model.earlier else 0)
+
+
+def _fit_channels(
+    start: Model, videos: Sequence[VideoFeatures], targets: Targets
+) -> tuple[dict[str, State], Scores]:
+    """Return the channels' states and out-of-fold scores.
+
     A trained channel is left out if fewer than two videos have its source.
     """
     states, scores = {}, {}
@@ -60,49 +127,54 @@ def fit(
             )
         elif channel.needs_labels:
             del states[name], scores[name]
-    if not states:
+    if not any(np.isfinite(own).any() for own in scores.values()):
         raise InputError(
             "Too few of the videos have anything that the chosen channels read "
             f"({', '.join(start.recipe.channels)}). Add videos, or choose others with --use."
         )
-
-    recipe = start.recipe.only(states)
-    held_out = HeldOutFusion(recipe.fusion, scores, recipe.members, targets)
-    model = replace(
-        start,
-        recipe=recipe,
-        channels=states,
-        fusion=recipe.fusion.fit(scores, recipe.members, targets),
-        calibration=fit_calibration(held_out, scores, recipe.members, targets),
-        multi_label=targets.multi_label,
-        examples=tuple(targets.labels.sum(0).tolist()),
-    )
-    return replace(
-        model, thresholds=_thresholds(model, held_out, scores, videos, targets, precision)
-    )
+    return states, scores
 
 
-def _thresholds(
+def _weigh_earlier(
     model: Model,
-    held_out: HeldOutFusion,
-    scores: Scores,
     videos: Sequence[VideoFeatures],
     targets: Targets,
-    precision: float,
-) -> decision.Thresholds:
-    having = sources_present(scores, model.recipe.members)
-    terms = calibrated(held_out.terms(scores), having, model.calibration)
-    chances, leads = terms.probabilities(targets.multi_label), model.rival_leads(videos, scores)
-    usual = decision.Thresholds()
-    found = replace(usual, misfit=max(usual.misfit, float(np.quantile(leads, _FITTING_SHARE))))
-    if targets.multi_label:
-        found = replace(found, genre=decision.best_genre_threshold(chances, targets.labels))
-    if not precision:
-        return found
-    given = decision.given_genres(chances, targets.multi_label, found.genre)
-    eligible = np.any(list(having.values()), axis=0) & (leads <= found.misfit)
-    confidence = decision.confidences(chances, given) * eligible
-    right = decision.all_right(targets.labels, given)
-    accept = decision.threshold_for(precision, confidence, right, targets.groups)
-    share = float((confidence >= accept).mean())
-    return replace(found, accept=accept, precision=precision, share=share)
+    chances: np.ndarray,
+    contents: Sequence[str],
+) -> tuple[Model, np.ndarray]:
+    """Find the earlier model's weight, and return the blend's out-of-fold probabilities."""
+    assert model.earlier
+    carried = model.ask_earlier(videos)[1]
+    # What it says of its own training videos is no measure of it.
+    seen = np.flatnonzero(trained_on(model.earlier.model, contents))
+    carried[seen] = np.nan
+    only_earlier = max(labels_learned(model.earlier.model) - targets.labels[seen].sum(), 0)
+    expected = only_earlier / (only_earlier + targets.labels.sum())
+    weight = fit_weight(chances, carried, replace(targets, multi_label=model.multi_label), expected)
+    weighed = replace(model, earlier=replace(model.earlier, weight=weight))
+    return weighed, blended(chances, carried, weight, model.multi_label)
+
+
+def _with_thresholds(
+    model: Model, chances: np.ndarray, leads: np.ndarray, targets: Targets, precision: float
+) -> Model:
+    found, right = model.thresholds, decision.right_answers(targets.labels, model.rule.hierarchy)
+    usual = model.decide(chances)
+    good = decision.all_right(right, usual.given) & (
+        usual.confidence >= np.median(usual.confidence)
+    )
+    if good.any():
+        margin = np.quantile(leads[good], _FITTING_SHARE, method="higher")
+        found = replace(found, misfit=max(found.misfit, float(margin)))
+    # An earlier model that still has the main say chose its thresholds on more videos.
+    settled = bool(model.earlier and model.earlier.weight > 0.5)
+    if targets.multi_label and not settled:
+        found = replace(found, genre=best_genre_threshold(chances, targets.labels))
+    if precision and not (settled and precision == found.precision):
+        rule = replace(model.rule, thresholds=found)
+        vetoes = np.where(leads > found.misfit, decision.NO_FIT, "")
+        accept = threshold_for(precision, rule, chances, vetoes, right, targets.groups)
+        found = replace(found, accept=accept, precision=precision)
+        share = replace(rule, thresholds=found).decide(chances, vetoes).accepted.mean()
+        found = replace(found, share=float(share))
+    return replace(model, thresholds=found)

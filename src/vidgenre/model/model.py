@@ -2,47 +2,63 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.features import Features
+from vidgenre.learn import decision
+from vidgenre.learn.blending import blended, carried_over
 from vidgenre.learn.calibration import calibrated
-from vidgenre.learn.decision import Thresholds, confidences, given_genres
+from vidgenre.learn.decision import Decisions, Rule, Thresholds
 from vidgenre.learn.fusion import Scores, Terms, sources_present
+from vidgenre.learn.hierarchy import Hierarchy
 from vidgenre.learn.targets import State
+from vidgenre.model.background import Background
+from vidgenre.model.blank_pictures import all_blank, frames_channel
 from vidgenre.model.recipes import Recipe
 from vidgenre.records import Genre
 
 VideoFeatures = Mapping[Extractor, Features]
 """One video's features."""
 
+# Beside a blank picture, less text than this is a file's name or a stray word.
+_TELLING_CHARACTERS = 40
+
 
 @dataclass(frozen=True)
-class Judgement:
-    """A model's arithmetic for some videos. Every array has a row a video.
+class Judgement(Decisions):
+    """A model's decisions for some videos, with its arithmetic. Every array has a row a video.
 
     Attributes:
         scores: each channel's.
         having: which videos have each source.
         terms: the calibrated parts of the logits.
-        given: the genres that the model gives, bool (videos, genres).
-        confidence: the probability of the least likely given genre.
-        blank: there was nothing to judge by.
-        misfit: some subject outside the genres fits far better.
+        earlier: the judgement of the model that this one was built on.
     """
 
     scores: Scores
     having: dict[str, np.ndarray]
     terms: Terms
     probabilities: np.ndarray
-    given: np.ndarray
-    confidence: np.ndarray
-    blank: np.ndarray
-    misfit: np.ndarray
-    accepted: np.ndarray
+    earlier: Judgement | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Earlier:
+    """The model that another was built on.
+
+    Attributes:
+        columns: where each of its genres is in the later model's list; −1 if it was dropped.
+        weight: its share in the probabilities, from 0 to 1.
+    """
+
+    model: Model
+    columns: np.ndarray
+    weight: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +66,11 @@ class Model:
     """A model, trained or made from descriptions alone. Every scale in it is fixed.
 
     Attributes:
+        blanks: the captions by which it knows a blank picture.
+        independent: it learned each genre on its own, from videos that have several.
+        several: it gives several genres a video even though it did not.
         examples: how many training videos each genre had.
+        contents: a short hash of each training video's content, to know it again.
         muted: channels that `using` has set aside; they count as missing sources.
     """
 
@@ -59,9 +79,14 @@ class Model:
     channels: Mapping[str, State] = field(repr=False)
     fusion: State = field(default_factory=dict, repr=False)
     calibration: State = field(default_factory=dict, repr=False)
+    background: Background = field(default_factory=Background, repr=False)
+    blanks: State = field(default_factory=dict, repr=False)
+    earlier: Earlier | None = field(default=None, repr=False)
     thresholds: Thresholds = field(default_factory=Thresholds)
-    multi_label: bool = False
+    independent: bool = False
+    several: bool = False
     examples: tuple[int, ...] = ()
+    contents: frozenset[int] = field(default=frozenset(), repr=False)
     muted: frozenset[str] = frozenset()
 
     @property
@@ -71,23 +96,36 @@ class Model:
 
     @property
     def trained(self) -> bool:
-        return any(self.examples)
+        return any(self.examples) or self.earlier is not None
+
+    @property
+    def multi_label(self) -> bool:
+        """Whether a video may get several genres, so that its scores need not sum to 1."""
+        return self.independent or self.several
+
+    @cached_property
+    def rule(self) -> Rule:
+        columns = {name: column for column, name in enumerate(self.names)}
+        hierarchy = Hierarchy([columns.get(genre.parent, -1) for genre in self.genres])
+        return Rule(hierarchy, self.multi_label, self.thresholds)
 
     @property
     def extractors(self) -> list[Extractor]:
         """What must be extracted from a video to judge it."""
-        used = (e for name, e in self.recipe.extractors.items() if name not in self.muted)
-        return list(dict.fromkeys(used))
+        used = [e for name, e in self.recipe.extractors.items() if name not in self.muted]
+        return list(dict.fromkeys(used + (self.earlier.model.extractors if self.earlier else [])))
 
     def using(self, use: str | Iterable[str] | None) -> Model:
         """Return the model limited to some of its sources, groups or channels."""
-        if use is None:
-            return self
-        return replace(self, muted=frozenset(self.recipe.channels.keys() - self.recipe.chosen(use)))
+        return self if use is None else self._only(self.recipe.chosen(use))
 
     def features(self, channel: str, video: VideoFeatures) -> Features | None:
         """Return what a channel reads in a video, or None if the video lacks its source."""
         return None if channel in self.muted else video.get(self.recipe.extractors[channel]) or None
+
+    def speaks(self, channel: str) -> bool:
+        """Tell whether a channel has anything to score by."""
+        return any(self.examples) or not self.recipe.channels[channel].needs_labels
 
     def scores(self, videos: Sequence[VideoFeatures]) -> Scores:
         """Return every channel's scores."""
@@ -95,11 +133,8 @@ class Model:
 
     def channel_scores(self, name: str, videos: Sequence[VideoFeatures]) -> np.ndarray:
         scores = np.full((len(videos), len(self.genres)), np.nan)
-        channel = self.recipe.channels[name]
-        if self.trained or not channel.needs_labels:
-            rows, found = self._apply(channel.score, name, videos)
-            if rows:
-                scores[rows] = found
+        if self.speaks(name):
+            self._score_into(scores, name, videos, self.channels[name])
         return scores
 
     def terms(self, scores: Scores) -> Terms:
@@ -108,41 +143,92 @@ class Model:
         fused = self.recipe.fusion.terms(scores, members, self.fusion)
         return calibrated(fused, sources_present(scores, members), self.calibration)
 
-    def probabilities(self, scores: Scores) -> np.ndarray:
-        return self.terms(scores).probabilities(self.multi_label)
+    def own_probabilities(self, terms: Terms) -> np.ndarray:
+        """Return the probabilities before any earlier model has its say."""
+        chances = terms.probabilities(self.independent)
+        if self.several and not self.independent:
+            return decision.as_independent(chances, self.rule.hierarchy)
+        return chances
 
-    def rival_leads(self, videos: Sequence[VideoFeatures], scores: Scores) -> np.ndarray:
-        """Return how far the best general subject leads the best genre, by descriptions alone."""
-        own, rivals = [], []
-        for name, channel in self.recipe.channels.items():
-            rows, found = self._apply(channel.rivals, name, videos)
-            if found is not None:
-                own.append(np.nan_to_num(scores[name]) * channel.weight)
-                rivals.append(np.zeros((len(videos), found.shape[1])))
-                rivals[-1][rows] = found * channel.weight
-        if not own:
-            return np.zeros(len(videos))
+    def background_logits(self, videos: Sequence[VideoFeatures], scores: Scores) -> np.ndarray:
+        """Return how like each genre, and then each background subject, the videos are."""
+        logits = np.zeros((len(videos), len(self.genres) + len(self.background.coverage)))
+        for name, state in self.background.channels.items():
+            own = np.zeros_like(logits)
+            self._score_into(own, name, videos, state)
+            logits += own * self.recipe.channels[name].weight
         sources = np.sum(list(sources_present(scores, self.recipe.members).values()), axis=0)
-        leads: np.ndarray = np.sum(rivals, axis=0).max(1) - np.sum(own, axis=0).max(1)
-        return leads / np.sqrt(np.maximum(sources, 1))
+        return logits / np.sqrt(np.maximum(sources, 1))[:, None]
+
+    def blank_pictures(self, videos: Sequence[VideoFeatures]) -> np.ndarray:
+        """Tell which videos show nothing but plain colours, test patterns, static or slates."""
+        channel = frames_channel(self.recipe)
+        if not self.blanks or channel is None:
+            return np.zeros(len(videos), bool)
+        return all_blank([self.features(channel, video) for video in videos], self.blanks)
+
+    def ask_earlier(self, videos: Sequence[VideoFeatures]) -> tuple[Judgement, np.ndarray]:
+        """Return the earlier model's judgement, and its probabilities in this one's columns."""
+        assert self.earlier
+        judged = replace(self.earlier.model, several=self.multi_label).judge(videos)
+        columns, genres = self.earlier.columns, len(self.genres)
+        carried = carried_over(judged.probabilities, columns, genres, self.multi_label)
+        return judged, np.where(judged.blank[:, None], np.nan, carried)
 
     def judge(self, videos: Sequence[VideoFeatures]) -> Judgement:
+        """Score and decide. No video affects another's result, beyond rounding."""
+        videos, blank = self._without_blank_pictures(videos)
         scores = self.scores(videos)
         having, terms = sources_present(scores, self.recipe.members), self.terms(scores)
-        chances = terms.probabilities(self.multi_label)
-        given = given_genres(chances, self.multi_label, self.thresholds.genre)
-        confidence = confidences(chances, given)
-        blank = ~np.any(list(having.values()), axis=0)
-        misfit = self.rival_leads(videos, scores) > self.thresholds.misfit
-        accepted = (confidence >= self.thresholds.accept) & ~blank & ~misfit
-        return Judgement(scores, having, terms, chances, given, confidence, blank, misfit, accepted)
+        chances, earlier = self.own_probabilities(terms), None
+        leads = self.background.leads(self.background_logits(videos, scores))
+        misfit = leads > self.thresholds.misfit
+        if self.earlier:
+            earlier, carried = self.ask_earlier(videos)
+            chances = blended(chances, carried, self.earlier.weight, self.multi_label)
+            misfit &= earlier.misfit | earlier.blank
+            having |= {name: has | having.get(name, False) for name, has in earlier.having.items()}
+        vetoes = np.select(
+            [~np.any(list(having.values()), axis=0), blank, misfit],
+            [decision.NOTHING, decision.BLANK_PICTURE, decision.NO_FIT],
+            "",
+        )
+        return Judgement(
+            **vars(self.decide(chances, vetoes)),
+            scores=scores,
+            having=having,
+            terms=terms,
+            probabilities=chances,
+            earlier=earlier,
+        )
 
-    def _apply(
-        self,
-        method: Callable[[Sequence[Features], State], np.ndarray | None],
-        name: str,
-        videos: Sequence[VideoFeatures],
-    ) -> tuple[list[int], np.ndarray | None]:
-        """Call a channel's method on the videos that have its source."""
+    def decide(self, probabilities: np.ndarray, reasons: np.ndarray | None = None) -> Decisions:
+        """Decide again on adjusted probabilities, given the `reasons` of the first decision."""
+        return self.rule.decide(probabilities, reasons)
+
+    def _only(self, channels: set[str]) -> Model:
+        earlier = self.earlier and replace(self.earlier, model=self.earlier.model._only(channels))
+        muted = frozenset(self.recipe.channels.keys() - channels)
+        return replace(self, muted=muted, earlier=earlier)
+
+    def _score_into(
+        self, scores: np.ndarray, name: str, videos: Sequence[VideoFeatures], state: State
+    ) -> None:
+        """Fill in the rows of the videos that have a channel's source."""
         own = {row: f for row, video in enumerate(videos) if (f := self.features(name, video))}
-        return list(own), method(list(own.values()), self.channels[name]) if own else None
+        if own:
+            scores[list(own)] = self.recipe.channels[name].score(list(own.values()), state)
+
+    def _without_blank_pictures(
+        self, videos: Sequence[VideoFeatures]
+    ) -> tuple[list[VideoFeatures], np.ndarray]:
+        """Leave a video with a blank picture to its words, and mark those that have too few."""
+        videos, blank = list(videos), self.blank_pictures(videos)
+        channels, extractors = self.recipe.channels, self.recipe.extractors
+        for row in np.flatnonzero(blank):
+            read = (self.features(name, videos[row]) for name in channels)
+            if any(sum(map(len, one.texts)) >= _TELLING_CHARACTERS for one in read if one):
+                seen = {extractors[name] for name in channels if channels[name].source == "frames"}
+                videos[row] = {e: f for e, f in videos[row].items() if e not in seen}
+                blank[row] = False
+        return videos, blank

@@ -1,44 +1,68 @@
-"""One video's record."""
+"""Videos' records."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from vidgenre.extraction import Extracted
+from vidgenre.learn.decision import Decisions
 from vidgenre.learn.threads import one_blas_thread
 from vidgenre.model.evidence import explain
-from vidgenre.model.model import Judgement, Model
+from vidgenre.model.model import Model
 from vidgenre.records import SOURCES
 from vidgenre.results import Prediction
 
 
-@one_blas_thread()
 def predict(model: Model, one: Extracted, *, evidence: bool = True) -> Prediction:
     """Judge a video by itself, so that no other can affect even its rounding."""
-    video, found, status, error = one.video, one.features, one.status, one.error
-    path = str(video.path) if video.path else None
-    if status == "failed":
-        return Prediction(video.id, path, status, error=error, title=video.title)
-    judged = model.judge([found])
-    names, chances = model.names, judged.probabilities[0]
-    return Prediction(
-        id=video.id,
-        path=path,
-        status=status,
-        genres=tuple(names[i] for i in np.argsort(-chances, kind="stable") if judged.given[0, i]),
-        scores=dict(zip(names, chances.tolist(), strict=True)),
-        used=tuple(source for source in SOURCES if np.any(judged.having.get(source))),
-        decision="accept" if judged.accepted[0] else "review",
-        error=error,
-        title=video.title,
-        reason=_reason(judged),
-        evidence=explain(model, found, judged) if evidence and not judged.blank[0] else None,
+    return predict_all(model, [one], evidence=evidence)[0]
+
+
+@one_blas_thread()
+def predict_all(
+    model: Model, extracted: Sequence[Extracted], *, evidence: bool = False
+) -> list[Prediction]:
+    """Judge videos together, which is several times as quick unless evidence is wanted."""
+    if evidence and len(extracted) > 1:
+        return [predict(model, one) for one in extracted]
+    records = [_unjudged(one) for one in extracted]
+    readable = [place for place, one in enumerate(extracted) if one.status != "failed"]
+    if not readable:
+        return records
+    judged = model.judge([extracted[place].features for place in readable])
+    for row, place in enumerate(readable):
+        used = tuple(name for name in SOURCES if name in judged.having and judged.having[name][row])
+        record = replace(records[place], used=used)
+        if evidence and judged.given.any():
+            record = replace(record, evidence=explain(model, extracted[place].features, judged))
+        records[place] = _decided(model, record, judged.probabilities[row], judged, row)
+    return records
+
+
+def redecide(model: Model, prediction: Prediction, probabilities: np.ndarray) -> Prediction:
+    """Return a video's record with other probabilities (genres,), and all that follows."""
+    if prediction.status == "failed":
+        return prediction
+    decided = model.decide(probabilities[None], np.array([prediction.reason or ""]))
+    return _decided(model, prediction, probabilities, decided, 0)
+
+
+def _unjudged(one: Extracted) -> Prediction:
+    path = str(one.video.path) if one.video.path else None
+    return Prediction(one.video.id, path, one.status, error=one.error, title=one.video.title)
+
+
+def _decided(
+    model: Model, record: Prediction, chances: np.ndarray, decided: Decisions, row: int
+) -> Prediction:
+    return replace(
+        record,
+        genres=tuple(model.genres[i].name for i in model.rule.ranked(chances, decided.given[row])),
+        scores=dict(zip(model.names, chances.tolist(), strict=True)),
+        decision="accept" if decided.accepted[row] else "review",
+        reason=str(decided.reasons[row]) or None,
+        confidence=float(decided.confidence[row]),
     )
-
-
-def _reason(judged: Judgement) -> str | None:
-    if judged.accepted[0]:
-        return None
-    if judged.blank[0]:
-        return "nothing to judge by"
-    return "fits no genre" if judged.misfit[0] or not judged.given[0].any() else "unsure"

@@ -4,38 +4,79 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 from vidgenre.errors import InputError
 from vidgenre.extraction import Options
-from vidgenre.model.fitting import describe
+from vidgenre.inputs import genre_key
+from vidgenre.model.file_names import without_labels_in_names
+from vidgenre.model.fitting import describe, labels_learned, trained_on
 from vidgenre.model.model import Model
+from vidgenre.model.revision import Renamed, renamed_genres, revise
 from vidgenre.model.spec import Spec
-from vidgenre.model.training_set import TrainingSet, all_genres, collect
+from vidgenre.model.training_set import Known, TrainingSet, all_genres, collect
 from vidgenre.networks import Runtime, usable_cores
-from vidgenre.records import Example
+from vidgenre.records import Example, Genre
 
 log = logging.getLogger(__name__)
 
+# An earlier model has nothing to add once this share of its labels is given again.
+_RELEARNED_SHARE = 0.9
+
 
 def prepare_training(
-    examples: Sequence[Example], spec: Spec, options: Options
+    examples: Sequence[Example],
+    spec: Spec,
+    options: Options,
+    known: Known | None = None,
+    renamed: Renamed | None = None,
 ) -> tuple[Model, TrainingSet]:
-    """Return the untrained model and the features. All that is cheap to check is checked first."""
-    if spec.model is not None:
-        raise InputError("Training makes a new model; leave out --model.")
-    labelled, recipe = only_labelled(examples), spec.chosen_recipe()
-    genres = all_genres(labelled, spec.listed_genres())
-    # Unlabelled videos count too, so that the features are those that `extract` cached.
-    recipe = recipe.fitted_to([example.video for example in examples], options)
-    start = describe(genres, recipe, Runtime(options.device, usable_cores(), options.progress))
-    return start, collect(labelled, start, options)
+    """Return the model to fit, and the features. All that is cheap to check is checked first.
+
+    With `spec.model`, the model to fit is built on that one, whose genres may be `renamed`.
+    """
+    if renamed and spec.model is None:
+        raise InputError("--rename changes the genres of a model. Give that with --model.")
+    listed, earlier = spec.listed_genres(), spec.given_model()
+    labelled = _relabelled(only_labelled(examples), renamed or {}, listed)
+    inherited = renamed_genres(earlier, renamed) if earlier else []
+    genres = all_genres(labelled, listed or inherited)
+    if earlier and earlier.trained and spec.recipe is None and spec.effort is None:
+        start = revise(earlier.using(spec.use), genres, options, renamed)
+    else:
+        # Unlabelled videos count too, so that the features are those that `extract` cached.
+        recipe = spec.chosen_recipe().fitted_to([example.video for example in examples], options)
+        if earlier:
+            start = revise(earlier, genres, options, renamed, recipe)
+        else:
+            start = describe(
+                genres, recipe, Runtime(options.device, usable_cores(), options.progress)
+            )
+    collection = collect(labelled, start, options, known)
+    if earlier and start.earlier:
+        again = collection.labels[trained_on(earlier, collection.contents)].sum()
+        if again >= _RELEARNED_SHARE * labels_learned(earlier):
+            start = replace(start, earlier=None)
+    return spec.deciding(start), collection
 
 
 def only_labelled(examples: Sequence[Example]) -> list[Example]:
-    """Return the examples that have a genre."""
+    """Return the examples that have a genre, with nothing in their names that gives it away."""
     labelled = [example for example in examples if example.genres]
     if not labelled:
         raise InputError("No video has a genre. Label some first.")
     if unlabelled := len(examples) - len(labelled):
         log.warning("Videos with no genre are left out: %d of %d.", unlabelled, len(examples))
-    return labelled
+    return without_labels_in_names(labelled)
+
+
+def _relabelled(
+    examples: list[Example], renamed: Renamed, listed: Sequence[Genre]
+) -> list[Example]:
+    """Follow a renaming in labels that still have the old name, unless that is in use again."""
+    in_use = set(map(genre_key, [*renamed.values(), *(genre.name for genre in listed)]))
+    names = {genre_key(old): new for old, new in renamed.items() if genre_key(old) not in in_use}
+    return [
+        replace(one, genres=tuple(dict.fromkeys(names.get(genre_key(g), g) for g in one.genres)))
+        for one in examples
+    ]

@@ -79,8 +79,11 @@ class Spec:
 
     def resolve(self, options: Options) -> Model:
         """Return the given model, or else one that knows its genres by their descriptions."""
-        if self.model is not None:
-            return self.deciding(self._given_model(self.model))
+        if self.model is not None and self.genres is not None:
+            raise InputError("A model has its own genres. Give --model or --genres, not both.")
+        if model := self.given_model():
+            self._check_agrees(model)
+            return self.deciding(model.using(self.use))
         genres, recipe = self.listed_genres() or read_genres("general"), self.chosen_recipe()
         described = {name for name, channel in recipe.channels.items() if not channel.needs_labels}
         if not described:
@@ -91,14 +94,24 @@ class Spec:
         runtime = Runtime(options.device, usable_cores(), options.progress)
         return self.deciding(describe(genres, recipe.only(described), runtime))
 
+    def given_model(self) -> Model | None:
+        """Return the model of the option `model` as it was trained; None if it was left out."""
+        return (
+            self.model if self.model is None or isinstance(self.model, Model) else load(self.model)
+        )
+
     def deciding(self, model: Model) -> Model:
         """Return the model with the options `several` and `threshold` applied."""
         if self.several:
-            model = replace(model, multi_label=True)
+            model = replace(model, several=True)
         if self.threshold is not None:
             own = replace(model.thresholds, accept=self.threshold, precision=0.0, share=0.0)
             model = replace(model, thresholds=own)
         return model
+
+    def check_precision(self, precision: float) -> None:
+        if precision and self.threshold is not None:
+            raise InputError("--precision chooses the threshold. Give it or --threshold, not both.")
 
     def listed_genres(self) -> list[Genre]:
         """Return the genres of the option `genres`; none if it was left out."""
@@ -141,10 +154,7 @@ class Spec:
             return self.recipe.name
         return self.recipe or EFFORTS[(self.effort or "normal").lower()]
 
-    def _given_model(self, given: Model | str | Path) -> Model:
-        if self.genres is not None:
-            raise InputError("A model has its own genres. Give --model or --genres, not both.")
-        model = given if isinstance(given, Model) else load(given)
+    def _check_agrees(self, model: Model) -> None:
         if self.recipe is not None or self.effort is not None:
             name = self._recipe_name()
             asked = self.recipe if isinstance(self.recipe, Recipe) else read_recipe(name)
@@ -155,4 +165,3 @@ class Spec:
                 )
         if self.detectors is not None:
             model.recipe.check_detectors(self.detectors)
-        return model.using(self.use)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,13 +21,17 @@ from vidgenre.results import Prediction
 
 log = logging.getLogger(__name__)
 
+Known = Callable[[Sequence[Extractor]], Mapping[str, Extracted]]
+"""Returns, by id, the videos whose features are at hand though their files are not."""
+
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
     """The readable videos, a row each, and the records of those that failed.
 
     Attributes:
-        labels: bool (videos, genres), in the model's order of genres.
+        labels: bool (videos, genres), in the model's order of genres. They include a label's
+            ancestors only if some video has several genres.
         groups: equal for videos that share an uploader, a group or their content.
         copies: equal for videos that share their content.
         folds: the manifest's own, or empty strings.
@@ -44,6 +48,10 @@ class TrainingSet:
     @property
     def features(self) -> list[VideoFeatures]:
         return [video.features for video in self.videos]
+
+    @property
+    def contents(self) -> list[str]:
+        return [video.content for video in self.videos]
 
     def only(self, rows: np.ndarray) -> TrainingSet:
         """Return the rows that a mask or an array of indices picks."""
@@ -75,10 +83,15 @@ def all_genres(examples: Sequence[Example], listed: Sequence[Genre] = ()) -> lis
 
 
 def read_all(
-    videos: Sequence[Video], extractors: Sequence[Extractor], options: Options
+    videos: Sequence[Video],
+    extractors: Sequence[Extractor],
+    options: Options,
+    known: Known | None = None,
 ) -> tuple[list[Extracted], tuple[Prediction, ...]]:
     """Return every video's features, and the records of those that failed, unless all did."""
-    extracted = list(extract_all(videos, extractors, options))
+    kept = known(extractors) if known else {}
+    fresh = iter(list(extract_all([v for v in videos if v.id not in kept], extractors, options)))
+    extracted = [kept.get(video.id) or next(fresh) for video in videos]
     failed = tuple(
         Prediction(one.video.id, str(one.video.path), "failed", error=one.error)
         for one in extracted
@@ -93,23 +106,28 @@ def read_all(
     return extracted, failed
 
 
-def collect(examples: Sequence[Example], model: Model, options: Options) -> TrainingSet:
+def collect(
+    examples: Sequence[Example], model: Model, options: Options, known: Known | None = None
+) -> TrainingSet:
     """Extract what the model reads from labelled videos."""
-    extracted, failed = read_all([e.video for e in examples], model.extractors, options)
+    extracted, failed = read_all([e.video for e in examples], model.extractors, options, known)
     kept = [pair for pair in zip(examples, extracted, strict=True) if pair[1].status != "failed"]
 
     columns = {genre_key(name): column for column, name in enumerate(model.names)}
     labels = np.zeros((len(kept), len(columns)), bool)
     for row, (example, _) in zip(labels, kept, strict=True):
         row[[columns[key] for key in map(genre_key, example.genres) if key in columns]] = True
-    videos = [video for _, video in kept]
+    videos, hierarchy = [video for _, video in kept], model.rule.hierarchy
+    multi_label = bool((hierarchy.deepest(labels).sum(1) > 1).any())
+    # A softmax credits a parent through its branch's total; independent genres need the label.
+    labels = hierarchy.with_ancestors(labels) if multi_label else hierarchy.deepest(labels)
     return TrainingSet(
         videos,
         labels,
         groups=groups_of(videos),
         copies=link_groups([[video.content] if video.content else [] for video in videos]),
         folds=np.array([example.fold for example, _ in kept]),
-        multi_label=bool((labels.sum(1) > 1).any()),
+        multi_label=multi_label,
         failed=failed,
     )
 

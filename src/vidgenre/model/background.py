@@ -1,0 +1,85 @@
+"""Letting "none of these" compete with the genres.
+
+Among its own genres a model must always find a best one. So the channels that need no label also
+score the subjects of the list `general`, which span what videos are usually about. The subjects
+that no genre covers together stand for "none of these".
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from vidgenre.inputs import read_genres
+from vidgenre.learn.likelihood import probabilities
+from vidgenre.learn.targets import State
+from vidgenre.model.channels.channel import unit
+from vidgenre.model.recipes import Recipe
+from vidgenre.networks import Runtime
+from vidgenre.records import Genre
+
+# A genre covers a subject not at all at the first cosine, and wholly at the second.
+_COVERING_COSINES = (0.35, 0.6)
+# A genre half covers a subject that gets this share of its labelled videos.
+_HALF_COVERING_SHARE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Background:
+    """The subjects that compete with a model's genres.
+
+    Attributes:
+        channels: the states with which channels score the genres and then the subjects.
+        coverage: (subjects,), how far each is one of the genres, from 0 to 1.
+        softness: at 1, the probabilities on each side are summed; near 0, only its best counts.
+    """
+
+    channels: Mapping[str, State] = field(default_factory=dict)
+    coverage: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    softness: float = 1.0
+
+    @classmethod
+    def describe(cls, genres: Sequence[Genre], recipe: Recipe, runtime: Runtime) -> Background:
+        """Find from the descriptions which subjects the genres cover."""
+        subjects = read_genres("general")
+        channels = {
+            name: channel.prepare((*genres, *subjects), recipe.setup, runtime)
+            for name, channel in recipe.channels.items()
+            if not channel.needs_labels
+        }
+        cosines = [
+            _cosines(own["genres"], len(genres)) for own in channels.values() if "genres" in own
+        ]
+        nearest = np.mean(cosines, axis=0).max(0) if cosines else np.zeros(len(subjects))
+        return cls(channels, np.interp(nearest, _COVERING_COSINES, (0, 1)))
+
+    def fit(self, logits: np.ndarray, labels: np.ndarray) -> Background:
+        """Also cover what the labelled videos are about, whatever their genres are called."""
+        if not self.channels:
+            return self
+        heard = logits.any(1)
+        shares = probabilities(logits[heard, labels.shape[1] :], multi_label=False)
+        profiles = labels[heard].T @ shares / (labels[heard].sum(0)[:, None] + 1)
+        learned = profiles**2 / (profiles**2 + _HALF_COVERING_SHARE**2)
+        return replace(self, coverage=np.maximum(self.coverage, learned.max(0)))
+
+    def leads(self, logits: np.ndarray) -> np.ndarray:
+        """Return the log odds of "none of these", from logits (videos, genres and subjects).
+
+        They are −∞ for a video of which these channels heard nothing.
+        """
+        genres = logits.shape[1] - len(self.coverage)
+        with np.errstate(divide="ignore"):
+            inside = logits / self.softness + np.log(np.append(np.ones(genres), self.coverage))
+            outside = logits[:, genres:] / self.softness + np.log1p(-self.coverage)
+        leads = np.logaddexp.reduce(outside, axis=1) - np.logaddexp.reduce(inside, axis=1)
+        return np.where(logits.any(1), leads * self.softness, -np.inf)
+
+
+def _cosines(vectors: np.ndarray, genres: int) -> np.ndarray:
+    """Return (genres, subjects). All phrases are alike, so the subjects' mean is taken away."""
+    centred = unit(vectors - vectors[genres:].mean(0))
+    cosines: np.ndarray = centred[:genres] @ centred[genres:].T
+    return cosines

@@ -1,0 +1,109 @@
+"""Building on a trained model whose training videos may be gone."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from vidgenre.errors import InputError
+from vidgenre.extraction import Options
+from vidgenre.inputs import genre_key
+from vidgenre.model.fitting import describe
+from vidgenre.model.model import Earlier, Model
+from vidgenre.model.recipes import Recipe
+from vidgenre.networks import Runtime, usable_cores
+from vidgenre.records import Genre
+
+log = logging.getLogger(__name__)
+
+Renamed = Mapping[str, str]
+"""New names by old ones. Genres that end up with one name are merged."""
+
+
+def revise(
+    model: Model,
+    genres: Sequence[Genre],
+    options: Options,
+    renamed: Renamed | None = None,
+    recipe: Recipe | None = None,
+) -> Model:
+    """Return a model for another list of genres that keeps what `model` has learned.
+
+    A new genre is known by its description until `fit` gives the result more labels.
+
+    Args:
+        genres: the whole new list. One with no description keeps the one that it had.
+        recipe: for what is learned from now on; by default the model's own.
+    """
+    runtime = Runtime(options.device, usable_cores(), options.progress)
+    described = {genre_key(one.name): one.description for one in renamed_genres(model, renamed)}
+    genres = [
+        replace(one, description=one.description or described.get(genre_key(one.name), ""))
+        for one in genres
+    ]
+    start = describe(genres, recipe or model.recipe, runtime)
+    start = replace(
+        start,
+        thresholds=replace(model.thresholds, misfit=start.thresholds.misfit),
+        several=model.multi_label,
+        blanks=start.blanks if model.blanks else {},
+        muted=frozenset() if recipe else model.muted,
+    )
+    places = {genre_key(genre.name): column for column, genre in enumerate(genres)}
+    names = _new_names(model, renamed)
+    columns = np.array([places.get(genre_key(name), -1) for name in names])
+    if not model.trained or columns.max() < 0:
+        return start
+    if dropped := [name for name, column in zip(names, columns, strict=True) if column < 0]:
+        log.info("These genres of the model are not in the list, and go: %s", ", ".join(dropped))
+    return replace(start, earlier=Earlier(_redescribed(model, genres, columns, runtime), columns))
+
+
+def renamed_genres(model: Model, renamed: Renamed | None) -> list[Genre]:
+    """Return a model's genres under their new names. A merged one has all their descriptions."""
+    names = dict(zip(model.names, _new_names(model, renamed), strict=True))
+    merged: dict[str, Genre] = {}
+    for genre in model.genres:
+        name, parent = names[genre.name], names.get(genre.parent, "")
+        first = merged.get(genre_key(name), Genre(name, parent="" if parent == name else parent))
+        description = "; ".join(filter(None, (first.description, genre.description)))
+        merged[genre_key(name)] = replace(first, description=description)
+    return list(merged.values())
+
+
+def _new_names(model: Model, renamed: Renamed | None) -> list[str]:
+    known = set(map(genre_key, model.names))
+    for old, new in (renamed or {}).items():
+        if genre_key(old) not in known or not new.strip():
+            raise InputError(
+                f"Cannot rename {old!r} to {new!r}. Give one of the model's genres "
+                f"({', '.join(model.names)}) and a new name."
+            )
+    new_names = {genre_key(old): new.strip() for old, new in (renamed or {}).items()}
+    return [new_names.get(genre_key(name), name) for name in model.names]
+
+
+def _redescribed(
+    model: Model, genres: Sequence[Genre], columns: np.ndarray, runtime: Runtime
+) -> Model:
+    """Let changed descriptions reach the channels that read them. Merged genres keep theirs."""
+    own = tuple(
+        replace(genre, description=genres[column].description)
+        if column >= 0 and (columns == column).sum() == 1
+        else genre
+        for genre, column in zip(model.genres, columns, strict=True)
+    )
+    if own == model.genres:
+        return model
+    states = {
+        name: model.channels[name] | channel.prepare(own, model.recipe.setup, runtime)
+        for name, channel in model.recipe.channels.items()
+        if not channel.needs_labels
+    }
+    earlier = model.earlier and replace(
+        model.earlier, model=_redescribed(model.earlier.model, own, model.earlier.columns, runtime)
+    )
+    return replace(model, genres=own, channels={**model.channels, **states}, earlier=earlier)
