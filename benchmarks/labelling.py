@@ -111,7 +111,7 @@ def curve(
         done, waiting = np.append(done, waiting[picked]), np.delete(waiting, picked)
         taught = every.only(done)
         model = fit(start, taught.features, taught.targets())
-        chances = model.probabilities(model.scores(test.features))
+        chances = model.judge(test.features).probabilities
         accuracy = metrics.top_is_right(test.labels, chances).mean()
         figures.append((metrics.mean_average_precision(test.labels, chances), accuracy))
     return np.array(figures)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
@@ -49,7 +50,10 @@ class Term:
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
-    """Why `genre` came first. `score` is its logit, and equals `prior` plus all of `sources`."""
+    """Why `genre` was given. `score` is its logit, and equals `prior` plus all of `sources`.
+
+    `others` explains each further genre of a video that was given several.
+    """
 
     genre: str
     score: float
@@ -59,6 +63,7 @@ class Evidence:
     quotes: tuple[Quote, ...] = ()
     words: tuple[Term, ...] = ()
     concepts: tuple[Term, ...] = ()
+    others: tuple[Evidence, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,11 +81,11 @@ class Prediction:
     title: str = ""
     reason: str | None = None
     evidence: Evidence | None = None
+    confidence: float = math.nan
 
-    @property
-    def confidence(self) -> float:
-        """The probability of the likeliest genre; 0 for a video that failed."""
-        return max(self.scores.values(), default=0.0)
+    def __post_init__(self) -> None:
+        if math.isnan(self.confidence):
+            object.__setattr__(self, "confidence", max(self.scores.values(), default=0.0))
 
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON record."""
