@@ -27,7 +27,7 @@ from vidgenre.results import Prediction
 from vidgenre.store.files import digest
 
 # Answers are saved this often: a killed run loses little, and a page sees them soon.
-_SAVE_EVERY_S = 0.5
+_SAVE_EVERY_S, _MOST_UNSAVED = 0.5, 250
 
 
 def answer_all(
@@ -57,10 +57,11 @@ def answer_all(
             videos = {n: collection.video(v) for n, v in stored_videos(connection, numbers).items()}
         with closing(_batches(numbers, videos, scorer, options, stop)) as batches:
             for batch in batches:
+                answered = [number for number, _ in batch]
+                records = [predict(scorer.model, one, evidence=False) for _, one in batch]
                 with database.writing() as connection:
-                    answered = [number for number, _, _ in batch]
                     mark_series(connection, answered)  # A video may be leaving its series.
-                    for number, one, record in batch:
+                    for (number, one), record in zip(batch, records, strict=True):
                         change = _store(connection, collection, scorer, number, one, record)
                         if record.id not in told and change == "changed":
                             changes.changed.append(record.id)
@@ -77,16 +78,17 @@ def _batches(
     scorer: Scorer,
     options: Options,
     stop: threading.Event,
-) -> Generator[list[tuple[int, Extracted, Prediction]], None, None]:
+) -> Generator[list[tuple[int, Extracted]], None, None]:
     if not numbers:
         return
     batch, saved_s = [], time.monotonic()
-    found = extract_all([videos[number] for number in numbers], scorer.model.extractors, options)
+    extractors = list(dict.fromkeys([*scorer.model.extractors, *scorer.texts.values()]))
+    found = extract_all([videos[number] for number in numbers], extractors, options)
     for number, one in zip(numbers, found, strict=True):
-        batch.append((number, one, predict(scorer.model, one, evidence=False)))
+        batch.append((number, one))
         if stop.is_set():
             break
-        if time.monotonic() - saved_s > _SAVE_EVERY_S:
+        if time.monotonic() - saved_s > _SAVE_EVERY_S or len(batch) == _MOST_UNSAVED:
             yield batch
             batch, saved_s = [], time.monotonic()
     yield batch
@@ -133,7 +135,8 @@ def _store(
     )
     index_title(connection, number, row["name"], record.title)
     found = {s: one.features.get(e, Features()) for s, e in scorer.embedders.items()}
-    embeddings.store(connection, number, scorer.model, found)
+    texts = {s: one.features.get(e, Features()) for s, e in scorer.texts.items()}
+    embeddings.store(connection, number, scorer.model, found, texts)
     if row["due"] and earlier.get("read") != read:
         return "changed"
     return "rescored" if row["scorer"] != scorer.number else ""

@@ -60,6 +60,11 @@ class Scorer:
     def embedders(self) -> dict[str, Extractor]:
         return embedders(self.model)
 
+    @cached_property
+    def texts(self) -> dict[str, Extractor]:
+        """The extractors of the whole texts, which the embedded passages are taken from."""
+        return {s: one.upstream()[0] for s, one in self.embedders.items() if s != "frames"}
+
 
 class Choice:
     """Keeps the options in the library, and the model in memory until one of them changes."""

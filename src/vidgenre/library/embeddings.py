@@ -1,23 +1,22 @@
-"""The videos' embeddings: all their parts in the library, and each one's mean in memory."""
+"""The videos' embeddings: each source's parts, and their mean, as the library keeps them."""
 
 from __future__ import annotations
 
 import json
-import threading
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.features import Features
-from vidgenre.library.database import AMONG, Connection, column, note, scalar
+from vidgenre.library import wording
+from vidgenre.library.database import AMONG, Connection
 from vidgenre.model import Model
 from vidgenre.model.channels.channel import mean_embeddings
 from vidgenre.store.feature_cache import from_bytes, to_bytes
+from vidgenre.store.files import digest
 
 SOURCES = ("frames", "speech", "metadata")
-_CHUNK = 2000
 
 
 def embedders(model: Model) -> dict[str, Extractor]:
@@ -38,96 +37,42 @@ def store(
     video: int,
     model: Model,
     found: Mapping[str, Features],
-    *,
-    timeline: bool = False,
+    texts: Mapping[str, Features],
 ) -> None:
-    """Keep a video's embeddings, or those along its timeline. The same ones are left alone."""
-    query = "SELECT source, serial, network, mean FROM embeddings WHERE video = ? AND timeline = ?"
-    earlier = {row["source"]: row for row in connection.execute(query, (video, timeline))}
+    """Keep each source's embeddings and its whole text, unless they are there already."""
+    query = "SELECT source, serial, digest FROM embeddings WHERE video = ? AND piece = 0"
+    earlier = {row["source"]: row for row in connection.execute(query, (video,))}
     for source in SOURCES:
-        old, new = earlier.get(source), found.get(source)
-        mean = mean_embeddings([new])[0].astype(np.float16).tobytes() if new else None
-        if old and (old["network"], old["mean"]) == (space(model, source), mean):
-            continue
-        if old:
+        old, new, text = earlier.get(source), found.get(source), texts.get(source, Features())
+        mark = new and digest(space(model, source), to_bytes(new), *text.texts)
+        if old and old["digest"] != mark:
             connection.execute("DELETE FROM embeddings WHERE serial = ?", (old["serial"],))
-        if new:
-            serial = connection.execute(
-                "INSERT INTO embeddings VALUES (NULL, ?, ?, ?, ?, ?)",
-                (video, source, timeline, space(model, source), mean),
-            ).lastrowid
-            arrays = {"embeddings": new.arrays["embeddings"].astype(np.float16)}
-            packed = to_bytes(Features(arrays, new.texts, new.times_s))
-            connection.execute("INSERT INTO parts VALUES (?, ?)", (serial, packed))
+        if new and not (old and old["digest"] == mark):
+            serial = _insert(connection, (video, source, 0, space(model, source), mark), new)
+            wording.store(connection, serial, text)
+
+
+def store_timeline(
+    connection: Connection, video: int, model: Model, pieces: Iterable[tuple[str, Features]]
+) -> None:
+    """Replace the embeddings of a video's stretches, each given with its source."""
+    connection.execute("DELETE FROM embeddings WHERE video = ? AND piece > 0", (video,))
+    for piece, (source, found) in enumerate(pieces, 1):
+        _insert(connection, (video, source, piece, space(model, source), ""), found)
+
+
+def _insert(connection: Connection, place: tuple[object, ...], found: Features) -> int:
+    mean = mean_embeddings([found])[0].astype(np.float16).tobytes()
+    query = "INSERT INTO embeddings VALUES (NULL, ?, ?, ?, ?, ?, ?)"
+    serial = connection.execute(query, (*place, mean)).lastrowid
+    assert serial
+    arrays = {"embeddings": found.arrays["embeddings"].astype(np.float16)}
+    packed = to_bytes(Features(arrays, found.texts, found.times_s))
+    connection.execute("INSERT INTO parts VALUES (?, ?)", (serial, packed))
+    return serial
 
 
 def parts(connection: Connection, serials: Sequence[int]) -> dict[int, Features]:
     query = f"SELECT serial, features FROM parts WHERE serial {AMONG}"
     rows = connection.execute(query, (json.dumps(list(serials)),))
     return {serial: from_bytes(packed) for serial, packed in rows}
-
-
-@dataclass(frozen=True, eq=False)
-class Matrix:
-    """One source's embeddings.
-
-    Attributes:
-        rows: which of the index's videos have the source.
-        serials: the key of each one's parts.
-        means: float32 (rows, width), each of length 1.
-    """
-
-    rows: np.ndarray
-    serials: np.ndarray
-    means: np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
-class Index:
-    """The listed videos' `numbers` in rising order, and a matrix for each source that any has."""
-
-    numbers: np.ndarray
-    matrices: dict[str, Matrix]
-
-
-class IndexCache:
-    """Holds the index until a sync changes it. A label does not."""
-
-    def __init__(self) -> None:
-        self._turn = threading.Lock()
-        self._held: tuple[object, Index] | None = None
-
-    def get(self, connection: Connection, model: Model) -> Index:
-        spaces = {source: space(model, source) for source in embedders(model)}
-        last = scalar(connection, "SELECT max(serial) FROM embeddings")
-        state = spaces, last, note(connection, "scans")
-        with self._turn:
-            if not self._held or self._held[0] != state:
-                self._held = None  # Two at once would double the memory.
-                self._held = state, _load(connection, spaces)
-            return self._held[1]
-
-
-def _load(connection: Connection, spaces: Mapping[str, str]) -> Index:
-    query = "SELECT number FROM videos WHERE present AND status IN ('ok', 'partial') ORDER BY 1"
-    numbers = np.array(column(connection, query), np.int64)
-    where = "FROM embeddings WHERE source = ? AND network = ? AND NOT timeline"
-    matrices = {}
-    for source, network in spaces.items():
-        most, size = connection.execute(
-            f"SELECT count(*), max(length(mean)) {where}", (source, network)
-        ).fetchone()
-        if not most:
-            continue
-        keys, means, filled = np.empty((most, 2), np.int64), np.empty((most, size // 2), "f4"), 0
-        found = connection.execute(f"SELECT video, serial, mean {where}", (source, network))
-        while rows := found.fetchmany(_CHUNK):
-            pairs = np.array([(row[0], row[1]) for row in rows])
-            vectors = np.frombuffer(b"".join(row[2] for row in rows), np.float16)
-            listed = np.isin(pairs[:, 0], numbers)
-            span = slice(filled, filled := filled + int(listed.sum()))
-            keys[span], means[span] = pairs[listed], vectors.reshape(len(rows), -1)[listed]
-        if filled:
-            videos, serials = keys[:filled].T
-            matrices[source] = Matrix(np.searchsorted(numbers, videos), serials, means[:filled])
-    return Index(numbers, matrices)

@@ -10,7 +10,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
+
+import numpy as np
 
 from vidgenre.errors import InputError
 from vidgenre.extraction import Extracted, Options, extract_all
@@ -20,13 +22,15 @@ from vidgenre.inputs.folders import exists
 from vidgenre.library import feedback, genre_editing, labelling, listing, migration, watching
 from vidgenre.library.choosing_model import Choice
 from vidgenre.library.database import Connection, Database, note, scalar, set_note
-from vidgenre.library.entries import Action, Changes, LabelConflictError, Record, Ref
+from vidgenre.library.entries import Action, Changes, Group, Hit, LabelConflictError, Record, Ref
 from vidgenre.library.identity import Collection
 from vidgenre.library.label_files import LabelFile, Reading
 from vidgenre.library.labelling import person
 from vidgenre.library.listing import Filters, Order, Selection
+from vidgenre.library.lookup import Lookup
 from vidgenre.library.manifest_writing import as_manifest
 from vidgenre.library.scanning import IsSettled
+from vidgenre.library.segments import read_segments
 from vidgenre.library.syncing import Syncer
 from vidgenre.library.vocabulary import Vocabulary
 from vidgenre.model import Model, predict
@@ -56,6 +60,7 @@ class Library:
         self._database = Database(self.folder / "labels.sqlite", prepare)
         self._choice = Choice(self._database, self.folder / "models")
         self._syncer = Syncer(self._database, collection, self._choice)
+        self._lookup = Lookup(self._database, collection, self._choice)
         if not str(input) or not (exists(self.source) or self.exists):
             read_videos([input])  # It words the error.
         if self.exists:
@@ -300,6 +305,33 @@ class Library:
                 f"{self._collection.typed} has no library in {self.folder}. Run `vidgenre sync` "
                 "first; or, if the collection has moved, give its earlier library as --state."
             )
+
+    # Looking things up
+
+    def search(self, text: str, top: int = 10, **filters: Any) -> builtins.list[Hit]:
+        """Return the videos whose pictures, speech or text best match a sentence."""
+        self._require()
+        return self._lookup.search(text, top, cast(Filters, filters))
+
+    def similar(self, video: Ref, top: int = 10, **filters: Unpack[Filters]) -> builtins.list[Hit]:
+        """Return the copies of a video, then those most like it. It may be any media file."""
+        self._require()
+        return self._lookup.similar(video, top, filters)
+
+    def discover(self, top: int = 10) -> builtins.list[Group]:
+        """Return the groups of like videos that no genre fits well, the clearest first."""
+        self._require()
+        return self._lookup.discover(top)
+
+    def vectors(self, numbers: Sequence[int]) -> np.ndarray:
+        """Return a short vector for each video: of length 1, or 0 if it has no embedding."""
+        self._require()
+        return self._lookup.vectors(numbers)
+
+    def segments(self, ref: Ref) -> builtins.list[dict[str, Any]]:
+        """Return the genres along a video, as `sync(timeline=True)` kept them."""
+        with self._reading() as connection:
+            return read_segments(connection, listing.find(connection, self._collection, ref))
 
     # Labels
 

@@ -98,20 +98,28 @@ STATEMENTS = (
         UPDATE tallies SET videos = videos - 1 WHERE number = old.tally;
         DELETE FROM titles WHERE rowid = old.number;
     END""",
-    # The serial tells a process which rows are new since it last looked.
+    # Piece 0 is the whole video, and the others are stretches of its timeline.
     """CREATE TABLE embeddings (
         serial INTEGER PRIMARY KEY AUTOINCREMENT,
         video INTEGER NOT NULL REFERENCES videos ON DELETE CASCADE,
         source TEXT NOT NULL,
-        timeline INTEGER NOT NULL,
+        piece INTEGER NOT NULL,
         network TEXT NOT NULL,
+        digest TEXT NOT NULL,
         mean BLOB NOT NULL,
-        UNIQUE (video, source, timeline)
+        UNIQUE (video, source, piece)
     )""",
     """CREATE TABLE parts (
         serial INTEGER PRIMARY KEY REFERENCES embeddings ON DELETE CASCADE,
         features BLOB NOT NULL
     )""",
+    # All that is said or written. A row's id is its embedding's serial, then ten bits of its own.
+    """CREATE VIRTUAL TABLE passages USING fts5 (
+        text, time_s UNINDEXED, tokenize = 'porter unicode61 remove_diacritics 2'
+    )""",
+    """CREATE TRIGGER unsay AFTER DELETE ON embeddings BEGIN
+        DELETE FROM passages WHERE rowid >= old.serial << 10 AND rowid < (old.serial + 1) << 10;
+    END""",
     """CREATE TABLE timelines (
         video INTEGER PRIMARY KEY REFERENCES videos ON DELETE CASCADE,
         scorer INTEGER NOT NULL REFERENCES scorers,

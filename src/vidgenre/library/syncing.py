@@ -15,7 +15,7 @@ from vidgenre.errors import InputError
 from vidgenre.extraction import Options
 from vidgenre.inputs import read_videos
 from vidgenre.inputs.folders import exists
-from vidgenre.library import feedback, series
+from vidgenre.library import feedback, segments, series
 from vidgenre.library.answering import answer_all
 from vidgenre.library.choosing_model import Choice
 from vidgenre.library.database import Database, note, scalar, set_note
@@ -72,6 +72,7 @@ class Syncer:
     def _answer(self, options: Options, changes: Changes, stop: threading.Event) -> Changes:
         answer_all(self._database, self._collection, self._choice, options, changes, stop)
         series.weigh_due(self._database, self._choice)
+        segments.keep_up(self._database, self._collection, self._choice.scorer(), options, stop)
         return changes
 
     def read_collection(self, keywords: Mapping[str, Any], forget: bool) -> list[Example]:

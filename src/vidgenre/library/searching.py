@@ -1,0 +1,201 @@
+"""Finding videos by a sentence, or by another video.
+
+Each source's cosines become standard scores over the library, so that pictures and text can be
+added. The means of all videos give a shortlist, whose single frames and passages are then read.
+"""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from vidgenre.features import Features
+from vidgenre.library import embeddings, wording
+from vidgenre.library.database import Connection
+from vidgenre.library.entries import Hit, Record
+from vidgenre.library.index import Index, Matrix
+from vidgenre.model import Model
+from vidgenre.model.channels.channel import mean_embeddings, unit
+from vidgenre.model.channels.concept_histograms import named_concepts
+from vidgenre.model.channels.phrases import embed_phrases
+from vidgenre.networks import Runtime
+from vidgenre.networks.encoders import TextEncoder
+
+_SHORTLIST = 40
+# A part whose cosine is this much higher counts e times as much in its video's mean.
+_ATTENTION_COSINE = 0.05
+# Taking part of the average caption from a query keeps pictures that match anything from the top.
+_AVERAGE_CAPTION_SHARE = 0.5
+# How far a source stands out where it does match, in standard deviations, and how often it is
+# that source that matches.
+_EXPECTED = {"frames": (2.5, 0.9), "speech": (2.0, 0.3), "metadata": (2.5, 0.6)}
+# A re-encoded frame is this close to its original; two takes of one scene seldom are.
+_COPY_COSINE = 0.93
+
+
+class QueryEncoder:
+    """Embeds queries, and keeps the networks for the next. Queries are never cached on disk."""
+
+    def __init__(self) -> None:
+        self._turn = threading.Lock()
+        self._captions: tuple[object, TextEncoder, np.ndarray] | None = None
+
+    def embed(
+        self, text: str, index: Index, model: Model, runtime: Runtime
+    ) -> dict[str, np.ndarray]:
+        """Return the query's vector for each source of the index."""
+        networks, vectors = model.recipe.setup.networks, {}
+        if "frames" in index.matrices:
+            with self._turn:
+                if not self._captions or self._captions[0] != networks.images:
+                    average = concept_captions(model, runtime)[1].mean(0)
+                    self._captions = networks.images, runtime.captions(networks.images), average
+                _, encoder, average = self._captions
+            runtime.claim()
+            vectors["frames"] = unit(encoder.embed([text])[0] - _AVERAGE_CAPTION_SHARE * average)
+        if written := index.matrices.keys() - {"frames"}:
+            vectors |= dict.fromkeys(
+                written, runtime.sentences(networks.sentences).embed([text])[0]
+            )
+        return vectors
+
+
+def concept_captions(model: Model, runtime: Runtime) -> tuple[list[str], np.ndarray]:
+    """Return the named concepts, and their captions' embeddings."""
+    setup = model.recipe.setup
+    names = named_concepts(setup, runtime)["names"].tobytes().decode().split("\n")
+    return names, embed_phrases(names, "frames", setup.networks, runtime)
+
+
+@dataclass(slots=True)
+class Found:
+    """A video's score, and the part that matched best."""
+
+    number: int
+    score: float = 0.0
+    source: str = ""
+    time_s: float | None = None
+    passage: str | None = None
+    copy: bool = False
+
+    def hit(self, record: Record) -> Hit:
+        own = {field.name: getattr(record, field.name) for field in fields(Record)}
+        return Hit(**own | {field.name: getattr(self, field.name) for field in fields(self)})
+
+
+class _Comparison:
+    """One source's cosines to a query."""
+
+    def __init__(self, source: str, matrix: Matrix, query: np.ndarray, videos: int) -> None:
+        self.source, self.matrix, self.query = source, matrix, query
+        self.cosines = matrix.means @ query.astype(np.float32)
+        whole = self.cosines[: matrix.whole]
+        # In a library of a few videos, the spread is mostly that of random directions.
+        self._mean = whole.mean()
+        self._spread = np.sqrt((whole.var() * len(whole) + 5 / len(query)) / (len(whole) + 5))
+        self.best = np.full(videos, -np.inf, np.float32)
+        np.maximum.at(self.best, matrix.videos, self.cosines)
+
+    def evidence(self, cosines: np.ndarray) -> np.ndarray:
+        """Return the log of how much likelier such cosines are for the wanted video than by chance.
+
+        A video may match in one source alone, so a low cosine costs little, and no source nothing.
+        """
+        lead, share = _EXPECTED[self.source]
+        standard = (cosines - self._mean) / self._spread
+        if_matching = np.float32(np.log(share) - lead**2 / 2) + lead * standard
+        evidence = np.logaddexp(np.float32(np.log(1 - share)), if_matching)
+        return np.where(np.isfinite(cosines), evidence, 0)
+
+    def best_serials(self, chosen: np.ndarray) -> dict[int, int]:
+        """Return the serial of the best row of each chosen video, by the video's place."""
+        videos = self.matrix.videos
+        rows = np.flatnonzero(chosen[videos] & (self.cosines == self.best[videos]))
+        return dict(zip(videos[rows].tolist(), self.matrix.serials[rows].tolist(), strict=True))
+
+
+def find(
+    connection: Connection,
+    index: Index,
+    queries: Mapping[str, np.ndarray],
+    allowed: np.ndarray,
+    top: int,
+    *,
+    text: str = "",
+    frames: Features | None = None,
+) -> list[Found]:
+    """Return the best allowed videos. `text` is sought word by word, and `frames` as a copy."""
+    count = len(index.numbers)
+    compared = [_Comparison(s, index.matrices[s], q, count) for s, q in queries.items()]
+    worded, matches = _by_wording(connection, index, text)
+    rough = sum((one.evidence(one.best) for one in compared), worded)
+    allowed = allowed & np.any([np.isfinite(one.best) for one in compared], axis=0)
+    places = np.flatnonzero(allowed)
+    if len(places) > top + _SHORTLIST:
+        places = places[np.argpartition(-rough[places], top + _SHORTLIST)[: top + _SHORTLIST]]
+    chosen = np.zeros(count, bool)
+    chosen[places] = True
+
+    found = {place: Found(int(index.numbers[place]), worded[place]) for place in places.tolist()}
+    strongest = dict.fromkeys(found, -np.inf)
+    for one in compared:
+        serials = one.best_serials(chosen)
+        parts = embeddings.parts(connection, list(serials.values()))
+        for place, serial in serials.items():
+            own, hit = parts[serial], found[place]
+            cosine, part = _attended(own, one.query)
+            evidence = float(one.evidence(np.array(cosine)))
+            hit.score = float(hit.score + evidence)
+            if one.source == "frames" and frames:
+                hit.copy = _is_copy(own, frames)
+            if evidence > strongest[place]:
+                strongest[place], hit.source = evidence, one.source
+                hit.time_s = own.times_s[part] if own.times_s else None
+                hit.passage = own.texts[part] if own.texts else None
+    best = sorted(found, key=lambda place: (not found[place].copy, -found[place].score))[:top]
+    for place in best:
+        if place in matches and (worded[place] > strongest[place] or matches[place][1].share == 1):
+            hit = found[place]
+            hit.source, match = matches[place]
+            hit.passage, hit.time_s = wording.passage(connection, match)
+    return [found[place] for place in best]
+
+
+def means_of(found: Mapping[str, Features], index: Index) -> dict[str, np.ndarray]:
+    """Return a video's sources as queries."""
+    return {s: mean_embeddings([own])[0] for s, own in found.items() if own and s in index.matrices}
+
+
+def _by_wording(
+    connection: Connection, index: Index, text: str
+) -> tuple[np.ndarray, dict[int, tuple[str, wording.Match]]]:
+    """Return each video's evidence from the very words, and the passages that gave it."""
+    evidence, best = np.zeros(len(index.numbers), np.float32), {}
+    matches = wording.matches(connection, text, len(index.numbers))
+    for source, matrix in index.matrices.items():
+        rows = np.flatnonzero(np.isin(matrix.serials, list(matches)))
+        for place, serial in zip(
+            matrix.videos[rows].tolist(), matrix.serials[rows].tolist(), strict=True
+        ):
+            match = matches[serial]
+            # Some of a sentence's words are a hint. All the words of a name are nearly proof.
+            if (own := match.rarity * (0.12 + 2 * match.share**3)) > evidence[place]:
+                evidence[place], best[place] = own, (source, match)
+    return evidence, best
+
+
+def _attended(parts: Features, query: np.ndarray) -> tuple[float, int]:
+    """Return the cosine to a mean of the parts that favours the closer ones, and the closest."""
+    vectors = parts.arrays["embeddings"].astype(np.float32)
+    cosines = vectors @ query
+    mean = np.exp((cosines - cosines.max()) / _ATTENTION_COSINE) @ vectors
+    return float(unit(mean) @ query), int(cosines.argmax())
+
+
+def _is_copy(one: Features, other: Features) -> bool:
+    ours, theirs = (each.arrays["embeddings"].astype(np.float32) for each in (one, other))
+    cosines = ours @ theirs.T
+    return bool(np.median([*cosines.max(0), *cosines.max(1)]) >= _COPY_COSINE)
