@@ -5,7 +5,7 @@ import pytest
 from vidgenre.export import export
 
 
-class Library:
+class Videos:
     """A folder of videos, and exports to it."""
 
     def __init__(self, root):
@@ -30,8 +30,8 @@ class Library:
         self.results.write_text("".join(json.dumps(record) + "\n" for record in records))
         return self.results
 
-    def export(self, to, *genres, video="a.mp4", write=True, undo=False):
-        (change,) = export(self.save(self.record(video, *genres)), to, write=write, undo=undo)
+    def export(self, to, *genres, video="a.mp4", write=True, **options):
+        (change,) = export(self.save(self.record(video, *genres)), to, write=write, **options)
         return change
 
     def undo(self, to, **options):
@@ -53,5 +53,5 @@ def move_machine(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def library(tmp_path, move_machine):
-    return Library(tmp_path)
+def videos(tmp_path, move_machine):
+    return Videos(tmp_path)

@@ -7,6 +7,8 @@ import xml.etree.ElementTree as ET
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.collections import pictures
+from support.media import write_video
 
 NAMES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
@@ -79,35 +81,35 @@ def exiftool(*arguments):
 
 
 @pytest.mark.parametrize("form", ALL)
-def test_export_merges_settles_and_is_undone(library, form):
+def test_export_merges_settles_and_is_undone(videos, form):
     before, expected, _ = ALL[form]
-    xmp = library.put("a.mp4.xmp", before)
-    library.export("xmp", "news")
-    change = library.export("xmp", "sports")
+    xmp = videos.put("a.mp4.xmp", before)
+    videos.export("xmp", "news")
+    change = videos.export("xmp", "sports")
     assert (change.added, change.removed) == (("sports",), ("news",))
     assert tags(xmp) == expected
     assert "news" not in xmp.read_text()
-    assert library.export("xmp", "sports").action == "unchanged"
-    assert library.undo("xmp").removed == ("sports",)
+    assert videos.export("xmp", "sports").action == "unchanged"
+    assert videos.undo("xmp").removed == ("sports",)
     assert xmp.read_bytes() == before.encode()
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_undo_after_an_edit_takes_out_only_ours(library, form):
-    xmp = library.put("a.xmp", FORMS[form][0])
-    library.export("xmp", "sports")
+def test_undo_after_an_edit_takes_out_only_ours(videos, form):
+    xmp = videos.put("a.xmp", FORMS[form][0])
+    videos.export("xmp", "sports")
     xmp.write_bytes(xmp.read_bytes().replace(b'Rating="4"', b'Rating="5"'))
-    library.undo("xmp")
+    videos.undo("xmp")
     assert xmp.read_bytes() == FORMS[form][0].replace('Rating="4"', 'Rating="5"').encode()
 
 
 @needs_exiftool
-def test_exiftool_reads_our_genres_and_everything_else(library):
+def test_exiftool_reads_our_genres_and_everything_else(videos):
     for form, (text, _, _) in ALL.items():
-        library.put(f"{form}.mp4.xmp", text)
-        library.export("xmp", "sports", video=f"{form}.mp4")
-    library.export("xmp", "música & <more>", "news/events", video="new.mp4")
-    listed = json.loads(exiftool("-j", "-G1", "-struct", "-ext", "xmp", library.folder))
+        videos.put(f"{form}.mp4.xmp", text)
+        videos.export("xmp", "sports", video=f"{form}.mp4")
+    videos.export("xmp", "música & <more>", "news/events", video="new.mp4")
+    listed = json.loads(exiftool("-j", "-G1", "-struct", "-ext", "xmp", videos.folder))
     read = {item["System:FileName"].removesuffix(".mp4.xmp"): item for item in listed}
     for form, (text, expected, genre) in ALL.items():
         assert read[form]["XMP-digiKam:TagsList"] == expected
@@ -121,31 +123,31 @@ def test_exiftool_reads_our_genres_and_everything_else(library):
 @needs_exiftool
 @pytest.mark.parametrize("style", [[], ["-api", "Compact=Shorthand,OneDesc"]])
 def test_ours_are_known_after_exiftool_rewrites_the_file_as_immich_does(
-    library, move_machine, style
+    videos, move_machine, style
 ):
-    xmp = library.export("xmp", "sports").sidecar
+    xmp = videos.export("xmp", "sports").sidecar
     exiftool(*style, "-overwrite_original", "-TagsList+=Holiday", "-Rating=3", xmp)
     move_machine()
-    library.export("xmp", "news")
+    videos.export("xmp", "news")
     assert exiftool("-s3", "-TagsList", "-Genre", xmp).splitlines() == [b"Holiday, news", b"news"]
-    library.undo("xmp")
+    videos.undo("xmp")
     left = exiftool("-s3", "-TagsList", "-Genre", "-Rating", "-Added", xmp)
     assert left.splitlines() == [b"Holiday", b"3"]
 
 
-def test_digikams_copies_of_our_tag_go_with_it(library):
-    xmp = library.export("xmp", "sports").sidecar
+def test_digikams_copies_of_our_tag_go_with_it(videos):
+    xmp = videos.export("xmp", "sports").sidecar
     lists = ("dk:TagsList", "lr:hierarchicalSubject", "dc:subject", "ms:LastKeywordXMP")
     xmp.write_text(packet("".join(array(name, "sports", "sea") for name in lists)))
-    library.undo("xmp")
+    videos.undo("xmp")
     assert [tags(xmp, name) for name in lists] == [["sea"]] * 4
 
 
-def test_a_genre_field_that_a_person_changed_is_theirs(library):
-    xmp = library.export("xmp", "sports").sidecar
+def test_a_genre_field_that_a_person_changed_is_theirs(videos):
+    xmp = videos.export("xmp", "sports").sidecar
     xmp.write_text(xmp.read_text().replace("<xmpDM:genre>sports", "<xmpDM:genre>Dance"))
-    library.export("xmp", "news")
-    library.undo("xmp")
+    videos.export("xmp", "news")
+    videos.undo("xmp")
     assert ET.parse(xmp).findtext(".//dm:genre", namespaces=NAMES) == "Dance"
     assert tags(xmp) == []
 
@@ -161,34 +163,46 @@ def box(kind, content):
         lambda xmp: box(b"moov", box(b"mvhd", bytes(100)) + box(b"udta", box(b"XMP_", xmp))),
     ],
 )
-def test_a_new_sidecar_does_not_hide_what_is_inside_the_video(library, wrap):
+def test_a_new_sidecar_does_not_hide_what_is_inside_the_video(videos, wrap):
     inside = packet(array("dk:TagsList", "Family"), "dm:genre='Drama'").encode()
-    library.put("a.mp4", box(b"ftyp", b"isom") + box(b"mdat", bytes(99)) + wrap(inside))
-    change = library.export("xmp", "sports")
+    videos.put("a.mp4", box(b"ftyp", b"isom") + box(b"mdat", bytes(99)) + wrap(inside))
+    change = videos.export("xmp", "sports")
     assert change.added == ("sports",)
     assert tags(change.sidecar) == ["Family", "sports"]
     assert ET.parse(change.sidecar).find(".//dm:genre", NAMES) is None
-    assert library.export("xmp", "sports").action == "unchanged"
-    assert library.undo("xmp").action == "delete"
+    assert videos.export("xmp", "sports").action == "unchanged"
+    assert videos.undo("xmp").action == "delete"
+
+
+@needs_exiftool
+@pytest.mark.parametrize("group", ["Keys", "ItemList", "XMP-pdf"])
+def test_a_new_tag_list_keeps_the_keywords_that_immich_showed(videos, group):
+    video = write_video(videos.folder / "a.mp4", pictures("red", 0))
+    exiftool(
+        "-overwrite_original", f"-{group}:Keyword{'s' * (group != 'ItemList')}=sea, Zoë", video
+    )
+    change = videos.export("xmp", "sports")
+    assert (change.added, tags(change.sidecar)) == (("sports",), ["sea, Zoë", "sports"])
+    assert videos.undo("xmp").action == "delete"
 
 
 @pytest.mark.parametrize("text", ["<movie/>", packet()[:300], packet() + "<more/>"])
-def test_what_is_not_xmp_is_left_alone(library, text):
-    xmp = library.put("a.xmp", text)
-    assert library.export("xmp", "sports").action == "failed"
-    assert library.snapshot() == {"a.mp4": b"", xmp.name: text.encode()}
+def test_what_is_not_xmp_is_left_alone(videos, text):
+    xmp = videos.put("a.xmp", text)
+    assert videos.export("xmp", "sports").action == "failed"
+    assert videos.snapshot() == {"a.mp4": b"", xmp.name: text.encode()}
 
 
 @given(
     st.sampled_from(sorted(FORMS)),
     st.lists(st.lists(st.text(max_size=8), max_size=3), min_size=1, max_size=3),
 )
-def test_any_series_of_exports_settles_and_is_undone(library, move_machine, form, series):
+def test_any_series_of_exports_settles_and_is_undone(videos, move_machine, form, series):
     move_machine("state")
-    xmp = library.put("a.xmp", FORMS[form][0])
+    xmp = videos.put("a.xmp", FORMS[form][0])
     for names in series:
-        assert library.export("xmp", *names).action != "failed"
-        assert library.export("xmp", *names).action == "unchanged"
+        assert videos.export("xmp", *names).action != "failed"
+        assert videos.export("xmp", *names).action == "unchanged"
     move_machine()
-    library.undo("xmp")
+    videos.undo("xmp")
     assert xmp.read_bytes() == FORMS[form][0].encode()

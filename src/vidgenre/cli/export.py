@@ -3,52 +3,102 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from enum import StrEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer import Argument, Option
 
+from vidgenre.cli import options as shared
+from vidgenre.cli.libraries import State
 from vidgenre.cli.terminal import plain
 
 if TYPE_CHECKING:
     from vidgenre.export import Change
 
 
-class Sidecar(StrEnum):
+class Target(StrEnum):
     NFO = "nfo"
     XMP = "xmp"
+    JELLYFIN = "jellyfin"
 
 
+Server = Annotated[
+    str | None,
+    Option(metavar="URL", help="Jellyfin's address. Put its API key in JELLYFIN_API_KEY."),
+]
+Paths = Annotated[
+    list[str] | None,
+    Option(
+        "--map",
+        metavar="HERE=THERE",
+        help="A folder here, and the server's name for it, as in a container. May be repeated.",
+    ),
+]
+SERVER: shared.Group = {"server": (Server, None), "paths": (Paths, None)}
+
+
+@shared.takes(SERVER, shared.COLUMNS)
 def export(
-    results: Annotated[Path, typer.Argument(help="What `vidgenre tag` wrote: JSON Lines or CSV.")],
+    results: Annotated[
+        str,
+        Argument(
+            metavar="INPUT|RESULTS",
+            help="A collection that has been synced, or what `vidgenre tag` wrote.",
+        ),
+    ],
     to: Annotated[
-        Sidecar,
-        typer.Option(
-            case_sensitive=False, help="nfo for Jellyfin and Kodi, xmp for Immich and digiKam."
+        Target,
+        Option(
+            case_sensitive=False,
+            help="nfo for Kodi and Jellyfin, xmp for Immich and digiKam, jellyfin for its server.",
         ),
     ],
     write: Annotated[
-        bool, typer.Option("--write", help="Change the files, instead of showing what would.")
+        bool, Option("--write", help="Make the changes, instead of showing them.")
     ] = False,
-    undo: Annotated[
-        bool, typer.Option("--undo", help="Take out what earlier exports put in.")
+    undo: Annotated[bool, Option("--undo", help="Take out what earlier exports put in.")] = False,
+    force: Annotated[
+        bool, Option("--force", help="Write an NFO even where it may hide a server's genres.")
     ] = False,
+    state: State = None,
+    **keywords: Any,
 ) -> None:
-    """Write accepted genres to the sidecars that media servers read."""
+    """Write accepted genres to a media server, or to the sidecars that it reads."""
     from vidgenre.export import export as export_genres
 
-    changes = export_genres(results, to.value, write=write, undo=undo)
-    for change in changes:
-        if change.action != "skipped" and (change.note or change.action != "unchanged"):
-            typer.echo(plain(_line(change)), err=change.action == "failed")
-    counts = Counter(f"skipped ({c.note})" if c.action == "skipped" else c.action for c in changes)
+    changes = export_genres(results, to.value, write, undo, state=state, force=force, **keywords)
+    show_changes(changes, write)
+    if any(change.action == "failed" for change in changes):
+        raise typer.Exit(1)
+
+
+def show_changes(changes: Sequence[Change], write: bool) -> None:
+    """Print a line for each change, then the counts, and what to do next."""
+    from vidgenre.export.merge import HIDES_GENRES
+
+    held_back = {one for one in changes if one.note.endswith(HIDES_GENRES)}
+    for one in changes:
+        if one in held_back or (
+            one.action != "skipped" and (one.note or one.action != "unchanged")
+        ):
+            typer.echo(plain(_line(one)), err=one.action == "failed")
+    counts = Counter(
+        f"skipped ({one.note})" if one.action == "skipped" and one not in held_back else one.action
+        for one in changes
+    )
     summary = ", ".join(f"{action}: {count}" for action, count in counts.items())
-    typer.echo(plain(summary) or "The results name no video.", err=True)
+    typer.echo(plain(summary) or "There is no video to export.", err=True)
+    if held_back:
+        typer.echo(
+            f"A server may already hold genres for {len(held_back):,} of these. To add to them, "
+            "use --to jellyfin, or have the server save its NFO files and export again (in Kodi: "
+            "Export library, separate files). If it holds none, add --force.",
+            err=True,
+        )
     if not write and counts.keys() & {"create", "update", "delete"}:
         typer.echo("Nothing was changed. Add --write to make these changes.", err=True)
-    if counts["failed"]:
-        raise typer.Exit(1)
 
 
 def _line(change: Change) -> str:

@@ -1,6 +1,6 @@
-"""Writing accepted genres to the sidecars that media servers read, and taking them out again."""
+"""Writing accepted genres to media servers and their sidecars, and taking them out again."""
 
-from vidgenre.export.library import export
-from vidgenre.export.merge import Change
+from vidgenre.export.change import Change
+from vidgenre.export.exporting import export
 
 __all__ = ["Change", "export"]

@@ -1,17 +1,20 @@
-"""The XMP inside an MP4 or QuickTime file, whose keywords a sidecar's would hide."""
+"""The keywords and genres inside a video, which those of a new sidecar would hide."""
 
 from __future__ import annotations
 
 import logging
 import os
+import re
 import struct
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from vidgenre.errors import InputError
+from vidgenre.errors import InputError, MediaError
 from vidgenre.export import rdf
-from vidgenre.export.document import MAX_BYTES, Document, decode
+from vidgenre.export.spliced_xml import MAX_BYTES, Document, decode
+from vidgenre.inputs.text import tidy
+from vidgenre.media import container_tags
 
 logger = logging.getLogger(__name__)
 
@@ -20,8 +23,28 @@ _XMP_UUID = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _MAX_BOXES = 200_000
 
 
+def embedded_genres(video: Path) -> list[str]:
+    """Return the genres in a video's own tags, split as Jellyfin splits them."""
+    parts = (part for tag in _tags(video, "genre") for part in re.split("[;/,]", tag))
+    return list(filter(None, map(str.strip, parts)))
+
+
+def embedded_keywords(video: Path) -> list[str]:
+    """Return a video's QuickTime or Matroska keywords. Immich shows each text whole, as one tag."""
+    return _tags(video, "com.apple.quicktime.keywords", "keywords")
+
+
+def _tags(video: Path, *names: str) -> list[str]:
+    try:
+        tags = container_tags(video) if video.is_file() and video.stat().st_size else {}
+    except (OSError, MediaError) as error:
+        logger.debug("No tags were read from %r: %s", video, error)
+        return []
+    return [text for name in names if (text := tidy(tags.get(name, "")))]
+
+
 def embedded_xmp(video: Path) -> Document | None:
-    """Return the video's own XMP, if it has any that can be read. No media data is read."""
+    """Return an MP4 or QuickTime file's own XMP, if any can be read. No media data is read."""
     if not video.is_file():
         return None
     try:

@@ -1,4 +1,4 @@
-"""What each sidecar held before an export, kept in the user's state folder.
+"""What sidecars held before an export, and what is ours on a server, in the user's state folder.
 
 The note inside a sidecar is enough to take our genres out on any machine. The journal adds what a
 note cannot hold: the earlier bytes, and the note itself in case a server drops it.
@@ -14,7 +14,7 @@ from pathlib import Path
 import platformdirs
 
 from vidgenre.errors import InputError, SetupError
-from vidgenre.export.claim import Claim
+from vidgenre.export.export_note import ExportNote
 from vidgenre.store.files import digest, write_whole
 
 
@@ -24,13 +24,13 @@ class Entry:
 
     Attributes:
         video: the file name of the video that it was for.
-        claim: the note that it wrote.
+        note: the note that it wrote.
         written: the digest of the file that it wrote.
         earlier: the file without our genres; None if there would be no file.
     """
 
     video: str
-    claim: Claim
+    note: ExportNote
     written: str
     earlier: bytes | None
 
@@ -41,12 +41,9 @@ def prepare() -> None:
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not os.access(folder, os.W_OK):
-            raise PermissionError
+            raise PermissionError("it is read-only")
     except OSError as error:
-        raise SetupError(
-            f"Cannot write to {folder}, where what --undo needs is kept. "
-            "Make it writable, or set XDG_STATE_HOME to a folder that is."
-        ) from error
+        raise _unusable(error) from error
 
 
 def recall(sidecar: Path) -> Entry | None:
@@ -54,7 +51,7 @@ def recall(sidecar: Path) -> Entry | None:
     try:
         stored = json.loads(_path(sidecar).read_bytes())
         earlier = None if stored["earlier"] is None else stored["earlier"].encode("latin-1")
-        return Entry(stored["video"], Claim.loads(stored["claim"]), stored["written"], earlier)
+        return Entry(stored["video"], ExportNote.loads(stored["claim"]), stored["written"], earlier)
     except (OSError, ValueError, KeyError, TypeError, AttributeError, InputError):
         return None
 
@@ -66,11 +63,43 @@ def remember(sidecar: Path, entry: Entry | None) -> None:
         return
     stored = {
         "video": entry.video,
-        "claim": entry.claim.dumps(),
+        "claim": entry.note.dumps(),
         "written": entry.written,
         "earlier": None if entry.earlier is None else entry.earlier.decode("latin-1"),
     }
     write_whole(_path(sidecar), json.dumps(stored).encode(), durable=False)
+
+
+def recall_item(server: str, item: str) -> ExportNote:
+    """Return what earlier exports gave an item on a server, which has no room for a note."""
+    try:
+        return ExportNote.loads(_item_path(server, item).read_text())
+    except (FileNotFoundError, InputError):
+        return ExportNote()
+    except OSError as error:
+        raise _unusable(error) from error
+
+
+def remember_item(server: str, item: str, note: ExportNote) -> None:
+    """Store an item's note, which is all that undo has to go by."""
+    try:
+        if note == ExportNote():
+            _item_path(server, item).unlink(missing_ok=True)
+        else:
+            write_whole(_item_path(server, item), note.dumps().encode())
+    except OSError as error:
+        raise _unusable(error) from error
+
+
+def _unusable(error: OSError) -> SetupError:
+    return SetupError(
+        f"Cannot use {_folder()}, where what --undo needs is kept ({error.strerror or error}). "
+        "Make it writable, or set XDG_STATE_HOME to a folder that is."
+    )
+
+
+def _item_path(server: str, item: str) -> Path:
+    return _folder() / f"jellyfin-{digest(server, item)}.json"
 
 
 def _folder() -> Path:

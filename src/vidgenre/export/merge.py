@@ -5,55 +5,40 @@ from __future__ import annotations
 import logging
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Protocol
 
 from vidgenre.errors import InputError
 from vidgenre.export import journal
-from vidgenre.export.claim import Claim, without
-from vidgenre.export.document import MAX_BYTES, Document, Encoding, decode, encode
+from vidgenre.export.change import Action, Change
+from vidgenre.export.export_note import ExportNote, pooled, updated, without
 from vidgenre.export.places import Place
+from vidgenre.export.spliced_xml import MAX_BYTES, Document, Encoding, decode, encode
 from vidgenre.store.files import digest, write_whole
 
 logger = logging.getLogger(__name__)
 
-Action = Literal["create", "update", "delete", "unchanged", "locked", "skipped", "failed"]
-
-
-@dataclass(frozen=True, slots=True)
-class Change:
-    """What happened to one sidecar, or would have without `write`.
-
-    Attributes:
-        video: the video that the sidecar describes.
-        sidecar: None if the video was passed over before one was chosen.
-        action: `locked`, `skipped` and `failed` leave the file alone, and `note` says why.
-        added, removed: the genres that appear and disappear, as spelled in the sidecar.
-    """
-
-    video: Path
-    sidecar: Path | None
-    action: Action
-    added: tuple[str, ...] = ()
-    removed: tuple[str, ...] = ()
-    note: str = ""
+HIDES_GENRES = "this may hide a server's genres: use --to jellyfin, or --force"
+# Kodi shows a series' genres on every episode, so one episode's genre does not belong there.
+_LEAST_SHARE_OF_EPISODES = 0.5
 
 
 class Format(Protocol):
     """What the modules `nfo` and `xmp` offer."""
 
-    def parse(self, text: str, encoding: Encoding, video: Path) -> Document: ...
+    def parse(self, text: str, encoding: Encoding, place: Place) -> Document: ...
     def bare_text(self, document: Document) -> str: ...
     def lock(self, document: Document) -> str: ...
-    def read_claim(self, document: Document) -> Claim | None: ...
+    def hazard(self, document: Document, place: Place) -> str: ...
+    def read_note(self, document: Document) -> ExportNote | None: ...
     def is_library_dump(self, document: Document) -> bool: ...
     def shown(self, document: Document) -> list[list[str]]: ...
-    def strip(self, document: Document, claim: Claim) -> Document: ...
+    def strip(self, document: Document, note: ExportNote) -> Document: ...
     def add(
-        self, document: Document, genres: Sequence[str], rejected: tuple[str, ...], video: Path
+        self, document: Document, genres: Sequence[str], note: ExportNote, video: Path
     ) -> Document: ...
 
 
@@ -66,15 +51,23 @@ class _Plan:
     entry: journal.Entry | None = None
 
 
-def merge(form: Format, place: Place, genres: Sequence[str] | None, *, write: bool) -> Change:
-    """Make `genres` our genres in a sidecar or, given None, undo every export to it."""
+def merge(
+    form: Format,
+    place: Place,
+    wanted: Mapping[Path, tuple[str, ...]],
+    *,
+    write: bool,
+    undo: bool,
+    force: bool,
+) -> Change:
+    """Give some of a sidecar's videos these genres. With `undo`, forget what was rejected too."""
     try:
-        plan = _plan(form, place, genres)
+        plan = _plan(form, place, wanted, undo=undo, force=force)
         if plan.change.action in ("create", "update", "delete"):
             _check_writable(place.sidecar)
             if write:
                 _commit(place.sidecar, plan)
-        elif write and genres is None and plan.change.action == "unchanged":
+        elif write and undo and not plan.entry and plan.change.action == "unchanged":
             journal.remember(place.sidecar, None)
         return plan.change
     except InputError as error:
@@ -84,63 +77,69 @@ def merge(form: Format, place: Place, genres: Sequence[str] | None, *, write: bo
     return Change(place.video, place.sidecar, "failed", note=note)
 
 
-def _plan(form: Format, place: Place, genres: Sequence[str] | None) -> _Plan:
+def _plan(
+    form: Format, place: Place, wanted: Mapping[Path, tuple[str, ...]], *, undo: bool, force: bool
+) -> _Plan:
     data = _read(place.sidecar)
-    template = _read(place.template) if place.template and data is None else None
-    old = form.parse(*decode(data or template or b""), place.video)
-    entry = journal.recall(place.sidecar) if data else None
-    claim = _claim(form, old, entry)
-    new = bare = form.strip(old, claim) if claim else old
     change = Change(place.video, place.sidecar, "unchanged")
-    if genres is not None:
-        rejected = _rejected(claim, form.shown(old)[0])
-        wanted = without(genres, rejected)
-        if dropped := without(genres, wanted):
+    template = _read(place.template) if place.template and data is None else None
+    old = form.parse(*decode(data or template or b""), place)
+    entry = journal.recall(place.sidecar) if data else None
+    note = _note(form, old, entry)
+    new = bare = form.strip(old, note) if note else old
+    before = note.videos if note else {}
+    if note and entry and not before:  # Format 1 names the video in the journal alone.
+        before = {entry.video: note.genres} if note.genres else {}
+    videos = updated(
+        before, {place.name_of(v): genres for v, genres in wanted.items()}, place.folder
+    )
+    if videos or not undo:
+        rejected = note.taken_out(form.shown(old)[0]) if note else ()
+        genres = pooled(videos, _LEAST_SHARE_OF_EPISODES if place.kind == "show" else 0)
+        if dropped := without(genres, without(genres, rejected)):
             change = replace(change, note=f"somebody took out {', '.join(dropped)}: not put back")
-        new = form.add(bare, wanted, rejected, place.video)
-    # The note of an export is not worth a write by itself, except to take it out.
-    new_claim = form.read_claim(new)
-    added, removed = _difference(form, old, new, claim, new_claim)
-    if not (added or removed or (genres is None and new.text != old.text)):
-        return _Plan(change)
+        carried = ExportNote(rejected=rejected, title=note.title if note else (), videos=videos)
+        new = form.add(bare, without(genres, rejected), carried, place.video)
+    new_note = form.read_note(new)
+    added, removed = _difference(form, old, new, note, new_note)
+    # The note is worth a write by itself only to take it out, or to say who shares the genres.
+    is_shared = new_note and videos != before and max(len(videos), len(before)) > 1
+    if not (added or removed or is_shared or (undo and new.text != old.text)):
+        return _Plan(change, entry=entry if new_note else None)
+    if not (note or force) and (sign := form.hazard(old, place)):
+        return _Plan(replace(change, action="skipped", note=f"{sign}, so {HIDES_GENRES}"))
     if setting := form.lock(old):
         return _Plan(replace(change, action="locked", note=f"by <{setting}>"))
 
     if entry and data and entry.written == digest(data):
         earlier = entry.earlier
-    elif claim and data:
+    elif note and data:
         earlier = encode(text, old.encoding) if (text := form.bare_text(bare)) else None
     else:
         earlier = data
-    result = encode(new.text, old.encoding) if new_claim else earlier
+    result = encode(new.text, old.encoding) if new_note else earlier
     action: Action = "delete" if result is None else "create" if data is None else "update"
     change = replace(change, action=action, added=added, removed=removed)
-    if new_claim is None or result is None:
+    if new_note is None or result is None:
         return _Plan(change, result)
-    return _Plan(
-        change, result, journal.Entry(place.video.name, new_claim, digest(result), earlier)
-    )
+    return _Plan(change, result, journal.Entry(place.video.name, new_note, digest(result), earlier))
 
 
-def _claim(form: Format, document: Document, entry: journal.Entry | None) -> Claim | None:
+def _note(form: Format, document: Document, entry: journal.Entry | None) -> ExportNote | None:
     """Return the file's own note or, if a server wrote the file afresh, the journal's copy."""
-    claim = form.read_claim(document)
-    if claim or not entry or not form.is_library_dump(document):
-        return claim
+    note = form.read_note(document)
+    if note or not entry or not form.is_library_dump(document):
+        return note
     # The server may never have seen a genre that is missing, so that is no rejection.
-    missing = without(entry.claim.genres, form.shown(document)[0])
-    return replace(entry.claim, genres=without(entry.claim.genres, missing))
-
-
-def _rejected(claim: Claim | None, present: Sequence[str]) -> tuple[str, ...]:
-    return without(claim.rejected + claim.genres, present) if claim else ()
+    missing = without(entry.note.genres, form.shown(document)[0])
+    return replace(entry.note, genres=without(entry.note.genres, missing))
 
 
 def _difference(
-    form: Format, old: Document, new: Document, *claims: Claim | None
+    form: Format, old: Document, new: Document, *notes: ExportNote | None
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Return the names that appear in any field, and those that disappear from any."""
-    copied = [name for claim in claims if claim for name in claim.copied]
+    copied = [name for note in notes if note for name in note.copied]
 
     def gained(before: Document, after: Document) -> tuple[str, ...]:
         fields = zip(form.shown(after), form.shown(before), strict=True)

@@ -4,42 +4,69 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from vidgenre.errors import InputError
-from vidgenre.export.claim import Claim, key, unsplittable, without
-from vidgenre.export.document import Document, Edit, Element, Encoding, escape, line_ending
+from vidgenre.export.embedded import embedded_genres
+from vidgenre.export.export_note import ExportNote, key, unsplittable, without
+from vidgenre.export.places import EPISODE, MADE_BY_US, Place
+from vidgenre.export.spliced_xml import Document, Edit, Element, Encoding, escape, line_ending
+from vidgenre.inputs.metadata import EXPORT_NOTE
+from vidgenre.inputs.text import tidy
 
-# Jellyfin keeps unknown elements when it saves a file, but neither comments nor attributes.
-_CLAIM = "vidgenre"
 _ROOTS = ("movie", "episodedetails", "musicvideo")
-# Kodi takes a plain NFO as the whole truth and asks no scraper. The attribute, or the words in
-# brackets, make it scrape as before. There is no title, as it would replace the server's own.
-_BLANK = """\
-<?xml version="1.0" encoding="{encoding}" standalone="yes"?>
-<!-- Made by vidgenre. Kodi still looks up the other fields: [scrape url] -->
-<{root} override="true">
-</{root}>
-"""
+_DECLARATION = '<?xml version="1.0" encoding="{encoding}" standalone="yes"?>\n'
+# Kodi takes a plain NFO as the whole truth, and asks no scraper. Only so does it list a home video.
+_WHOLE = MADE_BY_US + " -->\n<{root}>\n</{root}>\n"
+# The attribute, or the words in brackets, make it scrape a film as before.
+_OVERRIDING = (
+    MADE_BY_US + " Kodi still looks up the other fields: [scrape url] -->\n"
+    '<{root} override="true">\n</{root}>\n'
+)
 _LINK = re.compile(r"https?://[^\s<>]+|tt\d+")
-_EPISODE = re.compile(r"(?<![a-z0-9])(s\d{1,4}[ ._-]?e\d{1,4}|\d{1,2}x\d{2})(?!\d)", re.IGNORECASE)
-_SEASON = re.compile(r"season[ ._-]?\d+", re.IGNORECASE)
+_PROVIDER_IDS = ("uniqueid", "imdbid", "imdb_id", "tmdbid", "tvdbid", "episodeguide")
+_NAMING = ("title", "season", "episode")
 
 
-def parse(text: str, encoding: Encoding, video: Path) -> Document:
+def parse(text: str, encoding: Encoding, place: Place) -> Document:
     """Parse an NFO. One that is empty, or only a scraper's links, gets XML put before its text."""
     if all(_LINK.fullmatch(word) for word in text.split()):
-        text = _blank("episodedetails" if _is_episode(video) else "movie", text, encoding) + text
+        root = {"episode": "episodedetails", "show": "tvshow"}.get(place.kind, "movie")
+        is_scraped = text.strip() or place.kind in ("film", "show")
+        text = _blank(_OVERRIDING if is_scraped else _WHOLE, root, text, encoding) + text
     document = Document(text, encoding, trailer=True)
-    if document.root.name.lower() not in _ROOTS:
-        raise InputError(f"it describes a <{document.root.name}>, not one video")
+    if document.root.name.lower() not in (("tvshow",) if place.kind == "show" else _ROOTS):
+        raise InputError(f"it describes a <{document.root.name}>, not this video")
     return document
 
 
 def bare_text(document: Document) -> str:
     """Return the text of a document, less the XML that `parse` gave it if that is still empty."""
-    blank = _blank(document.root.name, document.text, document.encoding)
-    return document.text.removeprefix(blank)
+    text = document.text
+    for form in (_WHOLE, _OVERRIDING):
+        text = text.removeprefix(_blank(form, document.root.name, text, document.encoding))
+    return text
+
+
+def hazard(document: Document, place: Place) -> str:
+    """Return the sign that a server got the video's genres from elsewhere than this file.
+
+    It would show the file's genres in their place.
+    """
+    if _genres(document) or is_library_dump(document):
+        return ""
+    if not bare_text(document).strip():
+        return place.hazard
+    if place.kind == "episode" and bare_text(document) == document.text:
+        return ""  # Providers give genres to a series, not to its episodes.
+    has_link = _LINK.search(document.text.rpartition(f"</{document.root.name}>")[2])
+    has_id = any(
+        one.text and one.attributes.get("type", "imdb").lower() in ("imdb", "tmdb", "tvdb")
+        for name in _PROVIDER_IDS
+        for one in _named(document, name)
+    )
+    return "a provider's id" if has_link or has_id else ""
 
 
 def lock(document: Document) -> str:
@@ -52,10 +79,10 @@ def lock(document: Document) -> str:
     return ""
 
 
-def read_claim(document: Document) -> Claim | None:
+def read_note(document: Document) -> ExportNote | None:
     """Return our note, if the file has one."""
-    notes = _named(document, _CLAIM)
-    return Claim.loads(notes[0].text) if notes else None
+    notes = _named(document, EXPORT_NOTE)
+    return ExportNote.loads(notes[0].text) if notes else None
 
 
 def is_library_dump(document: Document) -> bool:
@@ -68,10 +95,16 @@ def shown(document: Document) -> list[list[str]]:
     return [[part for element in _genres(document) for part in _parts(element)]]
 
 
-def strip(document: Document, claim: Claim) -> Document:
+def strip(document: Document, note: ExportNote) -> Document:
     """Take out our note and one copy of each of our genres."""
-    edits = [document.remove(note) for note in _named(document, _CLAIM)]
-    ours = {key(genre) for genre in claim.genres}
+    edits = [document.remove(element) for element in _named(document, EXPORT_NOTE)]
+    ours = {key(genre) for genre in note.genres}
+    # Once somebody has edited the genres or the title, what we copied or filled in is theirs.
+    if without(shown(document)[0], note.genres) == note.copied:
+        ours.update(map(key, note.copied))
+    titles = tuple(element.text for element in _named(document, "title"))
+    if note.title and titles == note.title and MADE_BY_US in document.text:
+        edits += [document.remove(one) for name in _NAMING for one in _named(document, name)]
     # Ours went in last, and alone in an element, unless a program has joined them to others since.
     for element in sorted(_genres(document), key=lambda e: (len(_parts(e)) > 1, -e.start)):
         parts = _parts(element)
@@ -82,33 +115,39 @@ def strip(document: Document, claim: Claim) -> Document:
     return document.edited(edits)
 
 
-def add(
-    document: Document, genres: Sequence[str], rejected: tuple[str, ...], video: Path
-) -> Document:
-    """Add the genres that the file lacks, and a note of them."""
-    theirs = {key(genre) for genre in shown(document)[0]}
+def add(document: Document, genres: Sequence[str], note: ExportNote, video: Path) -> Document:
+    """Add the genres that the file lacks, and the note, completed with what was added."""
+    # Jellyfin shows the genres inside a video, until its NFO has some.
+    inherits = genres and not _genres(document) and document.root.name != "tvshow"
+    copied = without(embedded_genres(video), ()) if inherits else ()
+    theirs = {key(genre) for genre in (*shown(document)[0], *copied)}
     new = tuple(
         unsplittable(genre)
         for genre in without(genres, theirs)
         if not theirs.issuperset(key(genre).split("/"))
     )
-    if not new and not rejected:
+    is_whole = f"{MADE_BY_US} -->" in document.text
+    # A series' note counts its episodes, even while none of their genres is common enough.
+    is_counting = len(note.videos) > 1 and document.root.name == "tvshow"
+    if not (new or note.rejected or is_counting or (copied and is_whole)):
         return document
-    lines = [f"<genre>{escape(genre)}</genre>" for genre in new]
-    lines.append(f"<{_CLAIM}>{escape(Claim(new, rejected).dumps())}</{_CLAIM}>")
+    fields = [("genre", genre) for genre in copied + new]
+    if is_whole and not _named(document, "title"):
+        # Kodi lists the video under this title, and finds an episode's NFO by its number.
+        note = replace(note, title=(tidy(video.stem),))
+        numbers = filter(None, found.groups()) if (found := EPISODE.search(video.stem)) else ()
+        fields[:0] = zip(_NAMING, (*note.title, *(str(int(n)) for n in numbers)), strict=False)
+    # Jellyfin keeps unknown elements when it saves a file, but neither comments nor attributes.
+    fields.append((EXPORT_NOTE, replace(note, genres=new, copied=copied).dumps()))
+    lines = [f"<{name}>{escape(text)}</{name}>" for name, text in fields]
     last = next(reversed(_genres(document)), None)
     return document.edited([document.append(document.root, lines, last)])
 
 
-def _blank(root: str, text: str, encoding: Encoding) -> str:
+def _blank(form: str, root: str, text: str, encoding: Encoding) -> str:
     name = encoding.codec.removesuffix("-le").removesuffix("-be").replace("latin-1", "iso-8859-1")
-    return _BLANK.format(root=root, encoding=name.upper()).replace("\n", line_ending(text))
-
-
-def _is_episode(video: Path) -> bool:
-    if _EPISODE.search(video.stem) or _SEASON.fullmatch(video.parent.name):
-        return True
-    return any((folder / "tvshow.nfo").exists() for folder in video.parents[:2])
+    blank = (_DECLARATION + form).format(root=root, encoding=name.upper())
+    return blank.replace("\n", line_ending(text))
 
 
 def _named(document: Document, name: str) -> list[Element]:

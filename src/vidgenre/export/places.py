@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from vidgenre.inputs.kinds import _SOUNDS, IMAGES, MEDIA
+from vidgenre.inputs import works
+from vidgenre.inputs.folders import ARTWORK
+from vidgenre.inputs.kinds import IMAGES, KNOWN, VIDEOS, suffix_of
 
-_EXTRA = re.compile(
-    r"(^|[-._ ])(trailer|sample)$|^theme$"
-    r"|-(scene|clip|interview|behindthescenes|deleted(scene)?|featurette|short|other|extra)$",
-    re.IGNORECASE,
+EPISODE = re.compile(
+    r"(?<![a-z0-9])(?:s(\d{1,4})[ ._-]?e(\d{1,4})|(\d{1,2})x(\d{2}))(?!\d)", re.IGNORECASE
 )
-_PART = re.compile(r"[ ._-]+[(\[]?(cd|dvd|part|pt|dis[ck])[ ._-]?(\d+|[a-d])[)\]]?$", re.IGNORECASE)
-# To a media server, a GIF beside a film is artwork.
-_OTHER_SUFFIXES = IMAGES | set(_SOUNDS.split()) | {".gif"}
-_VIDEO_SUFFIXES = MEDIA - _OTHER_SUFFIXES
+MADE_BY_US = "<!-- Made by vidgenre."
+
+_SEASON = re.compile(r"(?:season|series|staffel|saison|temporada|s)[ ._-]?\d{1,4}", re.IGNORECASE)
+_PROVIDER_ID = re.compile(r"[\[{](?:imdb|tmdb|tvdb)(?:id)?[-=]|\btt\d{7,8}\b", re.IGNORECASE)
+_YEAR_OF_RELEASE = re.compile(r".[(\[](?:19|20)\d\d[)\]]")
+# Servers take any year after a title for the film's, unless it is part of a date.
+_YEAR = re.compile(
+    r"[^\W_].*?(?<!\d\d[.-]\d\d)(?<!\d{8})[ ._,-](?:19|20)\d\d(?![^\W_]|[-._ ]\d\d[-._ ]\d\d)"
+)
 _PHOTO_SUFFIXES = IMAGES | {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf"}
 # A server takes the NFO of such a name to describe the whole folder.
 _RESERVED_STEMS = ("tvshow", "season")
@@ -25,18 +31,36 @@ _RESERVED_STEMS = ("tvshow", "season")
 
 @dataclass(frozen=True, slots=True)
 class Place:
-    """A video's sidecar, which need not exist yet. A new one starts as a copy of any `template`."""
+    """A video's sidecar, which need not exist yet.
+
+    Attributes:
+        template: a new sidecar starts as a copy of this one.
+        kind: what a server takes the video for. A `film` is surely one that it looks up, and a
+            `show` is a whole series, whose NFO the episodes share.
+        hazard: why a new NFO may hide genres that a server holds for the video, if it may.
+    """
 
     video: Path
     sidecar: Path
     template: Path | None = None
+    kind: str = "video"
+    hazard: str = ""
+
+    def name_of(self, video: Path) -> str:
+        """Return the way from the sidecar to a video, which lasts when they move together."""
+        real = Path(os.path.realpath(video.parent), video.name)
+        return Path(os.path.relpath(real, self.folder)).as_posix()
+
+    @property
+    def folder(self) -> Path:
+        return Path(os.path.realpath(self.sidecar)).parent
 
 
 def unfit(video: Path, to: str) -> str:
     """Return why a video can have no sidecar of that format, if it cannot."""
     if video.is_dir():
         return "a folder of stills has no sidecar"
-    if to == "nfo" and video.suffix.lower() in _OTHER_SUFFIXES:
+    if to == "nfo" and video.suffix.lower() in KNOWN - VIDEOS:
         return "servers read an NFO only beside a video"
     if to == "nfo" and video.stem.lower() in _RESERVED_STEMS:
         return f"{video.stem}.nfo would describe the whole folder"
@@ -53,28 +77,94 @@ class Folder:
         self._names = {file.name for file in files}
         self._folded = {file.name.lower(): file for file in files}
         self._photos = Counter(stem for stem, suffix in self._files if suffix in _PHOTO_SUFFIXES)
-        self._stems = {stem for stem, suffix in self._files if suffix in _VIDEO_SUFFIXES}
-        films = {self._film(stem) for stem in self._stems if not _EXTRA.search(stem)}
-        self._has_one_film = len(films) <= 1
+        self._stems = {stem for stem, suffix in self._files if suffix in VIDEOS}
+        videos = [name for name in self._names if suffix_of(name) in VIDEOS]
+        self._work = set(works.only_work(path, videos))
+        self._has_one_work = bool(self._work) or not videos
+        artwork = [
+            file for file in files if file.suffix.lower() in IMAGES and ARTWORK.match(file.name)
+        ]
+        self._with_artwork = {file.stem.rpartition("-")[0] for file in artwork}
+        self._show = next(
+            filter(Path.is_file, (up / "tvshow.nfo" for up in (path, path.parent))), None
+        )
 
-    def possible(self, video: Path, to: str) -> list[Path]:
+    def possible(self, video: Path, to: str) -> list[Place]:
         """Return every existing sidecar that could be the video's, now or formerly."""
         if to == "xmp":
-            return self._existing([video.name, video.stem], ".xmp")
-        return self._existing([video.stem, _PART.sub("", video.stem), "movie"], ".nfo")
+            return [Place(video, file) for file in self._existing([video.name, video.stem], ".xmp")]
+        own = self._existing([video.stem, works.without_part(video.stem)], ".nfo")
+        whole = self._nfos_of_work() + ([] if len(self._strays()) > 1 else self._strays())
+        show = [Place(video, self._show, kind="show")] if self._show else []
+        return [Place(video, file) for file in own + whole] + show
 
-    def places(self, video: Path, to: str) -> list[Place]:
+    def places(self, video: Path, to: str, *, force: bool) -> list[Place]:
         """Return the sidecars to export to: those that are in use, or else one new one."""
-        return self._xmp(video) if to == "xmp" else self._nfo(video)
+        return self._xmp(video) if to == "xmp" else self._nfo(video, force)
 
-    def _nfo(self, video: Path) -> list[Place]:
-        # Jellyfin prefers movie.nfo and Kodi name.nfo, so where both exist, both are in use.
-        shared = [_PART.sub("", video.stem)]
-        if self._has_one_film and not _EXTRA.search(video.stem):
-            shared.append("movie")
-        stems = [video.stem, *(stem for stem in shared if stem not in self._stems)]
-        found = self._existing(stems, ".nfo") or [video.with_suffix(".nfo")]
-        return [Place(video, sidecar) for sidecar in found]
+    def _nfo(self, video: Path, force: bool) -> list[Place]:
+        is_extra = works.is_extra(video.stem) and video.name not in self._work
+        is_whole = works.is_disc(video) or (self._has_one_work and not is_extra)
+        kind, hazard = self._judge(video, is_whole, is_extra)
+        whole = works.without_part(video.stem)
+        found = self._existing([video.stem, *([] if whole in self._stems else [whole])], ".nfo")
+        if is_whole and kind != "episode":
+            # Jellyfin prefers movie.nfo and Kodi name.nfo, so where both exist, both are in use.
+            found += self._nfos_of_work()
+            # Kodi reads a film's only NFO, whatever its name. A second one would hide it.
+            if not found and len(strays := self._strays()) == 1:
+                if re.search("<(?:movie|musicvideo)", start := _start(strays[0])):
+                    found = [] if MADE_BY_US in start else strays
+                else:
+                    hazard = "an NFO of another name"
+        new = video.with_suffix(".nfo")
+        if works.is_disc(video):
+            new = works.work_folders(self._path)[-1] / "movie.nfo"
+        places = [Place(video, file, None, kind, hazard) for file in dict.fromkeys(found or [new])]
+        if kind == "episode" and self._show and (found or force):
+            # Kodi gives an episode the genres of its show, whatever the episode's own NFO says.
+            places.append(Place(video, self._show, None, "show", hazard))
+        return places
+
+    def _judge(self, video: Path, is_whole: bool, is_extra: bool) -> tuple[str, str]:
+        """Return what a server takes a video for, and the sign that it has looked the video up."""
+        if EPISODE.search(video.stem) or _SEASON.fullmatch(self._path.name) or self._show:
+            return "episode", "an episode"
+        names = [video.stem, *([works.work_folders(self._path)[-1].name] if is_whole else [])]
+        stems = {video.stem, works.without_part(video.stem), *([""] if is_whole else [])}
+        if any(map(_PROVIDER_ID.search, names)):
+            return "film", "a provider's id"
+        if any(map(_YEAR_OF_RELEASE.search, names)):
+            return "film", "a film with a year"
+        if works.is_disc(video):
+            return "film", "a disc"
+        if stems & self._with_artwork:
+            return "film", "artwork beside it"
+        if is_extra and self._has_one_work:
+            return "video", "a film's extra"
+        if any(map(_YEAR.match, names)):
+            return "video", "a film with a year"
+        # A downloader's thumbnail comes with its info file, and a server's poster does not.
+        is_download = f"{video.stem}.info.json" in self._names
+        return "video", "artwork beside it" if self._photos[video.stem] and not is_download else ""
+
+    def _nfos_of_work(self) -> list[Path]:
+        """Return the NFOs that describe a folder's only work: here, or above a disc or a part."""
+        stems = (stem for stem in ("movie", "VIDEO_TS", self._path.name) if stem not in self._stems)
+        found = self._existing(list(stems), ".nfo")
+        for up in works.work_folders(self._path)[1:]:
+            names = ("movie", "index", up.name)
+            found += filter(Path.is_file, (up / f"{name}.nfo" for name in names))
+        return found
+
+    def _strays(self) -> list[Path]:
+        """Return the NFOs that are named for nothing in the folder."""
+        taken = (*_RESERVED_STEMS, "album", "artist", "collection")
+        return [
+            file
+            for (stem, suffix), file in self._files.items()
+            if suffix == ".nfo" and stem not in self._stems and stem.lower() not in taken
+        ]
 
     def _xmp(self, video: Path) -> list[Place]:
         own = video.with_name(f"{video.name}.xmp")
@@ -98,7 +188,7 @@ class Folder:
             found.append(self._files.get((stem, suffix), other))
         return [file for file in dict.fromkeys(found) if file]
 
-    def _film(self, stem: str) -> str:
-        """Return what the parts and the versions ("Film - 1080p") of one film have in common."""
-        folder = self._path.name
-        return folder if stem.startswith(f"{folder} - ") else _PART.sub("", stem)
+
+def _start(path: Path) -> str:
+    with path.open("rb") as file:
+        return file.read(4096).replace(b"\0", b"").decode("ascii", "ignore")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from xml.sax.saxutils import quoteattr
 
 from vidgenre.errors import InputError
-from vidgenre.export.document import Document, Edit, Element, escape
+from vidgenre.export.spliced_xml import Document, Edit, Element, escape
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.export import rdf
-from vidgenre.export.claim import Claim, key, unsplittable, without
-from vidgenre.export.document import Document, Encoding
-from vidgenre.export.embedded import embedded_xmp
+from vidgenre.export.embedded import embedded_keywords, embedded_xmp
+from vidgenre.export.export_note import ExportNote, key, unsplittable, without
+from vidgenre.export.places import Place
+from vidgenre.export.spliced_xml import Document, Encoding
 
 _TAGS = rdf.Name("digiKam", "http://www.digikam.org/ns/1.0/", "TagsList")
 _GENRE = rdf.Name("xmpDM", "http://ns.adobe.com/xmp/1.0/DynamicMedia/", "genre")
-_CLAIM = rdf.Name("vidgenre", "urn:vidgenre:export/", "added")
+_NOTE = rdf.Name("vidgenre", "urn:vidgenre:export/", "added")
 _LIGHTROOM = rdf.Name("lr", "http://ns.adobe.com/lightroom/1.0/", "hierarchicalSubject")
 _SUBJECT = rdf.Name("dc", "http://purl.org/dc/elements/1.1/", "subject")
 _MICROSOFT = rdf.Name("MicrosoftPhoto", "http://ns.microsoft.com/photo/1.0/", "LastKeywordXMP")
 _MEDIA_PRO = rdf.Name("mediapro", "http://ns.iview-multimedia.com/mediapro/1.0/", "CatalogSets")
+_PDF_KEYWORDS = rdf.Name("pdf", "http://ns.adobe.com/pdf/1.3/", "Keywords")
 _OTHER_LISTS = (_LIGHTROOM, _SUBJECT, _MICROSOFT, _MEDIA_PRO)
 _BLANK = f"""\
 <?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
@@ -29,7 +32,7 @@ _BLANK = f"""\
 """
 
 
-def parse(text: str, encoding: Encoding, video: Path) -> Document:
+def parse(text: str, encoding: Encoding, place: Place) -> Document:
     """Parse a sidecar. An empty one gets an empty packet."""
     document = Document(text if text.strip() else _BLANK, encoding)
     rdf.graph(document)
@@ -46,10 +49,15 @@ def lock(document: Document) -> str:
     return ""
 
 
-def read_claim(document: Document) -> Claim | None:
+def hazard(document: Document, place: Place) -> str:
+    """What a tag list would hide is copied into it, so there is none."""
+    return ""
+
+
+def read_note(document: Document) -> ExportNote | None:
     """Return our note, if the file has one."""
-    notes = rdf.values(document, _CLAIM)
-    return Claim.loads(notes[0]) if notes else None
+    notes = rdf.values(document, _NOTE)
+    return ExportNote.loads(notes[0]) if notes else None
 
 
 def is_library_dump(document: Document) -> bool:
@@ -58,35 +66,45 @@ def is_library_dump(document: Document) -> bool:
 
 
 def shown(document: Document) -> list[list[str]]:
-    """Return the tags that a library shows, and the genre field."""
-    return [_keywords(document), rdf.values(document, _GENRE)]
+    """Return the tags that a library shows, and the genres in the genre field."""
+    genres = [genre for field in rdf.values(document, _GENRE) for genre in field.split(", ")]
+    return [_keywords(document), genres]
 
 
-def strip(document: Document, claim: Claim) -> Document:
+def strip(document: Document, note: ExportNote) -> Document:
     """Take out our note, one copy of each of our tags, and the genre field if it is still ours."""
     # digiKam repeats each tag in other programs' lists, where an old genre would live on.
-    unrepeated = without(claim.genres, rdf.values(document, _MICROSOFT))
+    unrepeated = without(note.genres, rdf.values(document, _MICROSOFT))
     for name in _OTHER_LISTS:
-        document = _discard(document, name, without(claim.genres, unrepeated + claim.elsewhere))
-    document = _discard(document, _TAGS, claim.genres)
+        document = _discard(document, name, without(note.genres, unrepeated + note.elsewhere))
+    document = _discard(document, _TAGS, note.genres)
     # Once somebody has edited the list, the copied keywords in it are theirs.
-    if sorted(rdf.values(document, _TAGS)) == sorted(claim.copied):
-        document = _discard(document, _TAGS, claim.copied)
-    ours = [p for p in rdf.find(document, _GENRE) if p.values and tuple(p.values) == claim.field]
-    return rdf.delete(document, ours + rdf.find(document, _CLAIM))
+    if sorted(rdf.values(document, _TAGS)) == sorted(note.copied):
+        document = _discard(document, _TAGS, note.copied)
+    ours = [p for p in rdf.find(document, _GENRE) if p.values and tuple(p.values) == note.field]
+    return rdf.delete(document, ours + rdf.find(document, _NOTE))
 
 
-def add(
-    document: Document, genres: Sequence[str], rejected: tuple[str, ...], video: Path
-) -> Document:
+def add(document: Document, genres: Sequence[str], note: ExportNote, video: Path) -> Document:
     """Add the tags that the file lacks, the genre field if it has none, and a note of them."""
+    if not (genres or note.rejected):
+        return document
     theirs = _keywords(document)
-    inside = None if theirs and rdf.values(document, _GENRE) else embedded_xmp(video)
-    theirs = theirs or (_keywords(inside) if inside else [])
+    inside = (
+        None
+        if rdf.values(document, _TAGS) and rdf.values(document, _GENRE)
+        else embedded_xmp(video)
+    )
+    if not rdf.values(document, _TAGS):
+        # Immich reads the video's lists too, and its plain keywords where there is no other list.
+        hidden = _keywords(inside) if inside else []
+        if not (rdf.values(document, _LIGHTROOM) or (inside and _has_list(inside))):
+            hidden += _plain_keywords(document, inside) or embedded_keywords(video)
+        theirs = list(without(theirs + hidden, ()))
     new = tuple(unsplittable(genre) for genre in without(genres, theirs))
     has_field = any(rdf.values(packet, _GENRE) for packet in (document, inside) if packet)
     field = (", ".join(genres),) if genres and not has_field else ()
-    if not (new or field or rejected):
+    if not (new or field or note.rejected):
         return document
     # Libraries read only the first list of keywords that they find, and ours comes first.
     copied = tuple(theirs) if new and not rdf.values(document, _TAGS) else ()
@@ -100,7 +118,8 @@ def add(
         properties[_GENRE] = field[0]
     listed = {key(value) for name in _OTHER_LISTS for value in rdf.values(document, name)}
     elsewhere = tuple(genre for genre in new if key(genre) in listed)
-    properties[_CLAIM] = Claim(new, rejected, copied, field, elsewhere).dumps()
+    note = replace(note, genres=new, copied=copied, field=field, elsewhere=elsewhere)
+    properties[_NOTE] = note.dumps()
     replaced = [found for name in properties for found in rdf.find(document, name)]
     if any(found.element and found.element.children and not found.array for found in replaced):
         raise InputError("its tags or genre are a structure, not text")
@@ -114,6 +133,14 @@ def _keywords(document: Document) -> list[str]:
         or [unsplittable(path).replace("|", "/") for path in rdf.values(document, _LIGHTROOM)]
         or rdf.values(document, _SUBJECT)
     )
+
+
+def _plain_keywords(*packets: Document | None) -> list[str]:
+    return [text for packet in packets if packet for text in rdf.values(packet, _PDF_KEYWORDS)]
+
+
+def _has_list(document: Document) -> bool:
+    return bool(rdf.values(document, _TAGS) or rdf.values(document, _LIGHTROOM))
 
 
 def _discard(document: Document, name: rdf.Name, items: Sequence[str]) -> Document:

@@ -19,6 +19,9 @@ MAX_ELEMENTS = 250_000
 _START_TAG = re.compile(rb"""<(?:"[^"]*+"|'[^']*+'|[^'">]++)*+>""")
 _ATTRIBUTE = re.compile(rb"""\s++([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
 _DECLARED = re.compile(r"""\s*+<\?xml[^>]{0,80}?encoding\s*=\s*["']([\w.-]{1,40})""")
+# People type "Q&A", which XML forbids. The parser is given another character of the same length.
+_BARE_AMPERSAND = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)")
+_STAND_IN = "\x7f"
 _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 _SPACE = b" \t\r\n"
 _ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -50,7 +53,7 @@ class Element:
 
     @property
     def text(self) -> str:
-        return "".join(self.pieces).strip()
+        return "".join(self.pieces).replace(_STAND_IN, "&").strip()
 
     def qualify(self, name: str) -> tuple[str, str]:
         """Return the namespace and local part of a name written in this element's start tag."""
@@ -176,7 +179,7 @@ class _Parser:
     """Builds `Element`s with Expat, which alone among the standard parsers reports offsets."""
 
     def __init__(self, body: bytes, trailer: bool) -> None:
-        self._body = body
+        self._body = _BARE_AMPERSAND.sub(_STAND_IN.encode(), body)
         self._trailer = trailer
         # Strictly nothing may precede the declaration, but editors leave blank lines there.
         self._skipped = len(body) - len(body.lstrip(_SPACE))

@@ -1,0 +1,127 @@
+"""The genres to export: a library's current answers, or what `vidgenre tag` wrote."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from vidgenre.errors import InputError
+from vidgenre.inputs.columns import Columns, Schema
+from vidgenre.inputs.genre_cells import read_genre_cells
+from vidgenre.inputs.kinds import MEDIA, suffix_of
+from vidgenre.inputs.paths import Locator
+from vidgenre.inputs.tables import Row, read_table
+from vidgenre.library import Library
+
+logger = logging.getLogger(__name__)
+
+Source = str | os.PathLike[str] | Library
+"""A collection that has a library, that library, or a file of results."""
+
+_RESULTS = Schema(
+    {"path": "video file", "status": "", "genres": "genre", "decision": "", "id": ""},
+    needed=("path",),
+    lists=("genres",),
+)
+_NOT_ACCEPTED, _FAILED = "not accepted", "it could not be tagged"
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """What is to be exported for a video.
+
+    Attributes:
+        genres: ours are made these, so none takes ours out. With None they stay as they are.
+        objection: why the video has no genres to export, where that is not a person's choice.
+        former_paths: where the video was before, and may have left sidecars.
+    """
+
+    video: Path
+    genres: tuple[str, ...] | None
+    objection: str = ""
+    former_paths: tuple[Path, ...] = ()
+
+
+def read_answers(source: Source, state: str | Path | None, columns: Columns | None) -> list[Answer]:
+    """Return an answer for each file. The parts of one file pool their genres."""
+    if isinstance(source, Library):
+        return _pooled(_from_library(source))
+    path = Path(source)
+    with Library(os.fspath(source), state) as library:
+        if library.exists:
+            return _pooled(_from_library(library))
+    if state or path.is_dir() or suffix_of(path.name) in MEDIA:
+        raise InputError(
+            f"{path} has no library yet. Make one with `vidgenre sync`, or give the results of "
+            "`vidgenre tag`."
+        )
+    return _pooled(_from_results(path, columns))
+
+
+def _pooled(answers: Iterator[Answer]) -> list[Answer]:
+    pooled: dict[Path, Answer] = {}
+    for one in answers:
+        earlier = pooled.setdefault(one.video, one)
+        if earlier is not one and one.genres:
+            genres = tuple(dict.fromkeys((*(earlier.genres or ()), *one.genres)))
+            pooled[one.video] = Answer(one.video, genres, "", earlier.former_paths)
+    return list(pooled.values())
+
+
+def _from_library(library: Library) -> Iterator[Answer]:
+    for record in library.iter_records():
+        if record.path:
+            video, former = Path(record.path), tuple(map(Path, record.former_paths))
+            if record.status == "failed" and record.by != "person":
+                yield Answer(video, None, _FAILED, former)
+            elif record.decision == "accept":
+                yield Answer(video, tuple(record.genres), "", former)
+            else:
+                # The library is the whole truth, so what it no longer says must go.
+                yield Answer(video, (), _NOT_ACCEPTED, former)
+
+
+def _from_results(path: Path, columns: Columns | None) -> Iterator[Answer]:
+    """A relative path starts at the results' own folder."""
+    table = read_table(path, _RESULTS.headed(columns))
+    if missing := [name for name in _RESULTS.synonyms if name not in table.columns | {"id"}]:
+        raise InputError(
+            f"{path} has no column named {' or '.join(map(repr, missing))}. Give what `vidgenre "
+            "tag` wrote with --format jsonl or csv. If it is a manifest, `vidgenre sync` it first."
+        )
+    rows = [row for row in table.rows if row.raw("path")]
+    if pathless := len(table.rows) - len(rows):
+        logger.warning("%d of the results name no file, so they are not exported.", pathless)
+    known = [name.removeprefix("score:") for name in table.headings if name.startswith("score:")]
+    # A list in JSON is as the program wrote it. Only a cell can hold what a person typed.
+    known += {
+        name
+        for row in rows
+        if isinstance(row.cells.get("genres"), tuple)
+        for name in row.items("genres")
+    }
+    locator, latest = Locator(path.parent), {}
+    for row, genres in zip(rows, read_genre_cells(rows, "genres", known), strict=True):
+        video, objection = locator.find(row.raw("path")), _objection(row)
+        part = row.raw("id").partition("#t=")[2]
+        latest[video, part] = Answer(video, None if objection else genres, objection)
+    yield from latest.values()
+
+
+def _objection(row: Row) -> str:
+    if _word(row, "status", ("ok", "partial", "failed")) == "failed":
+        return _FAILED
+    # Emptying the cell is a natural way to hold a video back.
+    if row.text("decision") and _word(row, "decision", ("accept", "review")) == "accept":
+        return ""
+    return _NOT_ACCEPTED
+
+
+def _word(row: Row, column: str, allowed: Sequence[str]) -> str:
+    word = row.text(column).lower()
+    if word not in allowed:
+        raise row.error(column, f"{word[:40]!r} is not known. Write {' or '.join(allowed)}.")
+    return word

@@ -1,0 +1,109 @@
+"""The note that says which genres of a sidecar or an item are ours, and how names are compared."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+from vidgenre.errors import InputError
+from vidgenre.inputs import genre_key
+
+Wanted = Mapping[str, tuple[str, ...]]
+"""The genres of each video that shares a sidecar or an item, by the video's path."""
+
+# Jellyfin splits a genre at "/", and Immich and digiKam nest tags there. This look-alike is inert.
+_DIVISION_SLASH = "\u2215"
+
+
+@dataclass(frozen=True, slots=True)
+class ExportNote:
+    """What an export put in a sidecar, or on a server's item.
+
+    Attributes:
+        genres: the genres or tags that it added, as written.
+        rejected: those that it once added and somebody took out. They are not put back.
+        copied: people's genres or keywords that it copied into a new list, which would have
+            hidden them.
+        field: the value that it gave `xmpDM:genre`, if any.
+        elsewhere: those of `genres` that other programs' keyword lists already had.
+        title: the title that it gave a new NFO, if any.
+        unconfirmed: genres that are ours if the server has them, as an update was not answered.
+        videos: whose genres these are, so that one video's export leaves another's in place.
+    """
+
+    genres: tuple[str, ...] = ()
+    rejected: tuple[str, ...] = ()
+    copied: tuple[str, ...] = ()
+    field: tuple[str, ...] = ()
+    elsewhere: tuple[str, ...] = ()
+    title: tuple[str, ...] = ()
+    unconfirmed: tuple[str, ...] = ()
+    videos: Wanted = dataclasses.field(default_factory=dict)
+
+    def dumps(self) -> str:
+        """Return the note as one line of JSON, which survives any re-serialising of the XML."""
+        return json.dumps({name: value for name, value in asdict(self).items() if value})
+
+    @classmethod
+    def loads(cls, text: str) -> ExportNote:
+        """Undo `dumps`."""
+        try:
+            stored = json.loads(text)
+            videos = {name: _names(v) for name, v in stored.get("videos", {}).items()}
+            names = (field.name for field in fields(cls) if field.name != "videos")
+            return cls(**{name: _names(stored.get(name, [])) for name in names}, videos=videos)
+        except (ValueError, AttributeError, RecursionError):
+            raise InputError(
+                "vidgenre's note in it is damaged, so whose genres it holds is unknown"
+            ) from None
+
+    def taken_out(self, shown: Sequence[str]) -> tuple[str, ...]:
+        """Return the genres that we once added, and that are no longer among those shown."""
+        return without(self.rejected + self.genres, shown)
+
+
+def _names(stored: object) -> tuple[str, ...]:
+    if not (isinstance(stored, list) and all(isinstance(name, str) for name in stored)):
+        raise ValueError(stored)
+    return tuple(stored)
+
+
+def updated(earlier: Wanted, wanted: Wanted, folder: Path) -> Wanted:
+    """Return the videos' new genres, with the earlier ones of the others that are still there."""
+    kept = (name for name in earlier if name in wanted or os.path.lexists(folder / name))
+    return {
+        name: genres for name in (*kept, *wanted) if (genres := wanted.get(name, earlier.get(name)))
+    }
+
+
+def pooled(videos: Wanted, least_share: float = 0) -> tuple[str, ...]:
+    """Return the genres that at least a share of the videos have."""
+    names = [name for genres in videos.values() for name in without(genres, ())]
+    counts = Counter(map(key, names))
+    return without((name for name in names if counts[key(name)] >= least_share * len(videos)), ())
+
+
+def unsplittable(name: str) -> str:
+    """Return a genre's name in a form that a server keeps in one piece."""
+    return name.replace("/", _DIVISION_SLASH)
+
+
+def key(name: str) -> str:
+    """Return what is the same in all spellings of a name that a person would call the same."""
+    return genre_key(name).replace(_DIVISION_SLASH, "/")
+
+
+def without(names: Iterable[str], others: Iterable[str]) -> tuple[str, ...]:
+    """Return the names that are not among `others`, in order and each once."""
+    seen = {key(other) for other in others}
+    kept = []
+    for name in names:
+        if key(name) not in seen:
+            seen.add(key(name))
+            kept.append(name)
+    return tuple(kept)

@@ -1,0 +1,171 @@
+"""The calls to a Jellyfin server that an export needs."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from vidgenre.errors import InputError, SetupError
+
+KEY_VARIABLE = "JELLYFIN_API_KEY"
+PAGE = 500
+RETRIES = 6
+# The pause before a retry is this times 0, 2, 4, 8 and so on, unless the server asks for another.
+BACKOFF_S = 0.25
+
+Item = dict[str, Any]
+
+
+class ServerError(SetupError):
+    """A call failed, even when tried again. `status` is that of HTTP, or 0 if nothing answered."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Jellyfin:
+    """One server. The key goes to no other: redirects are not followed, and no proxy is used."""
+
+    def __init__(self, url: str) -> None:
+        import urllib3
+
+        # People copy the address of the web client, which is below the server's.
+        self.url = re.sub(r"/web(?:/.*)?$", "", url.strip()).rstrip("/")
+        if not re.fullmatch(r"https?://[^\s/@?#]+(?:/[^\s?#]*)?", self.url, re.IGNORECASE):
+            raise InputError(
+                "--server takes an address such as http://localhost:8096, with no key in it."
+            )
+        key = os.environ.get(KEY_VARIABLE, "").strip()
+        if not re.fullmatch(r"[\w.~-]+", key, re.ASCII):
+            raise SetupError(
+                f"Set {KEY_VARIABLE} to a key from Jellyfin's Dashboard, under API Keys."
+            )
+        self._headers = {
+            "Authorization": f'MediaBrowser Token="{key}"',
+            "Accept": "application/json",
+        }
+        retries = urllib3.Retry(
+            RETRIES,
+            other=0,
+            allowed_methods=None,  # An update states the whole item, so it can be sent twice.
+            status_forcelist=(408, 429, 500, 502, 503, 504),
+            backoff_factor=BACKOFF_S,
+            retry_after_max=60,
+            raise_on_status=False,
+        )
+        self._pool = urllib3.PoolManager(retries=retries, timeout=urllib3.Timeout(10, 120))
+        self._refuses_trickplay = False
+
+    def __enter__(self) -> Jellyfin:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.clear()
+
+    @cached_property
+    def id(self) -> str:
+        """What tells this server from others, whatever its address."""
+        return str(self._get("/System/Info/Public", dict).get("Id") or self.url)
+
+    def items(self) -> Iterator[Item]:
+        """Yield every video and sound, with its path, genres and locks."""
+        seen: set[str] = set()
+        start = 0
+        while True:
+            page = self._get(
+                "/Items",
+                dict,
+                recursive="true",
+                mediaTypes=("Video", "Audio"),
+                fields=("Path", "Genres", "Settings"),
+                # What is added meanwhile then comes last, and moves nothing to another page.
+                sortBy=("DateCreated", "SortName"),
+                collapseBoxSetItems="false",
+                enableImages="false",
+                enableUserData="false",
+                startIndex=start,
+                limit=PAGE,
+            )
+            listed = page.get("Items") or []
+            new = [item for item in listed if item["Id"] not in seen]
+            seen.update(item["Id"] for item in new)
+            yield from new
+            start += len(listed)  # A server may give fewer than it is asked for.
+            if not new or start >= (page.get("TotalRecordCount") or start + 1):
+                return
+
+    def item(self, item_id: str) -> Item:
+        """Return all of an item, as the server's own editor fetches it. A listing has less."""
+        item: Item = self._get(
+            f"/Items/{quote(item_id, safe='')}", dict, userId=self._administrator
+        )
+        if item.get("Id") != item_id:
+            raise ServerError("Jellyfin answered with something other than the item.")
+        return item
+
+    def update(self, item: Item) -> None:
+        """Replace an item. The server empties most fields that are left out."""
+        route = f"/Items/{quote(item['Id'], safe='')}"
+        if not (self._refuses_trickplay and item.get("Trickplay")):
+            try:
+                self._call("POST", route, item)
+                return
+            except ServerError as error:
+                if error.status != 500 or not item.get("Trickplay"):
+                    raise
+        # Jellyfin 10.11 cannot read its own list of preview images back. No update changes that.
+        self._call("POST", route, {name: item[name] for name in item if name != "Trickplay"})
+        self._refuses_trickplay = True
+
+    @cached_property
+    def _administrator(self) -> str:
+        """A key belongs to no user, but a single item is only ever shown to one."""
+        policies = {user["Id"]: user.get("Policy") or {} for user in self._get("/Users", list)}
+        if not policies:
+            raise SetupError("Jellyfin has no user yet. Finish setting it up.")
+        rights = ("IsAdministrator", "EnableAllFolders")
+        return str(max(policies, key=lambda user: [bool(policies[user].get(r)) for r in rights]))
+
+    def _get(self, route: str, kind: type, **query: Any) -> Any:
+        data = self._call("GET", f"{route}?{urlencode(query, doseq=True)}".rstrip("?"))
+        try:
+            answer = json.loads(data)
+        except (ValueError, RecursionError):
+            answer = None
+        if not isinstance(answer, kind):
+            raise ServerError(f"{self.url} does not answer as Jellyfin does. Check --server.")
+        return answer
+
+    def _call(self, method: str, route: str, body: Item | None = None) -> bytes:
+        from urllib3.exceptions import HTTPError
+
+        try:
+            response = self._pool.request(
+                method,
+                self.url + route,
+                body=None if body is None else json.dumps(body),
+                headers=self._headers | ({"Content-Type": "application/json"} if body else {}),
+                redirect=False,
+            )
+        except HTTPError as error:
+            cause = getattr(error, "reason", error)
+            raise ServerError(f"{self.url} cannot be reached ({cause}). Check --server.") from error
+        status = response.status
+        if status in (401, 403):
+            raise ServerError(
+                f"Jellyfin refuses the key (HTTP {status}). Set {KEY_VARIABLE} to one from its "
+                "Dashboard, under API Keys.",
+                status,
+            )
+        if elsewhere := response.get_redirect_location():
+            raise ServerError(f"{self.url} redirects to {elsewhere}. Correct --server.", status)
+        if status >= 300:
+            problem = f"{self.url} answered {method} {route.partition('?')[0]} with HTTP {status}."
+            raise ServerError(f"{problem} Check --server, and Jellyfin's log.", status)
+        return response.data

@@ -1,0 +1,176 @@
+"""A stand-in for a Jellyfin server, with the habits of the real one that can harm an export.
+
+With JELLYFIN_OPENAPI set to the path of Jellyfin's OpenAPI description, every request and every
+reply is also validated against that.
+"""
+
+import json
+import os
+import random
+import re
+import threading
+from functools import cache
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+KEY = "0123456789abcdef"
+ADMINISTRATOR, GUEST = "a" * 32, "b" * 32
+# What a listing has without being asked, and what each of its `fields` adds.
+LISTED = ("Id", "Name", "Type", "MediaType", "ProductionYear")
+FIELDS = {"Settings": ("LockData", "LockedFields", "ForcedSortName")}
+FAULTS = ("500", "503", "dropped before", "dropped after", "cut short")
+
+
+def item(number, path, genres=(), **fields):
+    return {
+        "Id": f"{number:032x}",
+        "Name": f"Fête {number}",
+        "Type": "Movie",
+        "MediaType": "Video",
+        "Path": str(path),
+        "Genres": list(genres),
+        "Overview": 'Q&A <b> "quoted"',
+        "ForcedSortName": f"fete {number}",
+        "ProductionYear": 1999,
+        "PremiereDate": "1999-03-30T00:00:00.0000000Z",
+        "CommunityRating": 7.3,
+        "RunTimeTicks": 2**53 + 1,
+        "Tags": ["kept"],
+        "People": [{"Name": "Ann", "Id": "c" * 32, "Role": "Herself", "Type": "Actor"}],
+        "ProviderIds": {"Imdb": "tt0000001"},
+        "LockData": False,
+        "LockedFields": ["Name"],
+    } | fields
+
+
+class Server(ThreadingHTTPServer):
+    """`fault(method)` may name one of `FAULTS` for a call. `violations` must stay empty."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}/jellyfin"
+        self.items, self.calls, self.violations = {}, [], []
+        self.fault = lambda method: None
+        self.largest_page = 300
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def hold(self, *items):
+        self.items |= {one["Id"]: one for one in items}
+
+    def fail_a_share(self, share):
+        chance = random.Random(0)
+        self.fault = lambda _: chance.choice(FAULTS) if chance.random() < share else None
+
+    def answer(self, method, route, query, body):
+        if route == "/System/Info/Public":
+            return 200, {"Id": "d" * 32, "Version": "12.0.0"}
+        if route == "/Users":
+            providers = {"AuthenticationProviderId": "x", "PasswordResetProviderId": "x"}
+            return 200, [
+                {"Id": user, "Policy": {"IsAdministrator": user == ADMINISTRATOR, **providers}}
+                for user in (GUEST, ADMINISTRATOR)
+            ]
+        if route == "/Items":
+            return 200, self._page(query)
+        stored = self.items.get(route.removeprefix("/Items/"))
+        if stored is None:
+            return 404, {"status": 404}
+        if method == "GET":
+            return (200, stored) if query.get("userId") == [ADMINISTRATOR] else (404, {})
+        if body.get("Trickplay"):
+            return 500, None
+        kept = {name: stored[name] for name in ("Trickplay",) if name in stored}
+        self.items[stored["Id"]] = body | kept  # What is left out is lost.
+        return 204, None
+
+    def _page(self, query):
+        start, limit = int(query["startIndex"][0]), min(int(query["limit"][0]), self.largest_page)
+        names = [*LISTED, *(n for field in query["fields"] for n in FIELDS.get(field, [field]))]
+        every = list(self.items.values()) if query.get("recursive") == ["true"] else []
+        page = [{n: one[n] for n in names if n in one} for one in every[start : start + limit]]
+        return {"Items": page, "TotalRecordCount": len(every), "StartIndex": start}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        server, url = self.server, urlsplit(self.path)
+        route, query = url.path.removeprefix("/jellyfin"), parse_qs(url.query)
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        body = json.loads(sent) if sent else None
+        server.calls.append((self.command, route))
+        fault = server.fault(self.command)
+        if route == url.path:
+            return self._reply(302, None, Location=f"{server.url}{route}")
+        if fault in ("500", "503"):
+            status, answer = int(fault), None
+        elif self.headers["Authorization"] != f'MediaBrowser Token="{KEY}"' and "Pub" not in route:
+            status, answer = 401, None
+        elif sent and self.headers["Content-Type"] != "application/json":
+            status, answer = 415, None
+        elif fault != "dropped before":
+            status, answer = server.answer(self.command, route, query, body)
+            server.violations += _violations(self.command, route, query, body, status, answer)
+        self.close_connection = fault in FAULTS[2:]
+        if fault not in ("dropped before", "dropped after"):
+            self._reply(status, answer, cut=fault == "cut short")
+
+    do_POST = do_GET
+
+    def _reply(self, status, answer, cut=False, **headers):
+        data = b"" if answer is None else json.dumps(answer).encode()
+        self.send_response(status)
+        usual = {"Content-Type": "application/json", "Content-Length": len(data)}
+        closing = {"Connection": "close"} if self.close_connection else {}
+        for name, value in (usual | closing | headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(data[: len(data) // 2] if cut else data)
+
+    def log_message(self, *_):
+        pass
+
+
+@cache
+def _spec():
+    def with_null(schema):
+        nullable = schema.get("nullable") is True
+        return {"anyOf": [schema, {"type": "null"}]} if nullable else schema
+
+    path = os.environ.get("JELLYFIN_OPENAPI")
+    return path and json.loads(Path(path).read_text("utf-8"), object_hook=with_null)
+
+
+@cache
+def _validator(schema):
+    import jsonschema_rs
+
+    whole = {"allOf": [json.loads(schema)], "components": _spec()["components"]}
+    return jsonschema_rs.Draft7Validator(whole, validate_formats=False)
+
+
+def _violations(method, route, query, body, status, answer):
+    if not _spec():
+        return []
+    operation = _spec()["paths"][re.sub(r"[0-9a-f]{32}", "{itemId}", route)][method.lower()]
+    parameters = {one["name"]: one["schema"] for one in operation.get("parameters", ())}
+    found = [f"no parameter {name}" for name in query if name not in parameters]
+    checks = []
+    for name in query.keys() & parameters.keys():
+        kind = parameters[name].get("type")
+        value = query[name] if kind == "array" else query[name][0]
+        checks.append(
+            (parameters[name], json.loads(value) if kind in ("integer", "boolean") else value)
+        )
+    if "requestBody" in operation:
+        checks.append((operation["requestBody"]["content"]["application/json"]["schema"], body))
+    if answer is not None:
+        reply = operation["responses"].get(str(status), {}).get("content", {})
+        checks += [(reply["application/json"]["schema"], answer)] if reply else []
+        found += [f"no body with {status}"] * (status == 200 and not reply)
+    for schema, value in checks:
+        found += [error.message for error in _validator(json.dumps(schema)).iter_errors(value)]
+    return [f"{method} {route}: {problem}" for problem in found]
