@@ -7,34 +7,29 @@ from collections.abc import Sequence
 import numpy as np
 
 from vidgenre.features import Features
-from vidgenre.learn.likelihood import probabilities
 from vidgenre.learn.targets import State
 from vidgenre.model.channels.concept_histograms import named_concepts
 from vidgenre.model.channels.phrases import embed_phrases
 from vidgenre.model.recipes import Recipe
 from vidgenre.networks import Runtime
 
-_CAPTIONS = (
-    "a blank black screen",
-    "a blank white screen",
-    "a blank blue screen",
-    "a plain background of one solid color",
-    "a smooth color gradient",
-    "a television test pattern",
-    "television color bars",
-    "a test card with colored squares",
-    "television static noise",
-    "random colored pixel noise",
-    "a no signal message on a screen",
-    "a film leader countdown",
-    "a title card",
-    "a few words of white text on a plain background",
-    "a few words of black text on a plain background",
+# Each kind is known by the mean of its captions. A slate's words then count for little.
+_KINDS = (
+    ("a blank black screen", "a blank white screen", "a plain background of one solid color"),
+    ("a blank blue screen", "a smooth color gradient", "a plain background of one solid color"),
+    ("a television test pattern", "television color bars", "a test card with colored squares"),
+    ("television static noise", "random colored pixel noise"),
+    (
+        "a title card",
+        "a few words of white text on a plain background",
+        "a few words of black text on a plain background",
+        "plain text on a solid color background",
+        "simple text in a plain font on an empty background",
+        "a word written on a blank screen",
+    ),
 )
-# The difference in cosine that is worth one logit between captions.
-_LOGIT_COSINE = 0.01
-# A frame is blank if those captions take this share of it from the named concepts.
-_BLANK_SHARE = 0.5
+# A frame is blank if some kind is this much nearer to it, in cosine, than all but a few concepts.
+_MARGIN, _FEW_CONCEPTS = 0.01, 10
 
 
 def frames_channel(recipe: Recipe) -> str | None:
@@ -46,23 +41,24 @@ def frames_channel(recipe: Recipe) -> str | None:
 
 
 def describe_blanks(recipe: Recipe, runtime: Runtime) -> State:
-    """Return the embedded captions: those of blank pictures, and those of `other` things."""
+    """Return the embedded captions of the `kinds` of blank picture, and of the named `concepts`."""
     if frames_channel(recipe) is None:
         return {}
+    captions = [caption for kind in _KINDS for caption in kind]
     names = named_concepts(recipe.setup, runtime)["names"].tobytes().decode().split("\n")
-    phrases = [*_CAPTIONS, *(name for name in names if name not in _CAPTIONS)]
-    embedded = embed_phrases(phrases, "frames", recipe.setup.networks, runtime)
-    return {"captions": embedded / np.float32(_LOGIT_COSINE), "blank": np.array(len(_CAPTIONS))}
+    others = [name for name in names if name not in captions]
+    embedded = embed_phrases([*captions, *others], "frames", recipe.setup.networks, runtime)
+    *kinds, concepts = np.split(embedded, np.cumsum([len(kind) for kind in _KINDS]))
+    return {"kinds": np.array([kind.mean(0) for kind in kinds]), "concepts": concepts}
 
 
 def all_blank(videos: Sequence[Features | None], state: State) -> np.ndarray:
     """Tell for each video whether it has frames, and all of them are blank."""
-    return np.array(
-        [bool(one and _blank_shares(one, state).min() > _BLANK_SHARE) for one in videos]
-    )
+    return np.array([bool(one and _leads(one, state).min() > _MARGIN) for one in videos], bool)
 
 
-def _blank_shares(frames: Features, state: State) -> np.ndarray:
-    logits = frames.arrays["embeddings"].astype(np.float32) @ state["captions"].T
-    shares: np.ndarray = probabilities(logits, multi_label=False)[:, : int(state["blank"])].sum(1)
-    return shares
+def _leads(frames: Features, state: State) -> np.ndarray:
+    embeddings = frames.arrays["embeddings"].astype(np.float32)
+    rival = np.partition(embeddings @ state["concepts"].T, -_FEW_CONCEPTS)[:, -_FEW_CONCEPTS]
+    leads: np.ndarray = (embeddings @ state["kinds"].T).max(1) - rival
+    return leads
