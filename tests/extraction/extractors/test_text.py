@@ -63,7 +63,7 @@ def test_passages_come_from_all_through_a_long_transcript(tmp_path, tiny):
     extractor = read_recipe(tiny).setup.embedding("speech")
     (found,) = extract_all([Video("1", transcript=path)], [extractor], Options())
     texts = found.features[extractor].texts
-    assert len(texts) == 6
+    assert len(texts) == extractor.plan.count
     assert texts[0].startswith("word0 ")
     assert texts[-1].endswith("word19999")
-    assert max(map(len, texts)) < 600
+    assert max(map(len, texts)) < 1.4 * extractor.plan.characters

@@ -1,5 +1,7 @@
 """What must hold for every channel of the default recipe."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support.collections import COLOURS, pictures, title
@@ -23,7 +25,9 @@ def start_and_collection(tmp_path_factory, tiny):
         (folder / f"{seed}.txt").write_text(words)
         video = Video(f"{seed}", path, words, transcript=folder / f"{seed}.txt", uploader=genre)
         examples.append(Example(video, (genre,)))
-    start = describe([Genre(name) for name in COLOURS], read_recipe(tiny), Runtime())
+    recipe = read_recipe(tiny)
+    always = {name: replace(c, last_resort=False) for name, c in recipe.channels.items()}
+    start = describe([Genre(name) for name in COLOURS], replace(recipe, channels=always), Runtime())
     return start, collect(examples, start, Options())
 
 

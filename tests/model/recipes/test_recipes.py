@@ -45,7 +45,11 @@ def test_a_wrong_recipe_is_refused_by_name(tmp_path, line, message):
 
 def test_use_takes_sources_groups_and_channels():
     recipe = read_recipe("default")
-    assert recipe.chosen("Sound, speech-words") == {"sound-embedding", "speech-words"}
+    assert recipe.chosen("Sound, speech-words") == {
+        "sound-description",
+        "sound-embedding",
+        "speech-words",
+    }
     assert all(not recipe.channels[name].needs_labels for name in recipe.chosen("descriptions"))
     with pytest.raises(InputError, match="Did you mean frames"):
         recipe.chosen("frame")

@@ -65,6 +65,10 @@ class Extractor(ABC):
         """The extractors whose output this one may ask for."""
         return ()
 
+    def first_look(self) -> Extractor:
+        """What stands in for it in a quick first look at a video."""
+        return self
+
     def subject(self, item: Item) -> str | None:
         """The content that the output is cached under; None where it is too cheap to cache."""
         return None
@@ -83,3 +87,14 @@ class MediaExtractor(Extractor):
     @abstractmethod
     def reading(self) -> Reading:
         """What must be decoded."""
+
+    def first_look(self) -> Extractor:
+        return Nothing() if self.reading().sound else self
+
+
+@dataclass(frozen=True)
+class Nothing(Extractor):
+    """Stands in for an extractor that is not run."""
+
+    def extract(self, item: Item) -> Features:
+        return Features()

@@ -28,24 +28,30 @@ def informative(frames: Sequence[np.ndarray]) -> list[int]:
 
 
 def representative(frames: Sequence[np.ndarray], alike: float) -> list[int]:
-    """Return, in order, informative frames such that each of the others is `alike` one of them.
+    """Return, in order, informative frames such that each of the others is `alike` one of them."""
+    return sorted(ranked(frames, alike))
+
+
+def ranked(frames: Sequence[np.ndarray], alike: float) -> list[int]:
+    """Return the same frames as `representative`, the most representative first.
 
     Likeness is the Bhattacharyya coefficient of colour layouts. The frame that adds most to the
     others' likeness is taken first.
     """
     candidates = informative(frames)
-    if alike >= 1 or len(candidates) <= _LEAST_FRAMES:
-        return candidates
+    if not candidates:
+        return []
+    least = len(candidates) if alike >= 1 else _LEAST_FRAMES
     layouts = np.array([_colour_layout(frames[index]) for index in candidates])
     likeness, covered = layouts @ layouts.T, np.zeros(len(candidates))
     chosen: list[int] = []
-    while len(chosen) < len(candidates) and (len(chosen) < _LEAST_FRAMES or covered.min() < alike):
+    while len(chosen) < len(candidates) and (len(chosen) < least or covered.min() < alike):
         # Rounded, so that a tie falls the same way on every machine.
         gains = np.maximum(likeness - covered, 0).sum(1).round(9)
         gains[chosen] = -1
         chosen.append(int(gains.argmax()))
         covered = np.maximum(covered, likeness[chosen[-1]])
-    return [candidates[place] for place in sorted(chosen)]
+    return [candidates[place] for place in chosen]
 
 
 def _colour_layout(frame: np.ndarray) -> np.ndarray:

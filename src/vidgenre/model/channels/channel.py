@@ -30,6 +30,7 @@ class Channel(ABC):
         group: a name under which `--use` and a fusion can take several channels at once.
         weight: its weight in the fusion before any label has a say.
         on: whether it runs when `--use` does not name it.
+        last_resort: run it only for a video in which the other sources hold little.
     """
 
     kind: ClassVar[str]
@@ -40,6 +41,7 @@ class Channel(ABC):
     group: str = ""
     weight: float = 1.0
     on: bool = True
+    last_resort: bool = False
 
     @abstractmethod
     def extractor(self, setup: Setup) -> Extractor:

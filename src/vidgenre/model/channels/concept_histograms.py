@@ -19,7 +19,8 @@ from vidgenre.model.channels.setup import Setup
 from vidgenre.networks import Runtime
 from vidgenre.records import Genre
 
-_SEEN = 5
+# More than the evidence shows, since it leaves out those that count against the genre.
+_SEEN = 15
 
 
 @dataclass(frozen=True, kw_only=True)

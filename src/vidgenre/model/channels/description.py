@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
@@ -20,23 +22,34 @@ from vidgenre.records import Genre
 
 
 @dataclass(frozen=True)
-class _Space:
-    """How genres are put to one encoder.
+class _Wording:
+    """How genres are put to an encoder, to be compared with one source.
 
     Attributes:
-        templates: sentences around a genre's name.
-        logit_cosine: the difference in cosine that is worth one logit.
+        names: sentences around a genre's name.
+        phrase: the sentence around each phrase of its description.
     """
 
-    templates: tuple[str, ...]
-    logit_cosine: float
+    names: tuple[str, ...]
+    phrase: str = "{}"
 
 
-_PICTURES = _Space(
-    ("a frame from a {} video.", "a still from a video in the genre {}.", "{} video"), 0.009
-)
-_TEXT = _Space(("{}", "a video about {}"), 0.015)
-_MOST_PHRASES = 8
+_TEXT = _Wording(("a video about {}", "a film or show about {}"), "a video about {}")
+_WORDINGS = {
+    "frames": _Wording(
+        ("a frame from a {} video.", "a still from a video in the genre {}.", "{} video")
+    ),
+    "sound": _Wording(("the sound of {}",), "the sound of {}"),
+    "speech": _TEXT,
+    "metadata": _TEXT,
+}
+# The difference in cosine that is worth one logit. Sentence encoders differ widely in how far
+# apart they put things, so theirs is a share of the variance of the general genres' vectors.
+_PICTURES_LOGIT_COSINE = 0.009
+_TEXT_LOGIT_VARIANCE = 0.17
+# The encoders read only the start of a longer phrase.
+_PHRASE_CHARACTERS = 250
+_NUMBERING = re.compile(r"genre|category|class|type|label|code|group|topic", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,19 +74,39 @@ class Description(Channel):
         return setup.embedding(self.source)
 
     def prepare(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> State:
-        space = _PICTURES if self.source == "frames" else _TEXT
-        mixtures = [
-            _phrases(genre, space, self.name_share) for genre in (*genres, *read_genres("general"))
-        ]
-        every = [phrase for mixture in mixtures for phrase, _ in mixture]
+        vectors = self.vectors([*genres, *read_genres("general")], setup, runtime)
+        own, general = vectors[: len(genres)], vectors[len(genres) :]
+        vectors = vectors - own.mean(0)
+        if self.source == "frames":
+            vectors /= _PICTURES_LOGIT_COSINE
+        else:
+            # A genre whose text lies far from the others' would otherwise swing the widest.
+            length = np.linalg.norm(vectors[: len(genres)], axis=1).mean()
+            vectors = unit(vectors) * length / (_TEXT_LOGIT_VARIANCE * general.var(0).sum())
+        return {"genres": vectors[: len(genres)], "rivals": vectors[len(genres) :]}
+
+    def vectors(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> np.ndarray:
+        """Return each genre's mean of its sentences' embeddings, (genres, width)."""
+        mixtures = [self.sentences(genre) for genre in genres]
+        every = [sentence for mixture in mixtures for sentence, _ in mixture]
         embedded = iter(embed_phrases(every, self.source, setup.networks, runtime))
         # A mean of cosines, not the cosine to a mean: more phrases must not favour a genre.
-        vectors = np.array([sum(share * next(embedded) for _, share in one) for one in mixtures])
-        vectors = (vectors - vectors[: len(genres)].mean(0)) / np.float32(space.logit_cosine)
-        if self.source != "frames":
-            # A genre whose text lies far from the others' would otherwise swing the widest.
-            vectors = unit(vectors) * np.linalg.norm(vectors[: len(genres)], axis=1).mean()
-        return {"genres": vectors[: len(genres)], "rivals": vectors[len(genres) :]}
+        return np.array([sum(share * next(embedded) for _, share in one) for one in mixtures])
+
+    def sentences(self, genre: Genre) -> list[tuple[str, float]]:
+        """Return the sentences that stand for a genre, with shares that sum to 1."""
+        wording, name = _WORDINGS[self.source], plain_name(genre)
+        phrases = [
+            wording.phrase.format(piece)
+            for part in genre.description.split(";")
+            for piece in textwrap.wrap(part.strip(), _PHRASE_CHARACTERS)
+        ]
+        share = 1.0 if not phrases else 0.0 if is_code(name) else self.name_share
+        if genre.parent:
+            name = f"{name} ({genre.parent.rpartition(' > ')[2]})"
+        shares = [(sentence.format(name), share / len(wording.names)) for sentence in wording.names]
+        shares += [(phrase, (1 - share) / len(phrases)) for phrase in phrases]
+        return [pair for pair in shares if pair[1]]
 
     def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
         return self._likeness(videos, state["genres"])
@@ -90,14 +123,13 @@ class Description(Channel):
         return (likeness + best) / 2
 
 
-def _phrases(genre: Genre, space: _Space, name_share: float) -> list[tuple[str, float]]:
-    """Return the phrases that stand for a genre, with shares that sum to 1."""
-    name = " ".join(genre.name.rpartition(" > ")[2].replace("/", " and ").replace("_", " ").split())
-    if genre.parent:
-        name = f"{name} ({genre.parent.rpartition(' > ')[2]})"
-    parts = [part.strip() for part in genre.description.split(";") if part.strip()][:_MOST_PHRASES]
-    name_share = name_share if parts else 1.0
-    named = [
-        (template.format(name), name_share / len(space.templates)) for template in space.templates
-    ]
-    return named + [(part, (1 - name_share) / len(parts)) for part in parts]
+def plain_name(genre: Genre) -> str:
+    """Return a genre's own name, without its parents', as words."""
+    return " ".join(genre.name.rpartition(" > ")[2].replace("/", " and ").replace("_", " ").split())
+
+
+def is_code(name: str) -> bool:
+    """Tell whether a name, such as K7, CAT-012 or "genre 3", says nothing of its meaning."""
+    rest = _NUMBERING.sub("", name)
+    letters = 4 if any(map(str.isdigit, rest)) else 2
+    return rest.isascii() and not re.search(f"[A-Za-z]{{{letters}}}", rest)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from vidgenre.extraction.extractors.frame_embedding import FrameEmbedding
-from vidgenre.extraction.extractors.passages import PassageEmbedding
+from vidgenre.extraction.extractors.frame_embedding import FewFrames, FrameEmbedding
+from vidgenre.extraction.extractors.passages import PassageEmbedding, PassagePlan
 from vidgenre.extraction.extractors.recognition import Recognition
 from vidgenre.extraction.extractors.sound_embedding import SoundEmbedding
 from vidgenre.extraction.extractors.speech import Speech
@@ -25,8 +25,29 @@ class Networks:
 
 
 @dataclass(frozen=True)
+class FirstLook:
+    """A recipe's table `first_look`: judge by little, and read on only where that leaves doubt.
+
+    The first look takes a few frames and the text that is at hand. The second adds frames and sound.
+
+    Attributes:
+        frames: how many the first look embeds; 0 reads every video in full at once.
+        more_frames: how many the second look adds.
+        lead: no doubt is left if one genre leads all others by this many logits.
+    """
+
+    frames: int = 0
+    more_frames: int = 2
+    lead: float = 1.0
+
+    def __post_init__(self) -> None:
+        if min(self.frames, self.more_frames, self.lead) < 0:
+            raise ValueError("frames, more_frames and lead cannot be negative")
+
+
+@dataclass(frozen=True)
 class Setup:
-    """A recipe's tables `frames`, `sound`, `speech`, `networks` and `svm`.
+    """A recipe's tables other than `channels` and `fusion`.
 
     Attributes:
         speech: the sound that is searched for speech when there are no subtitles.
@@ -41,6 +62,8 @@ class Setup:
     svm: SvmSettings
     frames_alike: float = 1.0
     frames_merged: float = 0.0
+    passages: PassagePlan = PassagePlan()
+    first_look: FirstLook = FirstLook()
 
     def __post_init__(self) -> None:
         if not 0 <= self.frames_merged <= 0.9:
@@ -55,9 +78,10 @@ class Setup:
     def embedding(self, source: str) -> FrameEmbedding | SoundEmbedding | PassageEmbedding:
         """Return the extractor of a source's array `embeddings`."""
         if source == "frames":
-            return FrameEmbedding(
-                self.frames, self.networks.images, self.frames_alike, self.frames_merged
-            )
+            settings = self.frames, self.networks.images, self.frames_alike, self.frames_merged
+            if seen := self.first_look.frames:
+                return FewFrames(*settings, seen + self.first_look.more_frames, seen)
+            return FrameEmbedding(*settings)
         if source == "sound":
             return SoundEmbedding(self.sound, self.networks.sounds)
-        return PassageEmbedding(self.text(source), self.networks.sentences)
+        return PassageEmbedding(self.text(source), self.networks.sentences, self.passages)

@@ -12,6 +12,7 @@ import numpy as np
 
 from vidgenre.errors import InputError, ModelError
 from vidgenre.extraction import Options
+from vidgenre.extraction.extractors.conditional import LastResort, in_two_looks
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.learn.fusion import Fusion, Member
 from vidgenre.learn.weighted_fusion import WeightedFusion
@@ -79,7 +80,19 @@ class Recipe:
     @cached_property
     def extractors(self) -> dict[str, Extractor]:
         """Each channel's extractor. Several channels may share one."""
-        return {name: channel.extractor(self.setup) for name, channel in self.channels.items()}
+        found = {name: channel.extractor(self.setup) for name, channel in self.channels.items()}
+        if self.setup.first_look.frames:
+            found = {name: in_two_looks(extractor) for name, extractor in found.items()}
+        for name, channel in self.channels.items():
+            if channel.last_resort:
+                # Training may drop a channel that needs labels; that must not change this one.
+                others = (
+                    found[n]
+                    for n, c in self.channels.items()
+                    if c.source != channel.source and not (c.needs_labels or c.last_resort)
+                )
+                found[name] = LastResort(found[name], tuple(dict.fromkeys(others)))
+        return found
 
     @cached_property
     def members(self) -> dict[str, Member]:

@@ -1,0 +1,77 @@
+"""Extractors that run another one only for the videos that need it.
+
+They store nothing themselves, so the cache holds the same entries whatever the condition.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from vidgenre.extraction.extractors.extractor import Extractor, Item
+from vidgenre.features import Features
+from vidgenre.store.files import digest
+
+# About what is said in half a minute.
+_ENOUGH_CHARACTERS = 400
+
+
+@dataclass(frozen=True)
+class SecondLook(Extractor):
+    """The features of `first` if they leave no doubt about the video, and else those of `second`.
+
+    Attributes:
+        is_sure: judges a video by its first look. Without it, every video gets the second. It is
+            left out of comparisons, so that a channel finds its features under either.
+    """
+
+    first: Extractor
+    second: Extractor
+    is_sure: Callable[[Item], bool] | None = field(default=None, compare=False, repr=False)
+
+    def upstream(self) -> tuple[Extractor, ...]:
+        # Naming `second` would have its sound decoded for every video.
+        return (self.first,)
+
+    def extract(self, item: Item) -> Features:
+        is_sure = self.is_sure
+        if is_sure and item.shared("sure at first look", lambda: is_sure(item)):
+            return item.features(self.first)
+        return item.features(self.second)
+
+    @cached_property
+    def identity(self) -> str:
+        return digest(self.first.identity, self.second.identity)
+
+
+def in_two_looks(extractor: Extractor) -> Extractor:
+    """Put off to a second look whatever an extractor does beyond its first look."""
+    first = extractor.first_look()
+    return extractor if first == extractor else SecondLook(first, extractor)
+
+
+@dataclass(frozen=True)
+class LastResort(Extractor):
+    """The features of `costly`, for a video in which the `others` find little.
+
+    Little is at most one picture, such as an album's cover, and a few lines of text.
+    """
+
+    costly: Extractor
+    others: tuple[Extractor, ...]
+
+    def upstream(self) -> tuple[Extractor, ...]:
+        return self.others
+
+    def extract(self, item: Item) -> Features:
+        found = [item.features(other) for other in self.others]
+        pictures = sum(len(features) for features in found if not features.texts)
+        characters = sum(len(text) for features in found for text in features.texts)
+        if pictures > 1 or characters >= _ENOUGH_CHARACTERS:
+            return Features()
+        return item.features(self.costly)
+
+    @cached_property
+    def identity(self) -> str:
+        return digest(self.costly.identity, *(other.identity for other in self.others))
