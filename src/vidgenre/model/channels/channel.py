@@ -61,10 +61,6 @@ class Channel(ABC):
     def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
         """Return a score for each genre, (videos, genres), that no other video affects."""
 
-    def rivals(self, videos: Sequence[Features], state: State) -> np.ndarray | None:
-        """Return scores, on the scale of `score`, for subjects that the genres may leave out."""
-        return None
-
     def terms(self, video: Features, state: State, contrast: np.ndarray) -> dict[str, float]:
         """Return the named things that it found, each with its term in `scores @ contrast`."""
         return {}

@@ -74,16 +74,14 @@ class Description(Channel):
         return setup.embedding(self.source)
 
     def prepare(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> State:
-        vectors = self.vectors([*genres, *read_genres("general")], setup, runtime)
-        own, general = vectors[: len(genres)], vectors[len(genres) :]
-        vectors = vectors - own.mean(0)
+        vectors = self.vectors(genres, setup, runtime)
+        vectors -= vectors.mean(0)
         if self.source == "frames":
-            vectors /= _PICTURES_LOGIT_COSINE
-        else:
-            # A genre whose text lies far from the others' would otherwise swing the widest.
-            length = np.linalg.norm(vectors[: len(genres)], axis=1).mean()
-            vectors = unit(vectors) * length / (_TEXT_LOGIT_VARIANCE * general.var(0).sum())
-        return {"genres": vectors[: len(genres)], "rivals": vectors[len(genres) :]}
+            return {"genres": vectors / np.float32(_PICTURES_LOGIT_COSINE)}
+        variance = self.vectors(read_genres("general"), setup, runtime).var(0).sum()
+        # A genre whose text lies far from the others' would otherwise swing the widest.
+        length = np.linalg.norm(vectors, axis=1).mean()
+        return {"genres": unit(vectors) * length / (_TEXT_LOGIT_VARIANCE * variance)}
 
     def vectors(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> np.ndarray:
         """Return each genre's mean of its sentences' embeddings, (genres, width)."""
@@ -109,12 +107,7 @@ class Description(Channel):
         return [pair for pair in shares if pair[1]]
 
     def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
-        return self._likeness(videos, state["genres"])
-
-    def rivals(self, videos: Sequence[Features], state: State) -> np.ndarray:
-        return self._likeness(videos, state["rivals"])
-
-    def _likeness(self, videos: Sequence[Features], vectors: np.ndarray) -> np.ndarray:
+        vectors = state["genres"]
         likeness: np.ndarray = mean_embeddings(videos) @ vectors.T
         if self.source != "frames":
             return likeness * [[telling(sum(map(len, video.texts)))] for video in videos]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from vidgenre.extraction.extractors.frame_embedding import FewFrames, FrameEmbedding
 from vidgenre.extraction.extractors.passages import PassageEmbedding, PassagePlan
@@ -28,7 +28,8 @@ class Networks:
 class FirstLook:
     """A recipe's table `first_look`: judge by little, and read on only where that leaves doubt.
 
-    The first look takes a few frames and the text that is at hand. The second adds frames and sound.
+    The first look takes a few frames and the text that is at hand. The second adds
+    frames and sound.
 
     Attributes:
         frames: how many the first look embeds; 0 reads every video in full at once.
@@ -62,7 +63,7 @@ class Setup:
     svm: SvmSettings
     frames_alike: float = 1.0
     frames_merged: float = 0.0
-    passages: PassagePlan = PassagePlan()
+    passages: PassagePlan = field(default_factory=PassagePlan)
     first_look: FirstLook = FirstLook()
 
     def __post_init__(self) -> None:

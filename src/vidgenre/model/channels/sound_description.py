@@ -11,6 +11,7 @@ import numpy as np
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.extraction.extractors.sound_meaning import SoundMeaning
 from vidgenre.features import Features
+from vidgenre.learn.targets import State
 from vidgenre.model.channels.channel import mean_embeddings
 from vidgenre.model.channels.description import Description
 from vidgenre.model.channels.setup import Setup
@@ -37,6 +38,6 @@ class SoundDescription(Description):
     def extractor(self, setup: Setup) -> Extractor:
         return SoundMeaning(setup.sound, setup.networks.sentences, self.excerpts)
 
-    def _likeness(self, videos: Sequence[Features], vectors: np.ndarray) -> np.ndarray:
-        likeness: np.ndarray = mean_embeddings(videos) @ vectors.T
+    def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
+        likeness: np.ndarray = mean_embeddings(videos) @ state["genres"].T
         return likeness
