@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import compress
 from pathlib import Path
-
-import numpy as np
 
 from vidgenre.inputs import builtin_lists, genre_key, read_genres
 from vidgenre.model.channels.channel import unit
@@ -77,7 +76,7 @@ def look_alikes(genres: Sequence[Genre], recipe: Recipe, runtime: Runtime) -> di
     return {
         genre.name: [
             other.name
-            for other in (genres[at] for at in np.flatnonzero(vectors @ own >= _HARD_TO_TELL_APART))
+            for other in compress(genres, vectors @ own >= _HARD_TO_TELL_APART)
             if other.name not in (genre.name, genre.parent) and other.parent != genre.name
         ]
         for genre, own in zip(genres, vectors, strict=True)

@@ -97,7 +97,8 @@ def metadata_passages(text: Features, plan: PassagePlan) -> list[_Passage]:
 
 def _new_tags(tags: str, title: str, characters: int) -> str:
     """Return the first tags that add a word to the title and to each other."""
-    said, kept = set(title.casefold().split()), []
+    said = set(title.casefold().split())
+    kept: list[str] = []
     for tag in map(str.strip, tags.split(",")):
         if not (words := set(tag.casefold().split())) <= said:
             if len(tag) > characters and kept:
