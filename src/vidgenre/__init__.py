@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from vidgenre.api.along_time import iter_timelines, timeline
     from vidgenre.api.arguments import find_videos
     from vidgenre.api.evaluating import evaluate
+    from vidgenre.api.genre_lists import list_genres
     from vidgenre.api.tagging import extract, get_model, iter_tags, tag
     from vidgenre.api.training import Training, train
     from vidgenre.evaluation.runs import score_run
@@ -44,6 +45,7 @@ _HOMES = {
     "get_model": "api.tagging",
     "iter_tags": "api.tagging",
     "iter_timelines": "api.along_time",
+    "list_genres": "api.genre_lists",
     "load": "model",
     "score_run": "evaluation.runs",
     "suggest": "advice",
@@ -79,6 +81,7 @@ __all__ = [
     "get_model",
     "iter_tags",
     "iter_timelines",
+    "list_genres",
     "load",
     "score_run",
     "suggest",

@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 
 from vidgenre.errors import InputError
-from vidgenre.inputs import builtin_lists, genre_key, read_genres
 from vidgenre.learn import decision
 from vidgenre.learn.blending import blended, fit_weight
 from vidgenre.learn.calibration import HeldOutFusion, calibrated, fit_calibration
@@ -17,6 +16,7 @@ from vidgenre.learn.targets import State, Targets
 from vidgenre.learn.threshold_choice import best_genre_threshold, threshold_for
 from vidgenre.model.background import Background
 from vidgenre.model.blank_pictures import describe_blanks
+from vidgenre.model.genre_descriptions import with_descriptions
 from vidgenre.model.model import Model, VideoFeatures
 from vidgenre.model.recipes import Recipe
 from vidgenre.networks import Runtime
@@ -30,17 +30,9 @@ _FITTING_SHARE = 0.95
 def describe(genres: Sequence[Genre], recipe: Recipe, runtime: Runtime) -> Model:
     """Return the model that has seen no label: only its description channels are heard.
 
-    A genre with no description of its own takes that of a built-in genre of the same name.
+    A genre with no description of its own takes that of a built-in genre whose name means the same.
     """
-    known = {
-        genre_key(genre.name): genre.description
-        for name in sorted(builtin_lists(), key=lambda name: name == "general")
-        for genre in read_genres(name)
-    }
-    described = tuple(
-        replace(genre, description=genre.description or known.get(genre_key(genre.name), ""))
-        for genre in genres
-    )
+    described = tuple(with_descriptions(genres, recipe, runtime))
     states = {n: c.prepare(described, recipe.setup, runtime) for n, c in recipe.channels.items()}
     return Model(
         described,

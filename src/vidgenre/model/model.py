@@ -19,6 +19,7 @@ from vidgenre.learn.hierarchy import Hierarchy
 from vidgenre.learn.targets import State
 from vidgenre.model.background import Background
 from vidgenre.model.blank_pictures import all_blank, frames_channel
+from vidgenre.model.effort import sparing_the_sure
 from vidgenre.model.recipes import Recipe
 from vidgenre.records import Genre
 
@@ -112,7 +113,8 @@ class Model:
     @property
     def extractors(self) -> list[Extractor]:
         """What must be extracted from a video to judge it."""
-        used = [e for name, e in self.recipe.extractors.items() if name not in self.muted]
+        heard = [name for name in self.recipe.channels if name not in self.muted]
+        used = sparing_the_sure(self.recipe, self.channels, heard)
         return list(dict.fromkeys(used + (self.earlier.model.extractors if self.earlier else [])))
 
     def using(self, use: str | Iterable[str] | None) -> Model:

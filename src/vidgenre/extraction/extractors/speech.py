@@ -10,7 +10,6 @@ from itertools import pairwise
 from vidgenre.errors import InputError
 from vidgenre.extraction.extractors.embedded_text import Container, Duration
 from vidgenre.extraction.extractors.extractor import Extractor, Item
-from vidgenre.extraction.extractors.recognition import Recognition
 from vidgenre.features import Features
 from vidgenre.inputs import is_telemetry, read_transcript
 from vidgenre.records import Cue
@@ -33,10 +32,13 @@ class Speech(Extractor):
     is checked by listening.
     """
 
-    recognition: Recognition
+    recognition: Extractor
 
     def upstream(self) -> tuple[Extractor, ...]:
         return (Container(), Duration(), self.recognition)
+
+    def first_look(self) -> Speech:
+        return Speech(self.recognition.first_look())
 
     def extract(self, item: Item) -> Features:
         if cues := written_speech(item, self.recognition):
