@@ -13,7 +13,7 @@ from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.figures import print_evaluation
 
 
-@shared.takes(shared.SPEC, shared.COLUMNS, shared.MACHINE)
+@shared.takes(shared.SPEC, shared.MACHINE)
 def train(
     labelled: shared.Labelled,
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Save the model here.")],
