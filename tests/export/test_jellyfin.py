@@ -101,15 +101,8 @@ def test_an_update_without_an_answer_can_be_repeated_or_undone(send, genres, ser
     assert genres() == ["Drama", "News"]
 
 
-@pytest.mark.parametrize(
-    ("count", "failing"),
-    [
-        (40, 0.1),
-        pytest.param(1000, 0, marks=pytest.mark.slow),
-        pytest.param(1000, 0.1, marks=pytest.mark.slow),
-    ],
-)
-def test_export_and_undo_leave_every_item_exactly_as_it_was(videos, server, count, failing):
+@pytest.mark.parametrize("count", [40, pytest.param(1000, marks=pytest.mark.slow)])
+def test_export_and_undo_leave_every_item_as_it_was_though_calls_fail(videos, server, count):
     sizes = {"Width": 320, "Height": 180, "TileWidth": 10, "TileHeight": 10}
     odd = [{}, {"LockData": True}, {"Trickplay": {"1": {"320": sizes}}}, {"Overview": None}, {}]
     theirs = [[], ["Drama"], ["SPORTS", "Comédie"]]
@@ -118,7 +111,7 @@ def test_export_and_undo_leave_every_item_exactly_as_it_was(videos, server, coun
     before = copy.deepcopy(server.items)
     results = videos.save(*(videos.record(f"{n}.mp4", "sports", "art") for n in range(count)))
     server.largest_page = count // 3
-    server.fail_a_share(failing)
+    server.fail_a_share(0.1)
     changes = export(results, "jellyfin", write=True, server=server.url)
     assert [c.action for c in changes] == [("update", "locked")[n % 5 == 1] for n in range(count)]
     for change, (number, old) in zip(changes, before.items(), strict=True):

@@ -88,9 +88,12 @@ SAVED = {
         {"offsets": {"from": 3000, "to": 4000}, "text": "It is 42"}]}""",
     "a.tsv": "start\tend\ttext\n1000\t2500\tSalt & crème brûlée\n3000\t4000\tIt is 42\n",
     "a.csv": 'start,end,text\n1000,2500,"Salt & crème brûlée"\n3000,4000,"It is 42"\n',
+    "resaved.csv": "Export\n\ntext;End;Start\nSalt & crème brûlée;2,5;1\nIt is 42;4;3\n",
     "arrows.txt": "00:01.000 --> 00:02.500  Salt & crème brûlée\n00:03.000 --> 00:04.000  It is 42",
     "printed.txt": "[00:01.000 --> 00:02.500]  Salt & crème brûlée\n"
     "[00:03.000 --> 00:04.000] It is 42",
+    "pasted.txt": "\x1b[1m00:01.000\xa0--> 00:02.500 Salt & crème brûlée\n"
+    "00:03.000 --> 00:04.000 It is 42",
     "seconds.txt": "[1.00s -> 2.50s] Salt & crème brûlée\n[3.00s -> 4.00s] It is 42\n",
     "copied.txt": "0:01\nSalt & crème brûlée\n0:03\nIt is 42\n",
     "stamped.txt": "00:00:01 - Salt & crème brûlée\n\n(00:00:03) It is 42\n",

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
+from typing import NoReturn
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.columns import Columns, Schema
@@ -17,7 +18,6 @@ from vidgenre.inputs.kinds import MANIFESTS, suffix_of
 from vidgenre.inputs.names import genre_key
 from vidgenre.inputs.rows import Row, Table
 from vidgenre.inputs.tables import read_table
-from vidgenre.inputs.text import tidy
 from vidgenre.records import Genre
 
 logger = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ GENRE_LIST = Schema(
     headless=("name", "description"),
     translations=GENRE_LIST_HEADINGS,
 )
-_GAP = re.compile(r"[,;:] | [-–—=] ")
+_GAP = re.compile(r"[,;](?!\d) ?|: | [-–—=] ")
 _BULLET = re.compile(r"(?:[-*•–]|\d{1,4}[.)])\s+")
 
 
@@ -109,28 +109,37 @@ def _nodes(table: Table) -> list[_Node]:
 
 def _describe_without_header(nodes: list[_Node]) -> None:
     """Take what follows each name as its description, or refuse a list that leaves a doubt."""
-    remedy = "Add a header: 'name', or 'name,description', with 'parent' or 'id' as needed."
-    if any(node.row.cells["description"] for node in nodes):
-        names = {genre_key(node.name) for node in nodes}
-        for node in nodes:
-            cells = [tidy(cell) for cell in node.row.cells["description"]]
-            last = genre_key(cells[-1]) if cells else ""
-            if node.name.isdigit() or last in names - {genre_key(node.name)}:
-                raise node.row.error("name", f"what its cells mean is not clear. {remedy}")
-            node.description = ", ".join(cells)
-    else:
+
+    def refuse(node: _Node, doubt: str) -> NoReturn:
+        raise node.row.error(
+            "name",
+            f"{doubt}. Add a header: 'name', or 'name,description', with 'parent' or 'id' as "
+            "needed.",
+        )
+
+    rest = {node: cells for node in nodes if (cells := node.row.items("description"))}
+    if not rest:
         # "News: reports on the day's events", but not "Food, drink" or "Film: Drama".
         split = {node: parts for node in nodes if len(parts := _GAP.split(node.name, 1)) == 2}
         if 2 * len(split) <= len(nodes):
             return
         distinct = len({genre_key(name) for name, _ in split.values()}) == len(split)
-        if not (distinct and median(len(rest.split()) for _, rest in split.values()) >= 3):
+        if not (distinct and median(len(text.split()) for _, text in split.values()) >= 3):
             if all(_GAP.findall(node.name)[0].strip() in ",;" for node in split):
-                node = next(iter(split))
-                raise node.row.error("name", f"{node.name!r} may hold a description. {remedy}")
+                refuse(node := next(iter(split)), f"{node.name!r} may hold a description")
             return
-        for node, parts in split.items():
-            node.name, node.description = parts
+        for node, (name, text) in split.items():
+            node.name, rest[node] = name, (text.strip('"'),)
+    names = {genre_key(node.name) for node in nodes}
+    for node, cells in rest.items():
+        node.description = ", ".join(cells)
+        if node.name.isdigit() or genre_key(cells[-1]) in names - {genre_key(node.name)}:
+            refuse(node, "what its cells mean is not clear")
+    is_longer = [len(node.name.split()) > len(node.description.split()) + 1 for node in rest]
+    if all(len(cells) > 1 for cells in rest.values()) or all(is_longer):
+        refuse(next(iter(rest)), "what its cells mean is not clear")
+    if nodes[0] not in rest and nodes[-len(rest) :] == list(rest):
+        refuse(nodes[0], f"{nodes[0].name!r} could be a genre, or the list's title")
     logger.warning(
         "%s has no header, so each row is read as a name and its description, from %r on.",
         nodes[0].row.path,

@@ -15,8 +15,10 @@ from typing import Any, NamedTuple
 from vidgenre.errors import InputError
 from vidgenre.inputs.text import MAX_TABLE_MB
 
-MAX_ROWS = 1_048_576
+# A manifest takes about 2 kB of memory a row, beside its text. These keep it under 2 GB.
+MAX_ROWS = 500_000
 MAX_CELLS = 5_000_000
+MAX_SHEET_ROWS = 1_048_576
 MAX_SHEET_CELLS = 20_000_000
 # Never in real text, so that a table of one column keeps its commas.
 NO_SEPARATOR = "\x1f"
@@ -42,7 +44,8 @@ def delimited(lines: list[str], separator: str, path: Path, *, skipped: int) -> 
         skipinitialspace=True,
         strict=True,
     )
-    if len(lines) > MAX_ROWS and (_count_rows(lines, separator) or 0) > MAX_ROWS:
+    # Counting is quick, so a table well past the limit is refused before any row is built.
+    if len(lines) > MAX_ROWS and (_count_rows(lines, separator) or 0) > MAX_ROWS + 100:
         raise too_many_rows(path)
     row = 0
     while (start := reader.line_num) < len(lines):
@@ -118,10 +121,10 @@ def _rows(sheet: Any, path: Path) -> Iterator[Line]:
     count = 0
     for number, cells in enumerate(sheet.iter_rows(), 1):
         count += len(cells)
-        if number > MAX_ROWS or count > MAX_SHEET_CELLS:
+        if number > MAX_SHEET_ROWS or count > MAX_SHEET_CELLS:
             raise InputError(
-                f"{path} is over the limit of {MAX_ROWS:,} rows or {MAX_SHEET_CELLS:,} cells. "
-                "Delete what is unused, or save it as CSV."
+                f"{path} is over the limit of {MAX_SHEET_ROWS:,} rows or {MAX_SHEET_CELLS:,} "
+                "cells. Delete what is unused, or save it as CSV."
             )
         yield Line(f"sheet {sheet.title!r}, row {number}", [_shown(cell) for cell in cells])
 

@@ -100,6 +100,11 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+def visible(text: str) -> str:
+    """Return text with its lines, but without invisible characters or no-break spaces."""
+    return _INVISIBLE.sub("", text).replace("\xa0", " ")
+
+
 def unescape(text: str) -> str:
     """Replace HTML's character references by their characters."""
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)

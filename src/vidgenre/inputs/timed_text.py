@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 from vidgenre.errors import InputError
+from vidgenre.inputs.columns import Schema
 from vidgenre.inputs.documents import json_values, parse_xml, xml_root
-from vidgenre.inputs.grids import split_line
+from vidgenre.inputs.tables import read_table
 from vidgenre.inputs.text import tidy, unescape
 
 MAX_CUE_S = 15.0
@@ -21,7 +22,10 @@ _XML_ROOTS = ("audiodoc", "tt", "transcript", "timedtext")
 _JSON = re.compile(
     r'\s*\{\s*"text"\s*:|\s*\{.*?"(?:wireMagic|tStartMs|segments|transcription)"\s*:', re.DOTALL
 )
-_TABLE = re.compile(r"\s*start([\t,])end\1(?:speaker\1)?text\s", re.IGNORECASE)
+_TABLE = re.compile(
+    r"^(?=.*\bstart\b)(?=.*\bend\b)(?=.*\btext\b)(?=.*[\t,;|]).{,80}$", re.IGNORECASE | re.MULTILINE
+)
+_TABLE_COLUMNS = Schema({"start": "", "end": "", "text": ""}, needed=("text",))
 _SUB = re.compile(r"\s*\{\d+\}\{\d*\}|.*?^\d+:\d\d:\d\d\.\d+,\d", re.DOTALL | re.MULTILINE)
 _CLOCK = r"(?:\d{1,3}:){1,2}[0-5]\d(?:[.,]\d+)?|\d+\.\d+s"
 # "[00:12] Hello", "0:12 Hello", "[0.00s -> 2.50s] Hello", and "Ann 0:12" on a line of its own.
@@ -42,7 +46,9 @@ class Caption(NamedTuple):
 
 def holds_speech(start: str) -> bool:
     """Whether XML, JSON, a table or a .sub file is a transcript, judged by how its text starts."""
-    return xml_root(start) in _XML_ROOTS or any(k.match(start) for k in (_JSON, _TABLE, _SUB))
+    if xml_root(start) in _XML_ROOTS or _JSON.match(start) or _SUB.match(start):
+        return True
+    return not start.lstrip().startswith(("{", "[", "<")) and bool(_TABLE.search(start[:500]))
 
 
 def read_timed_text(text: str, path: Path) -> list[Caption] | str | None:
@@ -56,11 +62,8 @@ def read_timed_text(text: str, path: Path) -> list[Caption] | str | None:
             return list(_from_xml(parse_xml(text, path), path))
         if _JSON.match(text):
             return _from_json(next(json_values(text, path))[1])
-        if table := _TABLE.match(text):
-            rows = [line for line in text.split("\n")[1:] if line.strip(f" {table[1]}")]
-            cells = (row.split("\t") if table[1] == "\t" else split_line(row, ",") for row in rows)
-            # Whisper writes whole milliseconds, and other programs seconds.
-            return [Caption(_ms_or_s(row[0]), _ms_or_s(row[1]), row[-1]) for row in cells]
+        if path.suffix.lower() in (".tsv", ".csv") and _TABLE.search(text[:500]):
+            return _from_table(path)
     except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
         raise InputError(
             f"{path} is not a transcript that can be read ({error!r:.80}). Save it as SRT or text."
@@ -85,6 +88,17 @@ def read_stamped(text: str) -> list[Caption]:
     ]
 
 
+def _from_table(path: Path) -> list[Caption]:
+    table = read_table(path, _TABLE_COLUMNS)
+    starts, ends = (["".join(one.split()) for one in table.keys(name)] for name in ("start", "end"))
+    # Whisper writes whole milliseconds, and other programs seconds.
+    unit = "ms" if "".join(starts + ends).isdigit() else ""
+    return [
+        Caption(_seconds(start + unit), _seconds(end + unit), row.text("text"))
+        for row, start, end in zip(table.rows, starts, ends, strict=True)
+    ]
+
+
 def _from_json(saved: Any) -> list[Caption] | str:
     if "events" in saved:  # YouTube's json3
         return [
@@ -97,12 +111,16 @@ def _from_json(saved: Any) -> list[Caption] | str:
         ]
     if "transcription" in saved:  # whisper.cpp
         return [
-            Caption(one["offsets"]["from"] / 1000, one["offsets"]["to"] / 1000, str(one["text"]))
+            Caption(
+                one["offsets"]["from"] / 1000, one["offsets"]["to"] / 1000, str(one["text"] or "")
+            )
             for one in saved["transcription"]
         ]
     segments = saved.get("segments") or ()
-    found = [Caption(float(one["start"]), float(one["end"]), str(one["text"])) for one in segments]
-    return found or str(saved.get("text", ""))
+    found = [
+        Caption(float(one["start"]), float(one["end"]), str(one["text"] or "")) for one in segments
+    ]
+    return found or str(saved.get("text") or "")
 
 
 def _from_xml(root: Element, path: Path) -> Iterator[Caption]:
@@ -128,10 +146,6 @@ def _from_xml(root: Element, path: Path) -> Iterator[Caption]:
 
 def _lasting(start_ms: Any, length_ms: Any, words: str) -> Caption:
     return Caption(int(start_ms) / 1000, (int(start_ms) + int(length_ms or 0)) / 1000, words)
-
-
-def _ms_or_s(number: str) -> float:
-    return int(number) / 1000 if number.strip().isdigit() else _seconds(number)
 
 
 def _seconds(time: str, rates: dict[str, str] | None = None) -> float:

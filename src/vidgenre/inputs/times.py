@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from vidgenre.inputs.rows import Row
@@ -29,7 +30,7 @@ def read_parts(rows: Sequence[Row]) -> list[tuple[float | None, float | None]]:
 
 
 def _cell(row: Row, column: str) -> str:
-    return row.text(column).replace(" ", "").removesuffix("s")
+    return unicodedata.normalize("NFKC", row.text(column)).replace(" ", "").removesuffix("s")
 
 
 def _seconds(row: Row, column: str, decimal_marks: set[str]) -> float | None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from vidgenre.errors import InputError
 from vidgenre.inputs.documents import xml_root
 from vidgenre.inputs.kinds import SUBTITLES
-from vidgenre.inputs.text import MAX_SIDECAR_MB, read_text, tidy, unescape
+from vidgenre.inputs.text import MAX_SIDECAR_MB, read_text, tidy, unescape, visible
 from vidgenre.inputs.timed_text import Caption, read_stamped, read_timed_text
 from vidgenre.records import Cue
 
@@ -45,7 +45,7 @@ def read_transcript(path: Path | str) -> tuple[Cue, ...]:
     path = Path(path)
     if path.suffix.lower() in (".srt", ".vtt") and is_telemetry(_first_cues(path)):
         return ()  # A drone writes a cue a frame, which soon passes every limit.
-    text = read_text(path, MAX_SIDECAR_MB).strip()
+    text = visible(read_text(path, MAX_SIDECAR_MB)).strip()
     if text.count("\n") > 5 * MAX_CUES:
         raise InputError(f"{path} is over the limit of {5 * MAX_CUES:,} lines. Shorten it.")
     found = _captions(text, path) if text and not _NOT_SPEECH.match(text) else []
