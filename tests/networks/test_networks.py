@@ -9,14 +9,21 @@ import transformers
 from support.collections import pictures
 from support.speech import spoken
 
+from vidgenre.model.channels.phrases import shipped_vectors, short_hash
 from vidgenre.model.recipes import read_recipe
-from vidgenre.networks import Runtime
+from vidgenre.networks import Checkpoint, Runtime
 from vidgenre.networks.bert import BertText
+from vidgenre.networks.gemma import PROMPT, GemmaText
 from vidgenre.networks.precision import Precision
 from vidgenre.networks.siglip import SiglipImages
 from vidgenre.networks.whisper import SoundEncoder
 
 NETWORKS = read_recipe("default").setup.networks
+GRANITE = Checkpoint(
+    "ibm-granite/granite-embedding-107m-multilingual", "d6cffd338414d6a1c1f5decfad5fec62eebc90d5"
+)
+GEMMA = Checkpoint("google/embeddinggemma-2", "f9972ac22e696a105c482202646979e33e4b5a1e")
+TEXT_ONLY = {"vision_config": None, "audio_config": None}
 EXACT = Precision("cpu", torch.float32)
 TEXT = "Wie man Brot bäckt: 焼きたてのパン, step by step"
 
@@ -58,11 +65,43 @@ def test_siglip():
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
-def test_the_sentence_encoder_in_every_number_format(dtype):
-    model = reference(transformers.AutoModel, NETWORKS.sentences, dtype=torch.float32)
-    tokens = reference(transformers.AutoTokenizer, NETWORKS.sentences)(TEXT, return_tensors="pt")
-    ours = BertText(NETWORKS.sentences, Precision("cpu", dtype)).embed([TEXT])
+def test_granite_in_every_number_format(dtype):
+    model = reference(transformers.AutoModel, GRANITE, dtype=torch.float32)
+    tokens = reference(transformers.AutoTokenizer, GRANITE)(TEXT, return_tensors="pt")
+    ours = BertText(GRANITE, Precision("cpu", dtype)).embed([TEXT])
     assert cosines(ours, model(**tokens).last_hidden_state[:, 0]) > 0.999
+
+
+def test_gemmas_text():
+    model = reference(transformers.AutoModel, GEMMA, dtype=torch.float32, **TEXT_ONLY)
+    tokenizer, texts = reference(transformers.AutoTokenizer, GEMMA), [TEXT * 3, "Спорт"]
+    cut = {"truncation": True, "max_length": 40, "return_tensors": "pt"}
+    states = [model(**tokenizer(PROMPT + text, **cut)).last_hidden_state for text in texts]
+    theirs = torch.cat([own.mean(1) for own in states])
+    assert cosines(GemmaText(GEMMA, EXACT).embed(texts, 40), theirs).min() > 0.9999
+    encoder = Runtime().sentences(GEMMA)
+    together = encoder.embed(texts, 40)
+    assert cosines(together, theirs).min() > 0.998
+    assert cosines(together[1:], torch.tensor(encoder.embed(texts[1:], 40))) > 0.9999
+
+
+@pytest.mark.parametrize("role", ["captions", "sentences"])
+def test_a_shipped_phrase_is_what_its_network_gives(role):
+    model = NETWORKS.images if role == "captions" else NETWORKS.sentences
+    shipped = shipped_vectors(model)[short_hash("sports")].astype(np.float32)
+    assert getattr(Runtime(), role)(model).embed(["sports"])[0] @ shipped > 0.998
+
+
+@pytest.mark.slow
+def test_gemmas_sound_longer_than_its_attention_window():
+    sound = np.resize(spoken("The match starts at noon."), 21 * 16_000 + 77)
+    model = reference(transformers.AutoModel, GEMMA, dtype=torch.float32, vision_config=None)
+    features = reference(transformers.AutoFeatureExtractor, GEMMA)([sound], return_tensors="pt")
+    config, steps = model.config, int(features["input_features_mask"][0, ::4].sum())
+    tokens = [2, config.boa_token_id, *[config.audio_token_id] * steps, config.eoa_token_index, 1]
+    theirs = model(torch.tensor([tokens]), **features).last_hidden_state.mean(1)
+    del model
+    assert cosines(Runtime().audio(GEMMA).embed([sound]), theirs) > 0.998
 
 
 @pytest.mark.parametrize("seconds", [3, 30])

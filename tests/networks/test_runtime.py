@@ -1,6 +1,5 @@
 import os
 import shutil
-import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +8,6 @@ import pytest
 import torch
 from huggingface_hub import constants
 from huggingface_hub.utils import build_hf_headers
-from support.collections import run
 
 from vidgenre import InputError, SetupError
 from vidgenre.model.recipes import read_recipe
@@ -17,22 +15,10 @@ from vidgenre.networks import Checkpoint, Runtime, usable_cores
 from vidgenre.networks.batching import Batcher
 
 
-def test_a_missing_network_names_the_model_and_the_remedy(colours, tmp_path):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        hub = f"http://127.0.0.1:{closed.getsockname()[1]}"
-        fresh = {"HF_HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path), "HF_ENDPOINT": hub}
-        done = run("tag", colours, env=os.environ | fresh | {"HF_HUB_CACHE": str(tmp_path)})
-    assert done.returncode == 2
-    assert "google/siglip2-base-patch16-224" in done.stderr
-    assert "Check the network" in done.stderr
-    assert "Traceback" not in done.stderr
-
-
 def test_the_hubs_client_tells_nothing_about_this_machine(monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", False)
     assert "torch" in build_hf_headers()["user-agent"]
-    read_recipe("default").setup.networks.sentences.file("config.json")
+    read_recipe("default").setup.networks.images.file("config.json")
     assert "torch" not in build_hf_headers()["user-agent"]
 
 

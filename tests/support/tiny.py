@@ -131,8 +131,8 @@ def _gemma(folder):
         **{"layer_types": ["sliding_attention"], "sliding_window": 512},
         "rope_parameters": {"sliding_attention": {"rope_theta": 1e4}},
     }
-    marks = {"boa_token_id": 62, "eoa_token_index": 63}
-    tensors.save(folder, {"model_type": "embedding_gemma2", "text_config": text, **marks})
+    sound = {"audio_config": {"hidden_size": WIDTH}, "boa_token_id": 62, "eoa_token_index": 63}
+    tensors.save(folder, {"model_type": "embedding_gemma2", "text_config": text, **sound})
     SentencePieceTrainer.train(
         sentence_iterator=iter([" ".join(PIECES[3:])]),
         model_writer=(model := io.BytesIO()),

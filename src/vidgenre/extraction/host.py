@@ -42,7 +42,9 @@ async def local_cluster(workers: int) -> AsyncIterator[tuple[str, Any]]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        start_new_session=True,  # Ctrl-C is ours to handle, and not each worker's.
+        # Ctrl-C is ours to handle, and not each worker's.
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
     assert process.stdin and process.stdout
     answer: asyncio.Future[tuple[str, Any] | str] = asyncio.Future()
@@ -81,7 +83,10 @@ def _listen(process: subprocess.Popen[bytes], answer: asyncio.Future[Any]) -> No
 def serve(workers: int) -> None:
     """Run the cluster, and write its address and key, or why it failed, to standard output."""
     scratch = tempfile.mkdtemp(prefix="vidgenre-")
-    threading.Thread(target=_end_with_parent, args=(scratch,)).start()
+    # On Windows, a new process hangs if it inherits a pipe that a thread is waiting to read.
+    from_parent = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    threading.Thread(target=_end_with_parent, args=(from_parent, scratch)).start()
     try:
         asyncio.run(_run(workers, scratch))
     except Exception as error:
@@ -114,10 +119,10 @@ def _answer(found: object) -> None:
     sys.stdout.buffer.flush()
 
 
-def _end_with_parent(scratch: str) -> None:
+def _end_with_parent(from_parent: int, scratch: str) -> None:
     """Kill the workers outright: they hold nothing, and Dask's own shutdown waits for tasks."""
     try:
-        os.read(0, 1)
+        os.read(from_parent, 1)
         for child in multiprocessing.active_children():
             child.kill()
         shutil.rmtree(scratch, ignore_errors=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from vidgenre.errors import InputError, SetupError
-from vidgenre.networks import Runtime
+from vidgenre.networks import Runtime, usable_cores
 
 Progress = Callable[[str, int, int], None]
 """Called with a stage's name, the steps done and the steps in all."""
@@ -69,6 +69,10 @@ class Options:
         runtime = Runtime(self.device)
         if self.device not in ("auto", "cpu") and not self.scheduler:
             runtime.claim()  # Refuses an absent GPU now, and not after the first decode.
+
+    def runtime(self) -> Runtime:
+        """Return a runtime for work that is done once a run, on all the cores."""
+        return Runtime(self.device, usable_cores(), self.progress, self.cache)
 
     def advance(self, stage: str, done: int, total: int) -> None:
         if self.progress:

@@ -103,8 +103,14 @@ _LIBRARY_FILES = (
 _SHARDS = f"{WEIGHTS}.index.json"
 
 
-def files(role: Role, checkpoint: Checkpoint) -> list[str]:
-    """Return the names of the files that a model needs in a role. Only small ones are fetched."""
+def all_files(checkpoint: Checkpoint) -> list[str]:
+    """Return the names of the files that a model needs in any role. Only small ones are fetched."""
+    config = checkpoint.json("config.json")
+    role: Role = "sentences"
+    if _WHISPER(checkpoint, config):
+        role = "transcriber"
+    elif "vision_config" in config and not _GEMMA(checkpoint, config):
+        role = "captions"
     return _choose(role, checkpoint)[1]
 
 

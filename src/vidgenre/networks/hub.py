@@ -6,7 +6,7 @@ import json
 import logging
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -38,7 +38,7 @@ class Checkpoint:
         if Path(self.name).is_absolute():
             raise SetupError(f"The model folder {self.name} lacks {filename}; copy it there.")
         # Asked first since it fails at once with no network, where a download tries for long.
-        if _size_on_hub(self, filename) is None:
+        if found is False or _size_on_hub(self, filename) is None:
             raise SetupError(f"The model {self.name} has no {filename}; name another model.")
         with self._hub() as hub:
             return Path(hub.hf_hub_download(self.name, filename, revision=self.revision))
@@ -55,8 +55,17 @@ class Checkpoint:
 
     def has(self, filename: str) -> bool:
         """Tell whether the model has a file, without fetching it."""
-        found = self._on_disk(filename)
-        return _size_on_hub(self, filename) is not None if found is None else bool(found)
+        if (found := self._on_disk(filename)) is not None:
+            return bool(found)
+        if _size_on_hub(self, filename) is not None:
+            return True
+        # Noted as the hub's client does, so that we can also tell with no network.
+        snapshot = self.file("config.json").parent
+        note = snapshot.parents[1] / ".no_exist" / snapshot.name / filename
+        with suppress(OSError):
+            note.parent.mkdir(parents=True, exist_ok=True)
+            note.touch()
+        return False
 
     def missing_bytes(self, filenames: Iterable[str]) -> int:
         """Return the size of those of the files that are yet to be downloaded."""
@@ -90,16 +99,13 @@ class Checkpoint:
         os.environ["HF_XET_TELEMETRY_ENABLED"] = "0"
         try:
             yield huggingface_hub
-        except (
-            errors.RepositoryNotFoundError,
-            errors.RevisionNotFoundError,
-            errors.HFValidationError,
-        ) as error:
-            raise SetupError(
-                f"huggingface.co offers no model {self.name} at the revision {self.revision}. "
-                "Check both in the recipe; a gated or private model needs HF_TOKEN."
-            ) from error
         except Exception as error:  # The client's errors share no narrower root.
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
+                raise SetupError(
+                    f"huggingface.co offers no model {self.name} at the revision {self.revision}. "
+                    "Check both in the recipe; a gated or private model needs HF_TOKEN."
+                ) from error
             cause = str(error).partition("\n")[0] or type(error).__name__
             raise SetupError(
                 f"Cannot download the model {self.name} from huggingface.co ({cause}). Check the "
@@ -115,10 +121,8 @@ def _size_on_hub(checkpoint: Checkpoint, filename: str) -> int | None:
         url = hub.hf_hub_url(checkpoint.name, filename, revision=checkpoint.revision)
         try:
             return int(hub.get_hf_file_metadata(url, timeout=_ANSWER_LIMIT_S).size or 0)
-        except hub.errors.EntryNotFoundError:
-            # A download that fails so leaves a note on disk, by which we can tell when offline.
-            try:
-                hub.hf_hub_download(checkpoint.name, filename, revision=checkpoint.revision)
-            except hub.errors.EntryNotFoundError:
+        except hub.errors.HfHubHTTPError as error:
+            # A mirror may answer with a bare 404, which is no `EntryNotFoundError`.
+            if error.response.status_code == 404 and checkpoint._on_disk("config.json"):
                 return None
-            return 0
+            raise

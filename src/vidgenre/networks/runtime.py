@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vidgenre.errors import InputError
@@ -37,12 +38,14 @@ class Runtime:
         device: `auto` (a GPU if there is one that works), `cpu`, `cuda`, `cuda:N` or `mps`.
         threads: the cores that one call of a network may use.
         progress: told a stage's name, the steps done and the steps in all, during long work.
+        cache: the run's feature cache, which also keeps phrases where the home is read-only.
         computed_in: the number format of features that another machine has computed.
     """
 
     device: str = "auto"
     threads: int = 1
     progress: Callable[[str, int, int], None] | None = field(default=None, compare=False)
+    cache: Path | str | None = None
     computed_in: str | None = None
 
     def __post_init__(self) -> None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
+from vidgenre.errors import SetupError
 from vidgenre.networks.hub import Checkpoint
 from vidgenre.networks.layers import Block, Norm, attend, quickest_linear, split_heads
 from vidgenre.networks.precision import Precision
@@ -22,6 +23,9 @@ from vidgenre.records import Cue
 _TOKENS_A_SECOND = 8
 # Below this mean log-probability a token, Whisper is guessing.
 _LEAST_CONFIDENCE = -1.5
+# A tune can pass for speech with the voice detector. Whisper then thinks it likely that nobody
+# speaks, and cannot tell the language, but made to go on it writes "Thank you for watching".
+_NO_SPEECH_ABOVE, _SURE_OF_LANGUAGE = 0.4, 0.8
 # A decoder that repeats a phrase tends to repeat it to the end, and lose all that follows.
 _LONGEST_REPEAT = 4
 # Decoding waits on memory, not arithmetic, so a few beams cost little more than one.
@@ -97,6 +101,8 @@ class Transcriber:
         self._norm = Norm(weights, "model.decoder.layer_norm", LAYOUT.epsilon, device)
         self._tokenizer = Tokenizer(checkpoint)
         rules = checkpoint.json("generation_config.json")
+        if "lang_to_id" not in rules:
+            raise SetupError(f"{checkpoint.name} knows English alone; name a multilingual Whisper.")
         self._start, self._end = rules["decoder_start_token_id"], rules["eos_token_id"]
         self._stems = [_stem(self._tokenizer.spelling(i) or "") for i in range(self._end)]
         self._spellings: dict[str, list[int]] = {}
@@ -105,6 +111,7 @@ class Transcriber:
         self._languages = sorted(rules["lang_to_id"].values())
         self._task = rules["task_to_id"]["transcribe"]
         self._first_time = rules["no_timestamps_token_id"] + 1
+        self._no_speech = rules["no_timestamps_token_id"] - 1
         self._never = torch.tensor(
             [*rules["suppress_tokens"], *range(self._start, self._first_time)]
         )
@@ -114,7 +121,11 @@ class Transcriber:
         """Return the speech, with times from the start of the pass."""
         memories = [layer.listen(heard) for layer in self._layers]
         logits = self._step([self._start], 0, memories)[0]
-        self._step([self._languages[int(logits[self._languages].argmax())]], 1, memories)
+        language = logits[self._languages].softmax(0).max(0)
+        no_speech = logits.softmax(0)[self._no_speech]
+        if no_speech > _NO_SPEECH_ABOVE and language.values < _SURE_OF_LANGUAGE:
+            return []
+        self._step([self._languages[int(language.indices)]], 1, memories)
 
         beams, ended = [_Beam()], []
         for position in range(2, 20 + int(heard.length_s * _TOKENS_A_SECOND)):

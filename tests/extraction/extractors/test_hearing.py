@@ -1,5 +1,7 @@
 """Speech and sound, on the real Whisper and speech detector."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -14,6 +16,7 @@ from vidgenre.extraction import Options, extract_all
 from vidgenre.extraction.extractors.listening import Excerpt
 from vidgenre.extraction.extractors.recognition import spread
 from vidgenre.model.recipes import read_recipe
+from vidgenre.networks import Runtime
 from vidgenre.networks.whisper import SoundEncoder
 
 RATE = 16_000
@@ -62,6 +65,32 @@ def melody():
 )
 def test_a_minute_without_speech_gives_no_words(tmp_path, sound):
     assert speech_of(Video("1", write_sound(tmp_path / "1.wav", sound(), rate=RATE))).texts == ()
+
+
+@pytest.mark.parametrize("seed", [8, 9])
+def test_a_tune_that_passes_for_a_voice_gives_no_words(tmp_path, seed):
+    time_s = np.arange(RATE * 3 // 10) / RATE
+    pitches = 110 * 2 ** (np.random.default_rng(seed).choice([0, 2, 4, 5, 7, 9, 11], 30) / 12)
+    phases = (2 * np.pi * pitch * time_s + 2 * np.sin(35 * time_s) for pitch in pitches)
+    notes = (sum(np.sin(k * phase) / k for k in (1, 2, 3)) for phase in phases)
+    tune = np.concatenate([0.3 * note * np.sin(np.pi * time_s / 0.3) for note in notes], dtype="f")
+    assert sum(end - start for start, end in Runtime().voice().spans(tune)) > 1
+    assert speech_of(Video("1", write_sound(tmp_path / "1.wav", tune, rate=RATE))).texts == ()
+
+
+def test_more_than_one_pass_of_speech_is_heard_on_request(tmp_path):
+    talks = [spoken(text) for (voice, _), text in TALKS.items() if voice == "en-us"]
+    sound = np.concatenate([*talks, *talks[:2], spoken("The weather will be sunny tomorrow.")])
+    assert len(sound) > 45 * RATE
+    longer = replace(SPEECH.recognition, seconds=60)
+    video = Video("1", write_sound(tmp_path / "1.wav", sound, rate=RATE))
+    (found,) = extract_all([video], [longer], Options())
+    heard = found.features[longer]
+    assert all(
+        word in " ".join(heard.texts).lower() for word in ("parliament", "football", "tomorrow")
+    )
+    assert list(heard.times_s) == sorted(heard.times_s)
+    assert heard.times_s[-1] > 35
 
 
 def test_speech_late_in_a_long_sound_is_found_with_its_time(tmp_path):

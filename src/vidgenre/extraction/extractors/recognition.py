@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -19,10 +20,16 @@ _ENOUGH_TO_SHARE = 0.8
 
 @dataclass(frozen=True)
 class Recognition(MediaExtractor):
-    """A part for each sentence or so that Whisper hears where Silero's detector finds speech."""
+    """A part for each sentence or so that Whisper hears where Silero's detector finds speech.
+
+    At most `seconds` of speech are heard, in a pass of Whisper for each 30.
+    """
+
+    version = 2
 
     plan: SoundPlan
     model: Checkpoint
+    seconds: float = PASS_S
 
     def reading(self) -> Reading:
         return Reading(sound=self.plan)
@@ -37,19 +44,30 @@ class Recognition(MediaExtractor):
         speech_s = sum(span.length_s for span in speech)
         if speech_s < _LEAST_SPEECH_S:
             return Features()
-        excerpts = overview(sample)
-        if _overlap_s(excerpts, speech) < _ENOUGH_TO_SHARE * min(speech_s, PASS_S):
-            excerpts = spread(speech, PASS_S)
+        passes, budget_s = [overview(sample)], min(speech_s, self.seconds)
+        if _overlap_s(passes[0], speech) < _ENOUGH_TO_SHARE * budget_s:
+            passes = in_passes(spread(speech, budget_s))
 
-        heard = hear(item, self.model, self.plan, excerpts)
         texts, times_s = [], []
-        for cue in item.runtime.transcriber(self.model).transcribe(heard):
-            spoken = between(excerpts, cue.start_s or 0.0, cue.end_s or 0.0)
-            if _overlap_s(spoken, speech) > 0:
-                texts.append(cue.text)
-                first = max(spoken[:2], key=lambda excerpt: excerpt.length_s > 0.5)
-                times_s.append(round(sample.window_starts_s[first.window] + first.start_s, 2))
+        for excerpts in passes:
+            heard = hear(item, self.model, self.plan, excerpts)
+            for cue in item.runtime.transcriber(self.model).transcribe(heard):
+                spoken = between(excerpts, cue.start_s or 0.0, cue.end_s or 0.0)
+                if _overlap_s(spoken, speech) > 0:
+                    texts.append(cue.text)
+                    first = max(spoken[:2], key=lambda excerpt: excerpt.length_s > 0.5)
+                    times_s.append(round(sample.window_starts_s[first.window] + first.start_s, 2))
         return Features(texts=tuple(texts), times_s=tuple(times_s))
+
+
+def in_passes(excerpts: Sequence[Excerpt]) -> list[tuple[Excerpt, ...]]:
+    """Cut excerpts into as few parts of equal length as Whisper can hear in a pass each."""
+    total_s = sum(excerpt.length_s for excerpt in excerpts)
+    count = math.ceil(round(total_s / PASS_S, 6))
+    return [
+        tuple(between(excerpts, total_s * i / count, total_s * (i + 1) / count))
+        for i in range(count)
+    ]
 
 
 def spread(spans: Sequence[Excerpt], budget_s: float) -> tuple[Excerpt, ...]:

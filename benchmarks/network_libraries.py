@@ -1,0 +1,167 @@
+"""Our own networks beside the libraries that could run them, on one core.
+
+    python benchmarks/network_libraries.py DATA/clips/speech [PART...]
+
+The parts are pictures, captions, granite, gemma, sound, whisper and voice. Each library gets the
+quickest number format that it offers here. faster-whisper is timed if it is installed.
+"""
+
+from __future__ import annotations
+
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from measuring import processor
+
+from vidgenre.media import Decoder
+from vidgenre.model.recipes import read_recipe
+from vidgenre.networks import Checkpoint, Runtime
+from vidgenre.networks.transformers_backend import LibraryCaptions, LibraryImages, LibraryText
+from vidgenre.records import SAMPLE_RATE_HZ, FramePlan, SoundPlan
+
+ROUNDS = 3
+RUNTIME = Runtime("cpu")
+PRECISION = RUNTIME.claim()
+SETUP = read_recipe("default").setup
+GRANITE = read_recipe("quick").setup.networks.sentences
+TEXTS = [
+    "Baking sourdough bread at home: the starter, the folds and a very hot oven",
+    "Обзор матча: два гола во втором тайме и пенальти на последней минуте",
+    "A retired detective returns to the town where a girl vanished twenty years ago, and finds "
+    "that the people who helped him then have every reason to keep the case closed.",
+    "Официальный клип",
+]
+SAMPLES = []
+
+Calls = dict[str, Callable[[], Any]]
+
+
+def load(kind: Any, model: Checkpoint, **options: Any) -> Any:
+    return kind.from_pretrained(model.name, revision=model.revision, **options)
+
+
+def pictures() -> Calls:
+    model, frames = SETUP.networks.images, SAMPLES[0].frames
+    ours, theirs = RUNTIME.images(model), LibraryImages(model, PRECISION)
+    return {
+        "ours": lambda: ours.embed(frames, SETUP.frames_merged),
+        "transformers": lambda: theirs.embed(frames),
+    }
+
+
+def captions() -> Calls:
+    model = SETUP.networks.images
+    ours, theirs = RUNTIME.captions(model), LibraryCaptions(model, PRECISION)
+    return {"ours": lambda: ours.embed(TEXTS), "transformers": lambda: theirs.embed(TEXTS)}
+
+
+def sentences(model: Checkpoint) -> Calls:
+    ours, theirs = RUNTIME.sentences(model), LibraryText(model, PRECISION)
+    return {
+        "ours": lambda: [ours.embed([text], 64) for text in TEXTS],
+        "transformers": lambda: [theirs.embed([text], 64) for text in TEXTS],
+    }
+
+
+def sound() -> Calls:
+    model, clip = SETUP.networks.sentences, SAMPLES[0].windows[0][: 5 * SAMPLE_RATE_HZ]
+    ours, front = RUNTIME.audio(model), load(transformers.AutoFeatureExtractor, model)
+    theirs = load(transformers.AutoModel, model, dtype=PRECISION.dtype, vision_config=None)
+
+    def library() -> Any:
+        features, config = front([clip], return_tensors="pt"), theirs.config
+        steps = [config.audio_token_id] * int(features["input_features_mask"][0, ::4].sum())
+        tokens = torch.tensor([[2, config.boa_token_id, *steps, config.eoa_token_index, 1]])
+        return theirs(tokens, **features).last_hidden_state.mean(1)
+
+    return {"ours": lambda: ours.embed([clip]), "transformers": library}
+
+
+def whisper() -> Calls:
+    model, clips = SETUP.networks.sounds, [np.concatenate(one.windows) for one in SAMPLES]
+    encoder, decoder = RUNTIME.sounds(model), RUNTIME.transcriber(model)
+    front = load(transformers.WhisperFeatureExtractor, model)
+    theirs = load(transformers.WhisperForConditionalGeneration, model, dtype=PRECISION.dtype)
+
+    def library(clip: np.ndarray) -> Any:
+        mel = front(clip, sampling_rate=SAMPLE_RATE_HZ, return_tensors="pt").input_features
+        return theirs.generate(mel.to(theirs.dtype), num_beams=3, return_timestamps=True)
+
+    calls: Calls = {
+        "ours": lambda: [decoder.transcribe(encoder.hear(clip)) for clip in clips],
+        "transformers": lambda: [library(clip) for clip in clips],
+    }
+    if find_spec("faster_whisper"):
+        from ctranslate2.converters import TransformersConverter
+        from faster_whisper import WhisperModel
+
+        folder = Path(tempfile.mkdtemp(), "model")
+        source = str(model.file("config.json").parent)
+        TransformersConverter(source, copy_files=["tokenizer.json"]).convert(str(folder))
+        faster = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=1)
+        shutil.rmtree(folder.parent)
+        calls["faster-whisper"] = lambda: [
+            list(faster.transcribe(clip, beam_size=3, temperature=0)[0]) for clip in clips
+        ]
+    return calls
+
+
+def voice() -> Calls:
+    import silero_vad
+
+    ours, theirs = RUNTIME.voice(), silero_vad.load_silero_vad()
+    windows = [window for one in SAMPLES for window in one.windows]
+    return {
+        "ours": lambda: [ours.spans(window) for window in windows],
+        "silero-vad": lambda: [
+            silero_vad.get_speech_timestamps(torch.tensor(window), theirs) for window in windows
+        ],
+    }
+
+
+PARTS = {
+    "pictures": pictures,
+    "captions": captions,
+    "granite": lambda: sentences(GRANITE),
+    "gemma": lambda: sentences(SETUP.networks.sentences),
+    "sound": sound,
+    "whisper": whisper,
+    "voice": voice,
+}
+
+
+@torch.inference_mode()
+def main() -> None:
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    decoder = Decoder(60)
+    for path in sorted(Path(sys.argv[1]).glob("*.mp4"))[:2]:
+        SAMPLES.append(decoder.decode(path, FramePlan(4, 224, True), SoundPlan(6, 10), False))
+    decoder.close()
+    print(f"{processor()}; one core; {PRECISION.name}")
+    for part in sys.argv[2:] or PARTS:
+        calls = PARTS[part]()
+        times: dict[str, list[float]] = {name: [] for name in calls}
+        for _ in range(ROUNDS):
+            for name, call in calls.items():
+                started = time.perf_counter()
+                call()
+                times[name].append(time.perf_counter() - started)
+        medians = {name: statistics.median(own) for name, own in times.items()}
+        for name, seconds in medians.items():
+            ratio = seconds / medians["ours"]
+            print(f"{part:9} {name:15} {seconds * 1000:6.0f} ms  {ratio:.2f} times", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,77 @@
+"""Fetching networks, from a hub on loopback that serves the stand-ins."""
+
+import hashlib
+import json
+import os
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from support.collections import run
+
+REVISION = "1" * 40
+
+
+@pytest.fixture
+def hub(tiny, tmp_path):
+    """Yield the hub's server, and a function that runs a command with empty caches."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            _, _, model, _, _, name = self.path.split("/", 5)
+            path = tiny.parent / model / name
+            body = path.read_bytes() if path.is_file() else b""
+            self.send_response(200 if body else 404)
+            self.send_header("X-Repo-Commit", REVISION)
+            self.send_header("Content-Length", str(len(body)))
+            self.send_header("ETag", hashlib.sha256(body).hexdigest())
+            if not body:
+                self.send_header(
+                    "X-Error-Code", "EntryNotFound" if path.parent.is_dir() else "RepoNotFound"
+                )
+            self.end_headers()
+            return body
+
+        def do_GET(self):
+            self.wfile.write(self.do_HEAD())
+
+        def log_message(self, *_):
+            pass
+
+    def on_new_machine(*arguments, images="images"):
+        tables = [
+            f"networks.{role} = {{ name = 'stand-in/{name}', revision = '{REVISION}' }}"
+            for role, name in (("images", images), ("sentences", "sentences"))
+        ]
+        (tmp_path / "hub.toml").write_text("\n".join(["extends = 'default'", *tables]))
+        folders = ("HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME", "VIDGENRE_CACHE")
+        changes = {name: str(tmp_path / name) for name in folders}
+        changes |= {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_TOKEN": ""}
+        return run(*arguments, "--recipe", tmp_path / "hub.toml", env=os.environ | changes)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,)).start()
+        yield server, on_new_machine
+        server.shutdown()
+
+
+def test_what_was_downloaded_serves_with_no_network(hub, colours, tmp_path):
+    server, command = hub
+    done = command("download", "--use", "metadata")
+    assert (done.returncode, "stand-in/sentences" in done.stdout) == (0, True), done.stderr
+    assert not list(tmp_path.glob("HF_HUB_CACHE/*images"))
+
+    server.shutdown()
+    server.server_close()
+    done = command("tag", colours, "--use", "metadata", "--format", "jsonl")
+    assert {json.loads(line)["status"] for line in done.stdout.splitlines()} == {"ok"}
+
+    done = command("download", "--use", "frames")
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+    assert "Cannot download the model stand-in/images" in done.stderr
+    assert "Check the network" in done.stderr
+
+
+def test_a_misspelt_model_is_named(hub):
+    done = hub[1]("download", "--use", "frames", images="imagse")
+    assert (done.returncode, "no model stand-in/imagse" in done.stderr) == (2, True)
