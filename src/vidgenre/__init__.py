@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from vidgenre.advice import Advice, suggest
     from vidgenre.api.along_time import iter_timelines, timeline
     from vidgenre.api.arguments import find_videos
+    from vidgenre.api.downloading import download
     from vidgenre.api.evaluating import evaluate
     from vidgenre.api.genre_lists import list_genres
     from vidgenre.api.tagging import extract, get_model, iter_tags, tag
@@ -39,6 +40,7 @@ _HOMES = {
     "Options": "extraction",
     "Spec": "model.spec",
     "Training": "api.training",
+    "download": "api.downloading",
     "evaluate": "api.evaluating",
     "extract": "api.tagging",
     "find_videos": "api.arguments",
@@ -75,6 +77,7 @@ __all__ = [
     "Training",
     "Video",
     "VidgenreError",
+    "download",
     "evaluate",
     "extract",
     "find_videos",

@@ -13,6 +13,7 @@ from vidgenre.cli import (
     cache,
     detectors,
     discover,
+    download,
     evaluate,
     export,
     extract,
@@ -49,6 +50,7 @@ for command in (
     suggest.suggest,
     genres.genres,
     extract.extract,
+    download.download,
     serve.serve,
     export.export,
 ):

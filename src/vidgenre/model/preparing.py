@@ -15,7 +15,6 @@ from vidgenre.model.model import Model
 from vidgenre.model.revision import Renamed, renamed_genres, revise
 from vidgenre.model.spec import Spec
 from vidgenre.model.training_set import Known, TrainingSet, all_genres, collect
-from vidgenre.networks import Runtime, usable_cores
 from vidgenre.records import Example, Genre
 
 log = logging.getLogger(__name__)
@@ -49,9 +48,7 @@ def prepare_training(
         if earlier:
             start = revise(earlier, genres, options, renamed, recipe)
         else:
-            start = describe(
-                genres, recipe, Runtime(options.device, usable_cores(), options.progress)
-            )
+            start = describe(genres, recipe, options.runtime())
     collection = collect(labelled, start, options, known)
     if earlier and start.earlier:
         again = collection.labels[trained_on(earlier, collection.contents)].sum()

@@ -14,7 +14,7 @@ from vidgenre.inputs import genre_key
 from vidgenre.model.fitting import describe
 from vidgenre.model.model import Earlier, Model
 from vidgenre.model.recipes import Recipe
-from vidgenre.networks import Runtime, usable_cores
+from vidgenre.networks import Runtime
 from vidgenre.records import Genre
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ def revise(
         genres: the whole new list. One with no description keeps the one that it had.
         recipe: for what is learned from now on; by default the model's own.
     """
-    runtime = Runtime(options.device, usable_cores(), options.progress)
+    runtime = options.runtime()
     described = {genre_key(one.name): one.description for one in renamed_genres(model, renamed)}
     genres = [
         replace(one, description=one.description or described.get(genre_key(one.name), ""))

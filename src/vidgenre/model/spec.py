@@ -15,7 +15,6 @@ from vidgenre.model.model import Model
 from vidgenre.model.recipes import Recipe, read_recipe
 from vidgenre.model.recipes.recipe import Use
 from vidgenre.model.saving import load
-from vidgenre.networks import Runtime, usable_cores
 from vidgenre.records import Genre
 
 Genres = str | Path | Sequence[str | Genre] | Mapping[str, str | None]
@@ -91,7 +90,7 @@ class Spec:
                 f"The chosen channels of the recipe {recipe.name} all need labels. Train a model "
                 "with `vidgenre train` and give it with --model, or choose others with --use."
             )
-        runtime = Runtime(options.device, usable_cores(), options.progress)
+        runtime = options.runtime()
         return self.deciding(describe(genres, recipe.only(described), runtime))
 
     def given_model(self) -> Model | None:

@@ -52,6 +52,7 @@ class Setup:
 
     Attributes:
         speech: the sound that is searched for speech when there are no subtitles.
+        speech_seconds: the most speech that is written down.
         frames_alike: a frame whose colours are this like an embedded one's is passed over.
         frames_merged: the share of a frame's patches that may be merged for speed.
     """
@@ -63,18 +64,21 @@ class Setup:
     svm: SvmSettings
     frames_alike: float = 1.0
     frames_merged: float = 0.0
+    speech_seconds: float = 30.0
     passages: PassagePlan = field(default_factory=PassagePlan)
     first_look: FirstLook = FirstLook()
 
     def __post_init__(self) -> None:
         if not 0 <= self.frames_merged <= 0.9:
             raise ValueError("frames_merged must be from 0 to 0.9")
+        if not 1 <= self.speech_seconds <= 3600:
+            raise ValueError("speech_seconds must be from 1 to 3600")
 
     def text(self, source: str) -> UploaderText | Speech:
         """Return the extractor of the text of `metadata` or `speech`."""
         if source == "metadata":
             return UploaderText()
-        return Speech(Recognition(self.speech, self.networks.sounds))
+        return Speech(Recognition(self.speech, self.networks.sounds, self.speech_seconds))
 
     def embedding(self, source: str) -> FrameEmbedding | SoundEmbedding | PassageEmbedding:
         """Return the extractor of a source's array `embeddings`."""

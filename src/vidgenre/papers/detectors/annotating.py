@@ -17,7 +17,6 @@ from vidgenre.extraction.extractors.frame_embedding import FrameEmbedding
 from vidgenre.learn.folds import FOLDS, link_groups
 from vidgenre.model.recipes import Recipe, read_recipe
 from vidgenre.model.training_set import groups_of, read_all
-from vidgenre.networks import Runtime, usable_cores
 from vidgenre.papers.detectors.annotations import PRESENT, UNJUDGED, Annotations
 from vidgenre.papers.detectors.detector_folder import FORMAT
 from vidgenre.papers.detectors.marking import Marker
@@ -52,7 +51,7 @@ def annotate_videos(
             "without --annotate. To mark afresh, choose another folder for --marks."
         )
     FORMAT.check_room(folder)
-    runtime = Runtime(options.device, usable_cores())
+    runtime = options.runtime()
     marker, key_frames = Marker.of(concepts, relations, recipe.setup, runtime), _key_frames(recipe)
     embedded, failed = read_all(videos, [key_frames.embedding], options)
     shown = [one for one in embedded if one.features.get(key_frames.embedding)]
