@@ -21,13 +21,15 @@ BLANK = "black, bars or silence"
 """The `reason` of a segment that holds nothing."""
 
 # A segment gains each second's log probability, so costs are in seconds × nats.
-CHANGE_COST = 12.0
-OFF_CUT_COST = 12.0
+CHANGE_COST = 32.0
+# Where segments turn out longer than this, a change costs more, and where shorter, less.
+USUAL_S, PACE_POWER, PACE_LIMITS = 60.0, 0.6, (0.5, 2.0)
+OFF_CUT_COST = 8.0
 # This share of the windows shows something beside the point, and so says nothing of the genre.
 STRAY_SHARE = 0.1
 # When a moment is matched with a frame, a clear cut between them counts as so many seconds.
 CUT_DISTANCE_S = 6.0
-CLOSE_LOOK_S = {"frames": 6.0, "sound": 12.0}
+CLOSE_LOOK_S = {"frames": 4.0, "sound": 12.0}
 CLOSE_LOOKS = 2
 _BLANK_GAIN, _BLANK_SLACK_S = 20.0, 0.3
 _LEAST_WINDOWS = {"frames": 4, "sound": 2}
@@ -90,7 +92,14 @@ class _Smoother:
         self._cuts_before = np.append(0, np.cumsum(cuts))
 
     def runs(self) -> list[_Run]:
-        costs = np.append(np.full(self.blank, CHANGE_COST), 0)
+        """Smooth twice: the first result tells how often this file changes."""
+        runs = self._runs(CHANGE_COST)
+        lengths_s = [end_s - start_s for start_s, end_s, state in runs if state != self.blank]
+        pace = np.clip((np.mean(lengths_s or USUAL_S) / USUAL_S) ** PACE_POWER, *PACE_LIMITS)
+        return self._runs(CHANGE_COST * pace)
+
+    def _runs(self, change_cost: float) -> list[_Run]:
+        costs = np.append(np.full(self.blank, change_cost), 0)
         found = best_runs(self._edges_s, self._gains(), self._edge_costs, costs, self._shortest_s)
         return [(float(self._edges_s[a]), float(self._edges_s[b]), state) for a, b, state in found]
 
