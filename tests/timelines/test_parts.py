@@ -54,8 +54,24 @@ def test_the_parts_of_a_transcript_stay_in_one_fold(tmp_path, tiny):
         )
         for start_s, genre in ((0, "advert"), (10, "news")):
             video = Video(f"{number}#{genre}", transcript=path, start_s=start_s, end_s=start_s + 10)
-            examples.append(Example(video, (genre,)))
+            examples.append(Example(video, (genre,), fold=str(len(examples) % 3)))
     result = vidgenre.evaluate(examples, recipe=tiny)
     folds = result.trial.folds.reshape(4, 2)
     assert (folds[:, 0] == folds[:, 1]).all()
     assert (result.groups, result.accuracy) == (4, 1)
+
+
+def test_a_long_part_is_learned_in_pieces_and_judged_whole(tmp_path, tiny):
+    examples = []
+    for number in range(2):
+        frames = solid((200, 30 + number, 30), 90) + solid((30, 30, 200), 30)
+        path = write_video(tmp_path / f"{number}.mp4", frames, fps=1)
+        for genre, start_s, end_s in (("red", 0, 90), ("blue", 90, 120)):
+            video = Video(f"{number} {genre}", path, start_s=start_s, end_s=end_s)
+            examples.append(Example(video, (genre,)))
+    trained = vidgenre.train(examples, recipe=tiny)
+    assert dict(zip(trained.model.names, trained.model.examples, strict=True)) == {
+        "blue": 2,
+        "red": 6,
+    }
+    assert trained.evaluation.videos == 4

@@ -152,6 +152,12 @@ def spoken_parts(tmp_path_factory):
     return examples
 
 
+def test_evaluate_gives_the_time_that_is_right(spoken_parts, tiny):
+    along = vidgenre.evaluate(spoken_parts, recipe=tiny).to_dict()["timeline"]
+    assert (along["files"], along["changes"], along["seconds"]) == (6, 12, 6 * 116.5)
+    assert min(along["time_right"], along["changes_f1"], *along["genres"].values()) > 0.8
+
+
 def test_speech_changes_on_a_cue_beside_the_file_or_in_it(spoken_parts, tiny, tmp_path):
     model = vidgenre.train(spoken_parts, recipe=tiny, validate=False).model
     cues = speech(["blue", "red"], 99)

@@ -4,42 +4,17 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 from vidgenre.inputs import genre_key
-from vidgenre.results import Segment
+from vidgenre.results import Agreement, Segment
 
 WITHIN_S = 3.0
 
 
-@dataclass(frozen=True)
-class Agreement:
-    """Figures over the labelled time of some files.
-
-    Attributes:
-        time_right: the share of it that was given a genre, and none that is wrong.
-        accepted, precision: the share of it that was accepted, and of that the share right.
-        changes: how many changes of genre the labels have.
-        changes_f1: of the changes that were found, where one within `within_s` is right.
-        genres: the F1 of each labelled genre's time.
-    """
-
-    files: int
-    seconds: float
-    time_right: float
-    accepted: float
-    precision: float | None
-    changes: int
-    changes_found: int
-    changes_f1: float | None
-    within_s: float
-    genres: dict[str, float]
-
-
-def agreement(files: Iterable[tuple[Sequence[Segment], Sequence[Segment]]]) -> Agreement:
-    """Compare each file's labelled parts with the segments that were found in it."""
+def agreement(files: Iterable[tuple[Sequence[Segment], Sequence[Segment]]]) -> Agreement | None:
+    """Compare each file's labelled parts with its segments; None if there is no file."""
     seconds: Any = Counter()  # By what is counted, and by genre.
     names: dict[str, str] = {}
     count = true = found = matched = 0
@@ -52,6 +27,8 @@ def agreement(files: Iterable[tuple[Sequence[Segment], Sequence[Segment]]]) -> A
         true_s, found_s = _labelled_changes(parts), _found_changes(segments, parts)
         true, found = true + len(true_s), found + len(found_s)
         matched += _matches(true_s, found_s)
+    if not count:
+        return None
     total_s, accepted_s = seconds["all", ""] or 1, seconds["accepted", ""]
     return Agreement(
         files=count,

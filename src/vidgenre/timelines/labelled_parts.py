@@ -21,6 +21,8 @@ def compared_files(
     for example in examples:
         if example.video.is_part:
             files.setdefault(example.video.path or example.video.transcript, []).append(example)
+    if not files:
+        return
     spans = [_span([example.video for example in parts]) for parts in files.values()]
     for parts, found in zip(files.values(), iter_timelines(spans, model, options), strict=True):
         if found.segments:

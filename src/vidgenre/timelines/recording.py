@@ -72,7 +72,7 @@ class Recording:
     def __init__(self, video: Video, model: Model, workshop: Workshop) -> None:
         self.video, self._shop = video, workshop
         self._extractors = extractors_by_source(model)
-        within = [*_within(model.recipe.extractors[n] for n in _heard_channels(model))]
+        within = [*_within(map(tuple, self._extractors.values()))]
         self._speech = [one for one in within if isinstance(one, Speech)]
         recognition = next((one for one in within if isinstance(one, Recognition)), None)
         self._extractors[_HEARING] = [recognition] if recognition else []
@@ -279,10 +279,13 @@ class Recording:
 
 def extractors_by_source(model: Model) -> dict[str, list[Extractor]]:
     """Return what a model's channels read of each source."""
-    found: dict[str, dict[Extractor, None]] = {source: {} for source in SOURCES}
-    for name in _heard_channels(model):
-        found[model.recipe.channels[name].source][model.recipe.extractors[name]] = None
-    return {source: list(extractors) for source, extractors in found.items()}
+    earlier = extractors_by_source(model.earlier.model) if model.earlier else {}
+    found = {source: earlier.get(source, []) for source in SOURCES}
+    for name, extractor in model.recipe.extractors.items():
+        own = found[model.recipe.channels[name].source]
+        if name not in model.muted and extractor not in own:
+            own.append(extractor)
+    return found
 
 
 def without_overlaps(windows: Iterable[Window]) -> list[Window]:
@@ -292,10 +295,6 @@ def without_overlaps(windows: Iterable[Window]) -> list[Window]:
         if not kept or window.end_s > kept[-1].end_s:
             kept.append(window)
     return kept
-
-
-def _heard_channels(model: Model) -> list[str]:
-    return [name for name in model.recipe.channels if name not in model.muted]
 
 
 def _within(values: Iterable[object]) -> Iterator[Extractor]:

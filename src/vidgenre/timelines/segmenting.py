@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from vidgenre.extraction import Extracted
+from vidgenre.learn.decision import BLANK_PICTURE, NO_FIT, NOTHING
 from vidgenre.model import Model, predict
 from vidgenre.model.model import VideoFeatures
 from vidgenre.results import Segment
@@ -27,6 +28,8 @@ USUAL_S, PACE_POWER, PACE_LIMITS = 60.0, 0.6, (0.5, 2.0)
 OFF_CUT_COST = 8.0
 # This share of the windows shows something beside the point, and so says nothing of the genre.
 STRAY_SHARE = 0.1
+# What a second gains as none of the genres, over the best of them: if it fits one, and if not.
+FIT_GAIN, MISFIT_GAIN = 3.0, 1.5
 # When a moment is matched with a frame, a clear cut between them counts as so many seconds.
 CUT_DISTANCE_S = 6.0
 CLOSE_LOOK_S = {"frames": 4.0, "sound": 12.0}
@@ -37,7 +40,7 @@ _REACH_S = {"frames": 8.0, "sound": 12.0, "speech": 5.0}
 _BATCH = 256
 
 _Run = tuple[float, float, int]
-"""A start, an end, and a genre's column; the one after the last genre's is blank."""
+"""A start, an end, and a state: a genre's column, then one for none of them, then blank."""
 
 
 def segments_of(recording: Recording, model: Model, shortest_s: float) -> list[Segment]:
@@ -72,7 +75,7 @@ class _Smoother:
 
     def __init__(self, recording: Recording, model: Model, shortest_s: float) -> None:
         self._recording, self._model, self._shortest_s = recording, model, shortest_s
-        self.blank = len(model.genres)
+        self.blank = len(model.genres) + 1
         self._scored: dict[tuple[Window | None, ...], np.ndarray] = {}
         signals, start_s, end_s = recording.signals, recording.start_s, recording.end_s
         blanks_s = signals.blanks(recording.cues, end_s, recording.hears_sound())
@@ -139,8 +142,11 @@ class _Smoother:
             videos = [{e: f for w in view if w for e, f in found[w].items()} for view in batch]
             judged = self._model.judge(videos)
             chances = judged.probabilities / judged.probabilities.sum(1, keepdims=True)
-            gains = np.log(chances + STRAY_SHARE / self.blank)
+            gains = np.log(chances + STRAY_SHARE / chances.shape[1])
             gains = (gains - gains.max(1, keepdims=True)) * ~judged.blank[:, None]
+            other = np.where(judged.reasons == NOTHING, 0, -FIT_GAIN)
+            other[np.isin(judged.reasons, (NO_FIT, BLANK_PICTURE))] = MISFIT_GAIN
+            gains = np.column_stack([gains, other])
             gains = np.pad(gains, ((0, 0), (0, 1)), constant_values=-_BLANK_GAIN)
             self._scored |= zip(batch, gains.astype(np.float32), strict=True)
 
@@ -182,7 +188,9 @@ def _judged(
 
 
 def _are_alike(a: Segment, b: Segment) -> bool:
-    return set(a.genres) == set(b.genres) and (a.reason == BLANK) == (b.reason == BLANK)
+    """What fits no genre is not joined to what does, or it would be accepted along with it."""
+    vetoes = {one.reason if one.reason in (BLANK, NO_FIT) else None for one in (a, b)}
+    return len(vetoes) == 1 and (set(a.genres) == set(b.genres) or NO_FIT in vetoes)
 
 
 def _with_whole_text(segments: list[Segment], recording: Recording, model: Model) -> list[Segment]:
