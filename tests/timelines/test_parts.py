@@ -55,7 +55,7 @@ def test_the_parts_of_a_transcript_stay_in_one_fold(tmp_path, tiny):
         for start_s, genre in ((0, "advert"), (10, "news")):
             video = Video(f"{number}#{genre}", transcript=path, start_s=start_s, end_s=start_s + 10)
             examples.append(Example(video, (genre,), fold=str(len(examples) % 3)))
-    result = vidgenre.evaluate(examples, recipe=tiny)
+    result = vidgenre.evaluate(examples, recipe=tiny, use="speech-words")
     folds = result.trial.folds.reshape(4, 2)
     assert (folds[:, 0] == folds[:, 1]).all()
     assert (result.groups, result.accuracy) == (4, 1)
@@ -69,7 +69,7 @@ def test_a_long_part_is_learned_in_pieces_and_judged_whole(tmp_path, tiny):
         for genre, start_s, end_s in (("red", 0, 90), ("blue", 90, 120)):
             video = Video(f"{number} {genre}", path, start_s=start_s, end_s=end_s)
             examples.append(Example(video, (genre,)))
-    trained = vidgenre.train(examples, recipe=tiny)
+    trained = vidgenre.train(examples, recipe=tiny, use="frames-embedding")
     assert dict(zip(trained.model.names, trained.model.examples, strict=True)) == {
         "blue": 2,
         "red": 6,

@@ -71,7 +71,7 @@ def test_only_changes_are_looked_at_closely_and_nothing_twice(
     assert [(p.start_s, p.end_s) for p in plans if p.signals] == [(0, 60), (60, 95)]
     times_s = [time_s for plan in plans for time_s in plan.times_s]
     assert len(times_s) == len(set(times_s))
-    assert [time_s for time_s in times_s if 15 < time_s < 27] == [19, 17, 21, 23, 25]
+    assert [time_s for time_s in times_s if 15 < time_s < 27] == [19, 17, 21, 23]
     assert [time_s for time_s in times_s if 30 < time_s < 60] == [35, 43, 51, 59]
     plans.clear()
     assert vidgenre.timeline(programme, model=colour_model, cache=tmp_path) == first
@@ -153,13 +153,13 @@ def spoken_parts(tmp_path_factory):
 
 
 def test_evaluate_gives_the_time_that_is_right(spoken_parts, tiny):
-    along = vidgenre.evaluate(spoken_parts, recipe=tiny).to_dict()["timeline"]
+    along = vidgenre.evaluate(spoken_parts, recipe=tiny, use="speech-words").to_dict()["timeline"]
     assert (along["files"], along["changes"], along["seconds"]) == (6, 12, 6 * 116.5)
     assert min(along["time_right"], along["changes_f1"], *along["genres"].values()) > 0.8
 
 
 def test_speech_changes_on_a_cue_beside_the_file_or_in_it(spoken_parts, tiny, tmp_path):
-    model = vidgenre.train(spoken_parts, recipe=tiny, validate=False).model
+    model = vidgenre.train(spoken_parts, recipe=tiny, use="speech-words", validate=False).model
     cues = speech(["blue", "red"], 99)
     beside = Video("beside", transcript=write_subtitles(tmp_path / "b.vtt", cues))
     inside = write_video(tmp_path / "a.mkv", solid((0, 0, 0), 78), fps=1, subtitles=cues)
