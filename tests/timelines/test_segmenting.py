@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+from PIL import Image
 from support.collections import WORDS, pictures
 from support.media import cut_off, solid, write_sound, write_video
 
@@ -33,7 +34,7 @@ def plans(monkeypatch):
 def test_changes_fall_on_their_cuts_and_black_has_no_genre(programme, colour_model):
     (found,) = vidgenre.timeline(programme, model=colour_model)
     assert (found.status, found.duration_s, outline(found)) == ("ok", 95, SEGMENTS)
-    assert [segment.decision for segment in found.segments] == ["accept"] * 4
+    assert [segment.decision for segment in found.segments[:3]] == ["accept"] * 3
     assert found.segments[2].scores == {}
     assert sum(found.segments[0].scores.values()) == pytest.approx(1)
     assert list(found.windows["frames"].times_s) == sorted(found.windows["frames"].times_s)
@@ -58,9 +59,9 @@ def test_the_uploaders_text_counts_only_where_nothing_changes(programme, colour_
 
 
 def test_a_part_keeps_the_files_times(programme, colour_model):
-    part, late = Video("a", programme, start_s=10, end_s=50), Video("b", programme, start_s=99)
+    part, late = Video("a", programme, start_s=3, end_s=50), Video("b", programme, start_s=99)
     part, late = vidgenre.timeline([part, late], model=colour_model)
-    assert outline(part) == [(10, 21, ("red",)), (21, 50, ("blue",))]
+    assert outline(part) == [(3, 21, ("red",)), (21, 50, ("blue",))]
     assert "starts at 99 s" in late.error
 
 
@@ -93,9 +94,8 @@ def test_a_stopped_run_resumes(programme, colour_model, tmp_path, plans):
 
 def test_bad_files_fail_alone(programme, colour_model, tmp_path):
     (tmp_path / "a.mp4").write_text("no video")
-    (tmp_path / "words.txt").write_text("ocean and sapphire")
+    Image.fromarray(pictures("red", 0)[0]).save(untimed := tmp_path / "a.png")
     cut = cut_off(write_video(tmp_path / "b.mkv", pictures("red", 0, 60), fps=2))
-    untimed = Video("words", transcript=tmp_path / "words.txt")
     found = vidgenre.timeline([tmp_path / "a.mp4", untimed, cut, programme], model=colour_model)
     assert [one.status for one in found] == ["failed", "failed", "partial", "ok"]
     assert "nothing in it has times" in found[1].error

@@ -16,7 +16,7 @@ from vidgenre.results import Segment
 from vidgenre.timelines.boundaries import nearest
 from vidgenre.timelines.recording import Recording, without_overlaps
 from vidgenre.timelines.smoothing import best_runs
-from vidgenre.timelines.windows import GRIDS, PHRASE_S, Window, passages, pooled
+from vidgenre.timelines.windows import GRIDS, PHRASE_S, Window, evenly_spaced, passages, pooled
 
 BLANK = "black, bars or silence"
 """The `reason` of a segment that holds nothing."""
@@ -24,7 +24,7 @@ BLANK = "black, bars or silence"
 # A segment gains each second's log probability, so costs are in seconds × nats.
 CHANGE_COST = 32.0
 # Where segments turn out longer than this, a change costs more, and where shorter, less.
-USUAL_S, PACE_POWER, PACE_LIMITS = 60.0, 0.6, (0.5, 2.0)
+USUAL_S, PACE_POWER, PACE_LIMITS = 60.0, 0.6, (0.5, 1.7)
 OFF_CUT_COST = 8.0
 # This share of the windows shows something beside the point, and so says nothing of the genre.
 STRAY_SHARE = 0.1
@@ -164,9 +164,7 @@ def _filling(recording: Recording, start_s: float, end_s: float) -> Iterator[Win
     """Yield more windows for a stretch that is too short for the coarse look to judge it."""
     for source, least in _LEAST_WINDOWS.items():
         if len(recording.seen(source, start_s, end_s)) < least:
-            windows = recording.grid(source, start_s, end_s)
-            count = min(least, len(windows))
-            yield from (windows[(2 * n + 1) * len(windows) // (2 * count)] for n in range(count))
+            yield from evenly_spaced(recording.grid(source, start_s, end_s), start_s, end_s, least)
 
 
 def _judged(
@@ -180,7 +178,9 @@ def _judged(
     features = dict(whole or {})
     for source in _REACH_S:
         windows = without_overlaps(recording.seen(source, start_s, end_s))
-        features |= pooled([recording.found[w] for w in windows], model.recipe.setup.frames.count)
+        if source == "frames":  # As many as a video has, and not crowded at the changes.
+            windows = evenly_spaced(windows, start_s, end_s, model.recipe.setup.frames.count)
+        features |= pooled([recording.found[window] for window in windows])
     one = predict(model, Extracted(recording.video, "ok", features), evidence=False)
     genres, scores = (one.genres, one.scores) if one.used else ((), {})
     confidence = one.confidence if one.used else 0.0

@@ -13,6 +13,7 @@ from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.features import Features
 from vidgenre.model.model import VideoFeatures
 from vidgenre.records import Cue
+from vidgenre.timelines.boundaries import nearest
 
 # By source: a window's seconds, and one in how many of them the first look takes.
 GRIDS = {"frames": (2.0, 4), "sound": (5.0, 3)}
@@ -94,21 +95,32 @@ def in_order(cues: Iterable[Cue]) -> list[Cue]:
     return ordered
 
 
-def pooled(windows: Sequence[VideoFeatures], most: int | None = None) -> dict[Extractor, Features]:
+def evenly_spaced(
+    windows: Sequence[Window], start_s: float, end_s: float, count: int
+) -> list[Window]:
+    """Return, of some windows in order, the nearest to each of `count` equidistant times."""
+    if len(windows) <= count:
+        return list(windows)
+    times_s = start_s + (np.arange(count) + 0.5) * (end_s - start_s) / count
+    places = nearest(np.array([window.middle_s for window in windows]), times_s)
+    return [windows[place] for place in np.unique(places)]
+
+
+def pooled(windows: Sequence[VideoFeatures]) -> dict[Extractor, Features]:
     """Return the features of some windows of one source, as if they were one video's.
 
-    As in a video, a picture that repeats counts once, and at most `most` count. Nothing is
-    returned of an extractor that found nothing in most of the windows.
+    As in a video, a picture that repeats counts once. Nothing is returned of an extractor that
+    found nothing in most of the windows.
     """
     found = {}
     for extractor in windows[0] if windows else ():
         parts = [window[extractor] for window in windows if window[extractor]]
         if 2 * len(parts) >= len(windows):
-            found[extractor] = _joined(parts, most)
+            found[extractor] = _joined(parts)
     return found
 
 
-def _joined(parts: Sequence[Features], most: int | None) -> Features:
+def _joined(parts: Sequence[Features]) -> Features:
     first = parts[0]
     if not first.texts and not first.times_s:  # Its rows describe a whole, so they are averaged.
         arrays = {
@@ -118,8 +130,6 @@ def _joined(parts: Sequence[Features], most: int | None) -> Features:
         return Features(arrays, notes=first.notes)
     if not first.texts:
         parts = [first, *(b for a, b in pairwise(parts) if not _repeats(a.arrays, b.arrays))]
-        if most and len(parts) > most:
-            parts = [parts[(2 * share + 1) * len(parts) // (2 * most)] for share in range(most)]
     return concatenated(parts)
 
 
