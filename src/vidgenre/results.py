@@ -136,6 +136,30 @@ class Timeline:
 
 
 @dataclass(frozen=True)
+class Agreement:
+    """How well timelines agree with labelled parts, over the labelled time.
+
+    Attributes:
+        time_right: the share of it that was given a genre, and none that is wrong.
+        accepted, precision: the share of it that was accepted, and of that the share right.
+        changes: how many changes of genre the labels have.
+        changes_f1: of the changes that were found, where one within `within_s` is right.
+        genres: the F1 of each labelled genre's time.
+    """
+
+    files: int
+    seconds: float
+    time_right: float
+    accepted: float
+    precision: float | None
+    changes: int
+    changes_found: int
+    changes_f1: float | None
+    within_s: float
+    genres: dict[str, float]
+
+
+@dataclass(frozen=True)
 class PaperTables:
     """An evaluation's MAPs, laid out as the papers' tables are.
 

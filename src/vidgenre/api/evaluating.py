@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -20,11 +20,15 @@ from vidgenre.evaluation import uploaders
 from vidgenre.evaluation.cross_validation import Trial, cross_validate, try_model
 from vidgenre.evaluation.runs import labelled_by
 from vidgenre.evaluation.summary import Evaluation, summarise
+from vidgenre.extraction import Options
 from vidgenre.inputs import Columns, genre_key
-from vidgenre.model import Model
+from vidgenre.model import Model, fit
 from vidgenre.model.preparing import only_labelled, prepare_training
 from vidgenre.model.training_set import all_genres, collect
 from vidgenre.records import Example, Genre
+from vidgenre.results import Segment
+from vidgenre.timelines.agreement import agreement
+from vidgenre.timelines.labelled_parts import compared_files
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +64,8 @@ def evaluate(
         parts = (
             uploaders.cross_validated_apart(start, trial, target, options) if by_uploader else {}
         )
-        return _summary(start, trial, parts)
+        along = _held_out_timelines(examples, start, trial, target, options)
+        return replace(_summary(start, trial, parts), timeline=agreement(along))
     if spec.model is not None and zero_shot:
         raise InputError("Give --model or --zero-shot, not both.")
     if target:
@@ -80,7 +85,21 @@ def evaluate(
         uploaders.uploader_channel(model)
     method = "descriptions alone" if zero_shot else "a saved model"
     trial = try_model(model, collect(examples, model, options), method)
-    return _summary(model, trial, uploaders.tried_apart(model, trial) if by_uploader else {})
+    found = _summary(model, trial, uploaders.tried_apart(model, trial) if by_uploader else {})
+    return replace(found, timeline=agreement(compared_files(examples, model, options)))
+
+
+def _held_out_timelines(
+    examples: Sequence[Example], start: Model, trial: Trial, precision: float, options: Options
+) -> Iterator[tuple[Sequence[Segment], Sequence[Segment]]]:
+    """Pair each file's labelled parts with its timeline by the model of the other folds."""
+    collection = trial.collection
+    for fold in dict.fromkeys([] if trial.folds is None else trial.folds.tolist()):
+        held = {one.video.id for one in collection.only(trial.folds == fold).videos}
+        if parts := [one for one in examples if one.video.is_part and one.video.id in held]:
+            rest = collection.only(trial.folds != fold).in_pieces()
+            model = fit(start, rest.features, rest.targets(), precision, rest.contents)
+            yield from compared_files(parts, model, options)
 
 
 def _examples(

@@ -75,7 +75,8 @@ def train(
             trial = cross_validate(start, collection, target, options, _ENOUGH_TO_VALIDATE)
             evaluation = summarise(trial)
     options.advance("Training", 0, 1)
-    model = fit(start, collection.features, collection.targets(), target, collection.contents)
+    learned = collection.in_pieces()
+    model = fit(start, learned.features, learned.targets(), target, learned.contents)
     options.advance("Training", 1, 1)
     if not model.thresholds.reachable:
         log.warning(

@@ -40,6 +40,20 @@ def print_evaluation(result: Evaluation, *, in_full: bool) -> None:
             for name, ap in result.genres.items()
         ],
     )
+    if along := result.timeline:
+        changes = f"{along.changes_found} found, {along.changes} labelled"
+        print_table(
+            ("Along the timeline", "", ""),
+            [
+                ("time right", f"{along.time_right:.1%}", f"of {along.seconds / 60:.0f} minutes"),
+                (
+                    f"F1 of changes within {along.within_s:g} s",
+                    f"{along.changes_f1 or 0:.3f}",
+                    changes,
+                ),
+                *((f"F1 of time: {name}", f"{f1:.3f}", "") for name, f1 in along.genres.items()),
+            ],
+        )
     if not in_full:
         return
     _print_thresholds(result)

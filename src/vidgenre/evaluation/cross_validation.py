@@ -110,7 +110,7 @@ def cross_validate(
     trials = []
     for done, held in enumerate(masks[:needed]):
         options.advance("Cross-validating", done, needed)
-        rest = collection.only(~held)
+        rest = collection.only(~held).in_pieces()
         model = fit(start, rest.features, rest.targets(), precision, rest.contents)
         trials.append(try_model(model, collection.only(held & tested), method))
     options.advance("Cross-validating", needed, needed)

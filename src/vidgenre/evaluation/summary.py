@@ -11,7 +11,7 @@ from vidgenre.evaluation.cross_validation import Table, Trial
 from vidgenre.evaluation.thresholds import ThresholdRow, precision_of, threshold_table
 from vidgenre.evaluation.uploaders import Part
 from vidgenre.learn import metrics
-from vidgenre.results import PaperTables, Prediction
+from vidgenre.results import Agreement, PaperTables, Prediction
 
 Interval = tuple[float, float]
 
@@ -60,6 +60,7 @@ class Evaluation:
     uploaders: dict[str, Part] = field(default_factory=dict)
     thresholds: tuple[ThresholdRow, ...] = field(default=(), repr=False)
     caveat: str | None = None
+    timeline: Agreement | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON record."""
@@ -67,6 +68,7 @@ class Evaluation:
         record["suspects"] = [asdict(suspect) for suspect in self.suspects]
         record["failed"] = [{"id": one.id, "error": one.error} for one in self.failed]
         record["paper"] = asdict(self.paper) if self.paper else None
+        record["timeline"] = asdict(self.timeline) if self.timeline else None
         record["uploaders"] = {name: asdict(part) for name, part in self.uploaders.items()}
         record["thresholds"] = [asdict(row) for row in self.thresholds]
         return record

@@ -14,7 +14,7 @@ from vidgenre.model.fitting import describe, labels_learned, trained_on
 from vidgenre.model.model import Model
 from vidgenre.model.revision import Renamed, renamed_genres, revise
 from vidgenre.model.spec import Spec
-from vidgenre.model.training_set import Known, TrainingSet, all_genres, collect
+from vidgenre.model.training_set import Known, TrainingSet, all_genres, collect, with_pieces
 from vidgenre.records import Example, Genre
 
 log = logging.getLogger(__name__)
@@ -49,9 +49,10 @@ def prepare_training(
             start = revise(earlier, genres, options, renamed, recipe)
         else:
             start = describe(genres, recipe, options.runtime())
-    collection = collect(labelled, start, options, known)
+    collection = with_pieces(collect(labelled, start, options, known), start, options)
     if earlier and start.earlier:
-        again = collection.labels[trained_on(earlier, collection.contents)].sum()
+        learned = collection.in_pieces()
+        again = learned.labels[trained_on(earlier, learned.contents)].sum()
         if again >= _RELEARNED_SHARE * labels_learned(earlier):
             start = replace(start, earlier=None)
     return spec.deciding(start), collection

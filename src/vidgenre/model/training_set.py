@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -21,6 +21,8 @@ from vidgenre.results import Prediction
 
 log = logging.getLogger(__name__)
 
+_PIECE_S, _MOST_PIECES = 30.0, 40
+
 Known = Callable[[Sequence[Extractor]], Mapping[str, Extracted]]
 """Returns, by id, the videos whose features are at hand though their files are not."""
 
@@ -35,6 +37,7 @@ class TrainingSet:
         groups: equal for videos that share an uploader, a group or their content.
         copies: equal for videos that share their content.
         folds: the manifest's own, or empty strings.
+        pieces: by a labelled part's id, the short pieces of it that a model learns from.
     """
 
     videos: Sequence[Extracted]
@@ -44,6 +47,7 @@ class TrainingSet:
     folds: np.ndarray
     multi_label: bool
     failed: tuple[Prediction, ...] = ()
+    pieces: Mapping[str, Sequence[Extracted]] = field(default_factory=dict)
 
     @property
     def features(self) -> list[VideoFeatures]:
@@ -60,6 +64,12 @@ class TrainingSet:
             name: getattr(self, name)[rows] for name in ("labels", "groups", "copies", "folds")
         }
         return replace(self, videos=[self.videos[row] for row in rows], **arrays)
+
+    def in_pieces(self) -> TrainingSet:
+        """Return the set to fit a model on, in which a part's pieces take its place."""
+        videos = [self.pieces.get(one.video.id) or [one] for one in self.videos]
+        rows = np.repeat(np.arange(len(videos)), [len(own) for own in videos])
+        return replace(self.only(rows), videos=[one for own in videos for one in own], pieces={})
 
     def targets(self) -> Targets:
         return Targets.of(self.labels, self.groups, self.copies, self.multi_label)
@@ -126,10 +136,44 @@ def collect(
         labels,
         groups=groups_of(videos),
         copies=link_groups([[video.content] if video.content else [] for video in videos]),
-        folds=np.array([example.fold for example, _ in kept]),
+        folds=_given_folds(kept),
         multi_label=multi_label,
         failed=failed,
     )
+
+
+def with_pieces(collection: TrainingSet, model: Model, options: Options) -> TrainingSet:
+    """Also extract some short pieces of each labelled part.
+
+    A timeline judges half a minute at a time, which a model of whole parts does badly.
+    """
+    wanted = [piece for one in collection.videos for piece in _pieces(one.video)]
+    pieces: dict[str, list[Extracted]] = {}
+    for one in extract_all(wanted, model.extractors, options) if wanted else ():
+        if any(one.features.values()):
+            pieces.setdefault(one.video.id, []).append(one)
+    return replace(collection, pieces=pieces)
+
+
+def _pieces(video: Video) -> list[Video]:
+    start_s, end_s = video.part
+    count = 0 if video.end_s is None else round((end_s - start_s) / _PIECE_S)
+    if count < 2:
+        return []
+    # A long part repeats itself, so its pieces grow only with the root of its length.
+    kept = min(count, round(3 * count**0.5), _MOST_PIECES)
+    edges_s = np.linspace(start_s, end_s, count + 1).tolist()
+    places = ((2 * share + 1) * count // (2 * kept) for share in range(kept))
+    return [replace(video, start_s=edges_s[at], end_s=edges_s[at + 1]) for at in places]
+
+
+def _given_folds(kept: Sequence[tuple[Example, Extracted]]) -> np.ndarray:
+    """Return the manifest's folds, except that all the parts of a file go in its first part's."""
+    first = {one.content: e.fold for e, one in reversed(kept) if one.video.is_part and one.content}
+    folds = [first.get(one.content, example.fold) for example, one in kept]
+    if folds != [example.fold for example, _ in kept]:
+        log.warning("The column 'fold' splits some files; each is kept in its first part's fold.")
+    return np.array(folds)
 
 
 def groups_of(videos: Sequence[Extracted], *, by_uploader: bool = True) -> np.ndarray:
