@@ -88,6 +88,7 @@ SAVED = {
         {"offsets": {"from": 3000, "to": 4000}, "text": "It is 42"}]}""",
     "a.tsv": "start\tend\ttext\n1000\t2500\tSalt & crème brûlée\n3000\t4000\tIt is 42\n",
     "a.csv": 'start,end,text\n1000,2500,"Salt & crème brûlée"\n3000,4000,"It is 42"\n',
+    "grouped.tsv": "start\tend\ttext\n1000\t2,500\tSalt & crème brûlée\n3,000\t4e3\tIt is 42\n",
     "resaved.csv": "Export\n\ntext;End;Start\nSalt & crème brûlée;2,5;1\nIt is 42;4;3\n",
     "arrows.txt": "00:01.000 --> 00:02.500  Salt & crème brûlée\n00:03.000 --> 00:04.000  It is 42",
     "printed.txt": "[00:01.000 --> 00:02.500]  Salt & crème brûlée\n"

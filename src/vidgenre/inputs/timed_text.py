@@ -26,6 +26,7 @@ _TABLE = re.compile(
     r"^(?=.*\bstart\b)(?=.*\bend\b)(?=.*\btext\b)(?=.*[\t,;|]).{,80}$", re.IGNORECASE | re.MULTILINE
 )
 _TABLE_COLUMNS = Schema({"start": "", "end": "", "text": ""}, needed=("text",))
+_WHOLE = re.compile(r"\d+|[1-9]\d{0,2}(?:[.,]\d{3})+|[\d.]+[eE]\+?\d+")
 _SUB = re.compile(r"\s*\{\d+\}\{\d*\}|.*?^\d+:\d\d:\d\d\.\d+,\d", re.DOTALL | re.MULTILINE)
 _CLOCK = r"(?:\d{1,3}:){1,2}[0-5]\d(?:[.,]\d+)?|\d+\.\d+s"
 # "[00:12] Hello", "0:12 Hello", "[0.00s -> 2.50s] Hello", and "Ann 0:12" on a line of its own.
@@ -92,7 +93,10 @@ def _from_table(path: Path) -> list[Caption]:
     table = read_table(path, _TABLE_COLUMNS)
     starts, ends = (["".join(one.split()) for one in table.keys(name)] for name in ("start", "end"))
     # Whisper writes whole milliseconds, and other programs seconds.
-    unit = "ms" if "".join(starts + ends).isdigit() else ""
+    unit, times = "", starts + ends
+    if any(map(str.isdigit, times)) and all(map(_WHOLE.fullmatch, times)):
+        unit = "ms"
+        starts, ends = ([re.sub(r"[.,](?=\d{3}\b)", "", t) for t in one] for one in (starts, ends))
     return [
         Caption(_seconds(start + unit), _seconds(end + unit), row.text("text"))
         for row, start, end in zip(table.rows, starts, ends, strict=True)
