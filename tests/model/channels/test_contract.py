@@ -31,9 +31,7 @@ def start_and_collection(tmp_path_factory, tiny):
     return start, collect(examples, start, Options())
 
 
-@pytest.mark.parametrize(
-    "name", sorted(read_recipe("default").channels.keys() - {"sound-description"})
-)
+@pytest.mark.parametrize("name", read_recipe("default").channels)
 def test_a_channel_learns_and_scores_each_video_by_itself(start_and_collection, name):
     start, collection = start_and_collection
     channel = start.recipe.channels[name]

@@ -51,6 +51,10 @@ class Channel(ABC):
         """Return what it knows before seeing any video."""
         return {}
 
+    def can_score_unlabelled(self, state: State) -> bool:
+        """Tell whether it has anything to score by in a model that has seen no label."""
+        return not self.needs_labels
+
     def learn(
         self, videos: Sequence[Features], targets: Targets, state: State, setup: Setup
     ) -> tuple[State, np.ndarray]:
