@@ -43,8 +43,12 @@ def find_videos(inputs: Inputs, columns: Columns | None = None) -> list[Video]:
     ]
 
 
-def find_examples(labelled: Labelled, columns: Columns | None = None) -> Sequence[Example]:
-    return read_examples(labelled, columns) if isinstance(labelled, str | Path) else labelled
+def find_examples(
+    labelled: Labelled, columns: Columns | None = None, needs_labels: bool = True
+) -> Sequence[Example]:
+    if isinstance(labelled, str | Path):
+        return read_examples(labelled, columns, labelled=needs_labels)
+    return labelled
 
 
 def checked_precision(precision: float | None) -> float:

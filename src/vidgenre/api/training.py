@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Unpack
 
 from vidgenre.api.arguments import (
+    Inputs,
     Keywords,
     Labelled,
     checked_precision,
     find_examples,
+    find_videos,
     split_keywords,
 )
 from vidgenre.errors import InputError
@@ -22,6 +24,7 @@ from vidgenre.model import Model, fit, save
 from vidgenre.model.preparing import prepare_training
 from vidgenre.model.revision import Renamed
 from vidgenre.model.saving import FORMAT
+from vidgenre.model.unlabelled import learn_collection
 from vidgenre.results import Prediction
 
 log = logging.getLogger(__name__)
@@ -40,9 +43,10 @@ class Training:
 
 
 def train(
-    labelled: Labelled,
+    labelled: Labelled | None = None,
     output: str | Path | None = None,
     *,
+    unlabelled: Inputs | None = None,
     precision: float | None = None,
     validate: bool = True,
     renamed: Renamed | None = None,
@@ -53,6 +57,8 @@ def train(
     Args:
         labelled: a manifest, a folder whose subfolders name the genres, or `Example` records.
         output: the model's folder. An earlier model there stays whole until the new one is.
+        unlabelled: more videos of the collection, as for `tag`; any labels of theirs are not read.
+            With these, `labelled` may be left out, or hold no label.
         precision: the share of accepted videos that should be right, between 0 and 1.
         validate: False spares the cross-validation, which takes most of the time.
         renamed: new names for genres of `model`, by their old ones. Equal names merge them.
@@ -64,9 +70,20 @@ def train(
     spec.check_precision(target)
     if output is not None:
         FORMAT.check_room(Path(output))
-    start, collection = prepare_training(
-        find_examples(labelled, spec.columns), spec, options, renamed=renamed
-    )
+    others = [] if unlabelled is None else find_videos(unlabelled, spec.columns)
+    examples = [] if labelled is None else find_examples(labelled, spec.columns, not others)
+    if others and not any(example.genres for example in examples):
+        if target or spec.model is not None:
+            raise InputError("--precision and --model need labels. Give some, or leave those out.")
+        model, failed = learn_collection(spec.resolve(options), others, options)
+        if output is not None:
+            save(model, output)
+        return Training(model, None, failed)
+    start, collection = prepare_training(examples, spec, options, renamed=renamed)
+    failed = collection.failed
+    if others:
+        start, unread = learn_collection(start, others, options, collection.contents)
+        failed += unread
     target = target or start.thresholds.precision
     evaluation = None
     if validate:
@@ -86,4 +103,4 @@ def train(
         )
     if output is not None:
         save(model, output)
-    return Training(model, evaluation, collection.failed)
+    return Training(model, evaluation, failed)

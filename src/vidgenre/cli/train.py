@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Exit, Option
+from typer import Argument, Exit, Option
 
 import vidgenre
 from vidgenre.cli import options as shared
@@ -15,8 +15,12 @@ from vidgenre.cli.figures import print_evaluation
 
 @shared.takes(shared.SPEC, shared.MACHINE)
 def train(
-    labelled: shared.Labelled,
     output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Save the model here.")],
+    labelled: Annotated[str | None, Argument(metavar="INPUT", help=shared.LABELLED)] = None,
+    unlabelled: Annotated[
+        list[str] | None,
+        Option(metavar="INPUT", help="Also learn from these videos, which need no label."),
+    ] = None,
     precision: shared.Precision = None,
     rename: Annotated[
         list[str] | None,
@@ -27,11 +31,18 @@ def train(
     """Learn your genres from labelled videos, and print the cross-validated result.
 
     With --model, build on that model: its training videos are not needed.
+    With --unlabelled, INPUT may be left out.
     """
     renamed = dict(pair.partition("=")[::2] for pair in rename or ())
     with progress_bars() as progress:
         done = vidgenre.train(
-            labelled, output, precision=precision, renamed=renamed, progress=progress, **keywords
+            labelled,
+            output,
+            unlabelled=unlabelled or None,
+            precision=precision,
+            renamed=renamed,
+            progress=progress,
+            **keywords,
         )
     if done.evaluation:
         print_evaluation(done.evaluation, in_full=False)

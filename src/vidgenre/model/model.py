@@ -127,7 +127,8 @@ class Model:
 
     def speaks(self, channel: str) -> bool:
         """Tell whether a channel has anything to score by."""
-        return any(self.examples) or not self.recipe.channels[channel].needs_labels
+        own = self.recipe.channels[channel]
+        return any(self.examples) or own.can_score_unlabelled(self.channels[channel])
 
     def scores(self, videos: Sequence[VideoFeatures]) -> Scores:
         """Return every channel's scores."""
