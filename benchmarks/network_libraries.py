@@ -21,6 +21,7 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from huggingface_hub import snapshot_download
 from measuring import processor
 
 from vidgenre.media import Decoder
@@ -62,7 +63,10 @@ def pictures() -> Calls:
 def captions() -> Calls:
     model = SETUP.networks.images
     ours, theirs = RUNTIME.captions(model), LibraryCaptions(model, PRECISION)
-    return {"ours": lambda: ours.embed(TEXTS), "transformers": lambda: theirs.embed(TEXTS)}
+    return {
+        "ours": lambda: [ours.embed([text]) for text in TEXTS],
+        "transformers": lambda: [theirs.embed([text]) for text in TEXTS],
+    }
 
 
 def sentences(model: Checkpoint) -> Calls:
@@ -144,6 +148,8 @@ PARTS = {
 def main() -> None:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    for model in (*vars(SETUP.networks).values(), GRANITE):  # The libraries read more files.
+        snapshot_download(model.name, revision=model.revision, allow_patterns=["*.json", "*.txt"])
     decoder = Decoder(60)
     for path in sorted(Path(sys.argv[1]).glob("*.mp4"))[:2]:
         SAMPLES.append(decoder.decode(path, FramePlan(4, 224, True), SoundPlan(6, 10), False))

@@ -73,7 +73,10 @@ class LibraryCaptions:
 
     def __init__(self, checkpoint: Checkpoint, precision: Precision) -> None:
         self._model = _dual_model(checkpoint, precision)
-        self._tokenizer = _load(transformers.AutoTokenizer, checkpoint)
+        # SigLIP 1's own class of tokenizer would need the protobuf library.
+        plain = self._model.config.model_type == "siglip" and checkpoint.has("tokenizer.json")
+        kind = transformers.PreTrainedTokenizerFast if plain else transformers.AutoTokenizer
+        self._tokenizer = _load(kind, checkpoint)
 
     @torch.inference_mode()
     def embed(self, texts: Sequence[str], max_tokens: int = MAX_TOKENS) -> np.ndarray:
@@ -95,6 +98,7 @@ class LibraryCaptions:
 def _load(kind: Any, checkpoint: Checkpoint, **options: Any) -> Any:
     """Read from the fetched files alone, and run no code that came with them."""
     transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()
     folder = checkpoint.file("config.json").parent
     try:
         return kind.from_pretrained(
