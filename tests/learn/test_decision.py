@@ -14,7 +14,7 @@ FLAT = Hierarchy([-1] * 4)
 
 
 def decided(chances, hierarchy=TREE, several=False, reason=None, **thresholds):
-    rule = Rule(hierarchy, several, Thresholds(**{"accept": 0.8, **thresholds}))
+    rule = Rule(hierarchy, several, Thresholds(**{"accept": 0.8, "genre": 0.5, **thresholds}))
     found = rule.decide(np.array([chances]), reason and np.array([reason]))
     return np.flatnonzero(found.given[0]).tolist(), round(found.confidence[0], 3), found.reasons[0]
 

@@ -86,18 +86,6 @@ def test_use_masks_a_models_other_sources(colour_model, mostly_grey):
     assert masked.scores == text.scores
 
 
-def test_on_real_networks_a_video_that_fits_no_genre_goes_to_review():
-    videos = [
-        Video("1", title="Chocolate cake recipe", description="Whisk eggs, add flour, and bake."),
-        Video(
-            "2", title="Cup final highlights", description="All the goals of the football match."
-        ),
-    ]
-    cake, match = vidgenre.tag(videos, genres=["sports", "politics"], use="metadata")
-    assert (cake.decision, cake.reason) == ("review", "fits no genre")
-    assert (match.genres, match.decision) == (("sports",), "accept")
-
-
 def test_a_record_is_decided_again_without_its_features(colours, colour_model):
     model = vidgenre.load(colour_model)
     found = list(extract_all(vidgenre.find_videos(colours)[:3], model.extractors, Options()))

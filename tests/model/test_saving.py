@@ -83,3 +83,20 @@ def test_another_programs_file_is_not_overwritten(colours, tiny, tmp_path):
     (tmp_path / "model.json").write_text('{"layers": []}')
     with pytest.raises(SetupError, match="another program"):
         vidgenre.train(colours, tmp_path, recipe=tiny)
+
+
+def test_a_model_of_version_1_is_saved_again_with_nothing_lost(tmp_path):
+    old = vidgenre.load(Path(__file__).with_name("stored") / "v1-full")
+    save(old, tmp_path)
+    new = vidgenre.load(tmp_path)
+    assert json.loads((tmp_path / "model.json").read_text())["format_version"] == 2
+    assert (new.genres, new.thresholds) == (old.genres, old.thresholds)
+    assert new.calibration.keys() == {"table", "curve"}
+    for part in ("channels", "fusion", "calibration"):
+        np.testing.assert_equal(getattr(new, part), getattr(old, part))
+    np.testing.assert_equal(vars(new.background), vars(old.background))
+
+    # It held a video back if the best background subject led the best genre.
+    logits = np.random.default_rng(0).normal(size=(5, len(old.genres) + 24))
+    leads = logits[:, -24:].max(1) - logits[:, :-24].max(1)
+    np.testing.assert_allclose(new.background.leads(logits), leads, atol=1e-4)

@@ -8,7 +8,7 @@ from vidgenre.learn.likelihood import log_loss, probabilities
 from vidgenre.learn.targets import Targets
 
 # The precision of the prior on the earlier model's weight: a handful of labels hardly moves it.
-_PULL = 100.0
+_PRIOR_PRECISION = 100.0
 _TINY = 1e-9
 
 
@@ -39,7 +39,9 @@ def fit_weight(own: np.ndarray, earlier: np.ndarray, targets: Targets, expected:
         log_loss(logits + weight * change, targets.labels, counts, targets.multi_label)[0]
         for weight in candidates
     ]
-    return float(candidates[np.argmin(losses + _PULL * (candidates - expected) ** 2 / 2)])
+    return float(
+        candidates[np.argmin(losses + _PRIOR_PRECISION * (candidates - expected) ** 2 / 2)]
+    )
 
 
 def _logits_and_change(

@@ -1,8 +1,8 @@
-"""Honest probabilities whichever sources a video has.
+"""Turning the fusion's logits into probabilities that mean what they say.
 
-Each set of sources has a temperature, a shift, a label noise and a saturation. The last is there
-because twice the lead over the other genres is worth less than twice the logits. All the sets then
-share one bend.
+The logits get a scale that falls as the first genre's lead grows, since twice the lead is worth
+less than twice the logits. With labels, each set of sources has its own scale, and all the sets
+then share one curve through the probabilities.
 """
 
 from __future__ import annotations
@@ -12,17 +12,19 @@ from itertools import combinations
 
 import numpy as np
 
-from vidgenre.learn.bend import fit_bend
 from vidgenre.learn.fusion import Fusion, Member, Scores, Terms, keeping, sources_present
-from vidgenre.learn.noise import noise_of, noisy_loss
+from vidgenre.learn.likelihood import log_loss
+from vidgenre.learn.noise import USUAL_NOISE
+from vidgenre.learn.odds_curve import fit_curve
 from vidgenre.learn.targets import State, Targets
 from vidgenre.records import SOURCES
 
-# Log scale, saturation exponent, shift and the noise's log odds, before any label has a say.
-_USUAL = np.array([0.0, -0.35, 0.0, 0.0])
-# The precisions of the priors that hold them there when videos are few; the noise has its own.
-_PULLS = np.array([4.0, 16.0, 4.0, 0.0])
-_BOUNDS = [(-5, 5), (-0.8, 0.3), (-20, 20), (-10, 2)]
+# The log scale, the saturation's exponent and a shift, before any label has a say.
+_USUAL = np.array([0.2, -0.5, 0.0])
+_PRIOR_PRECISIONS = np.array([4.0, 16.0, 4.0])
+_BOUNDS = [(-5, 5), (-0.8, 0.3), (-20, 20)]
+# In a list shorter than this, the genres lie further apart, and the same lead means more.
+_LONG_LIST, _SHORTNESS_POWER = 20, 0.33
 # In a small set, a held-out video's genre is always the one that is short of examples. That
 # distorts the fit in a way that the priors do not allow for, so it is trusted late.
 _HALF_TRUSTED_AT = 60
@@ -56,7 +58,8 @@ def fit_calibration(
 ) -> State:
     """Fit each set of sources on all the videos that have it, with their other sources hidden."""
     having = sources_present(scores, members)
-    table = np.tile(_USUAL, (2 ** len(SOURCES), 1))
+    usual = _usual(_LONG_LIST if targets.multi_label else targets.labels.shape[1])
+    table = np.tile(usual, (2 ** len(SOURCES), 1))
     # A genre's only example teaches nothing here: the fold that scores it has never seen one.
     known = targets.labels[:, targets.labels.sum(0) > 1].any(1)
     for size in range(1, len(having) + 1):
@@ -64,29 +67,36 @@ def fit_calibration(
             rows = np.all([known, *(having[source] for source in sources)], axis=0)
             if rows.any():
                 names = {name for name, member in members.items() if member.source in sources}
-                terms = fusion.terms(keeping(scores, names))
-                evidence = terms.logits() - terms.bias
-                table[sum(map(_bit, sources))] = _fit(
-                    evidence[rows], terms.bias[rows], targets.only(rows)
-                )
+                terms, own = fusion.terms(keeping(scores, names)), targets.only(rows)
+                best = _fit((terms.logits() - terms.bias)[rows], terms.bias[rows], own, usual[:-1])
+                # Labels also take away the allowance for noise, whose work the curve then does.
+                change = _trust(own.weights()) * (np.append(best, 0) - usual)
+                table[sum(map(_bit, sources))] += change
     state = {"table": table}
     if (rows := known & np.any(list(having.values()), axis=0)).any():
         chances = calibrated(fusion.terms(scores), having, state).probabilities(targets.multi_label)
         counts = targets.only(rows).weights()
-        bend = fit_bend(chances[rows], targets.labels[rows], counts, targets.multi_label)
-        state["bend"] = _trust(counts) * bend
+        curve = fit_curve(chances[rows], targets.labels[rows], counts, targets.multi_label)
+        state["curve"] = _trust(counts) * curve
     return state
 
 
 def calibrated(terms: Terms, having: Mapping[str, np.ndarray], state: State) -> Terms:
     """Scale each video's terms for the sources that it has. Without labels the state is empty."""
-    rows = _USUAL[None]
+    rows = _usual(terms.bias.shape[1])[None]
     if state:
         rows = state["table"][sum(_bit(name) * has for name, has in having.items())]
-    log_scale, exponent, shift, log_odds = np.hsplit(rows, len(_USUAL))
+    log_scale, exponent, shift, noise = np.hsplit(rows, rows.shape[1])
     scale = np.exp(log_scale + exponent * _log_lead(terms.logits() - terms.bias))
     scaled = {name: term * scale for name, term in terms.channels.items()}
-    return Terms(scaled, terms.bias + shift, noise_of(log_odds), scale, state.get("bend"))
+    return Terms(scaled, terms.bias + shift, noise, scale, state.get("curve"))
+
+
+def _usual(genres: int) -> np.ndarray:
+    """Return the table's row for a model without labels: `_USUAL`, and the label noise."""
+    usual = np.append(_USUAL, USUAL_NOISE)
+    usual[0] += _SHORTNESS_POWER * max(np.log(_LONG_LIST / genres), 0)
+    return usual
 
 
 def _log_lead(evidence: np.ndarray) -> np.ndarray:
@@ -95,20 +105,20 @@ def _log_lead(evidence: np.ndarray) -> np.ndarray:
     return lead[:, None]
 
 
-def _fit(evidence: np.ndarray, bias: np.ndarray, targets: Targets) -> np.ndarray:
+def _fit(evidence: np.ndarray, bias: np.ndarray, targets: Targets, usual: np.ndarray) -> np.ndarray:
     from scipy.optimize import minimize
 
     counts, log_lead = targets.weights(), _log_lead(evidence)
 
     def objective(at: np.ndarray) -> tuple[float, np.ndarray]:
         scaled = evidence * np.exp(at[0] + at[1] * log_lead)
-        loss = noisy_loss(scaled + bias + at[2], at[3], targets.labels, counts, targets.multi_label)
-        by_scale, away = loss.by_logits * scaled, _PULLS * (at - _USUAL)
-        slopes = [by_scale.sum(), (by_scale * log_lead).sum(), loss.by_logits.sum()]
-        return loss.value + away @ (at - _USUAL) / 2, np.append(slopes, loss.by_log_odds) + away
+        loss, slopes = log_loss(scaled + bias + at[2], targets.labels, counts, targets.multi_label)
+        by_scale, away = slopes * scaled, _PRIOR_PRECISIONS * (at - usual)
+        gradient = np.array([by_scale.sum(), (by_scale * log_lead).sum(), slopes.sum()])
+        return loss + away @ (at - usual) / 2, gradient + away
 
-    best: np.ndarray = minimize(objective, _USUAL, jac=True, bounds=_BOUNDS).x
-    return _USUAL + _trust(counts) * (best - _USUAL)
+    best: np.ndarray = minimize(objective, usual, jac=True, bounds=_BOUNDS).x
+    return best
 
 
 def _trust(counts: np.ndarray) -> float:

@@ -10,6 +10,7 @@ from vidgenre.learn.hierarchy import Hierarchy
 
 UNSURE = "unsure"
 NO_FIT = "fits no genre"
+DOUBTFUL_FIT = "may fit no genre"
 BLANK_PICTURE = "blank or test picture"
 NOTHING = "nothing to judge by"
 
@@ -23,17 +24,17 @@ class Thresholds:
     """
     Attributes:
         accept: the least confidence that is accepted; over 1 if nothing is.
-        genre: the probability from which a further or deeper genre is suggested for review.
+        genre: where a video may have several, the probability from which one is suggested.
         precision: the target that `accept` was chosen for, or 0 for the default.
         share: of the training videos, how many `accept` would take for that target.
         misfit: a video fits no genre if the subjects outside the list lead by this logit.
     """
 
     accept: float = DEFAULT_CONFIDENCE
-    genre: float = 0.5
+    genre: float = 0.2
     precision: float = 0.0
     share: float = 0.0
-    misfit: float = 0.0
+    misfit: float = 0.3
 
     @property
     def reachable(self) -> bool:
@@ -62,8 +63,8 @@ class Decisions:
 
     @property
     def misfit(self) -> np.ndarray:
-        misfit: np.ndarray = self.reasons == NO_FIT
-        return misfit
+        """Which videos are held back because they are, or may be, of none of the genres."""
+        return np.isin(self.reasons, (NO_FIT, DOUBTFUL_FIT))
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,11 +89,12 @@ class Rule:
             reasons: those of an earlier decision. All but `unsure` still hold.
         """
         reasons = np.array([""] * len(probabilities) if reasons is None else reasons, object)
-        vetoed = np.isin(reasons, (NO_FIT, BLANK_PICTURE, NOTHING))
+        vetoed = np.isin(reasons, (NO_FIT, DOUBTFUL_FIT, BLANK_PICTURE, NOTHING))
         totals, accept = self.totals(probabilities), self.thresholds.accept
         sure, confidence = self._reaching(totals, accept)
         accepted = (confidence >= accept) & ~vetoed
-        likely, suggested = self._reaching(totals, min(accept, self.thresholds.genre))
+        plausible = self.thresholds.genre if self.multi_label else 0.5
+        likely, suggested = self._reaching(totals, min(accept, plausible))
         judged = ~np.isin(reasons, (BLANK_PICTURE, NOTHING))
         return Decisions(
             np.where(accepted[:, None], sure, likely) & judged[:, None],

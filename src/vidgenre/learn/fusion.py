@@ -9,9 +9,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from vidgenre.learn.bend import bent
 from vidgenre.learn.likelihood import probabilities
 from vidgenre.learn.noise import with_noise
+from vidgenre.learn.odds_curve import curved
 from vidgenre.learn.targets import State, Targets
 
 Scores = Mapping[str, np.ndarray]
@@ -33,21 +33,21 @@ class Terms:
     """Each channel's term, (videos, genres) and 0 where it is missing, and the bias.
 
     Calibration adds each video's label `noise`, and the `scale` by which it multiplied the terms.
-    After training it also gives the `bend`.
+    After training it also gives the `curve`.
     """
 
     channels: dict[str, np.ndarray]
     bias: np.ndarray
     noise: np.ndarray | float = 0.0
     scale: np.ndarray | float = 1.0
-    bend: np.ndarray | None = None
+    curve: np.ndarray | None = None
 
     def logits(self) -> np.ndarray:
         return sum(self.channels.values(), self.bias)
 
     def probabilities(self, multi_label: bool) -> np.ndarray:
         chances = with_noise(probabilities(self.logits(), multi_label), self.noise)
-        return chances if self.bend is None else bent(chances, self.bend, multi_label)
+        return chances if self.curve is None else curved(chances, self.curve, multi_label)
 
 
 @dataclass(frozen=True, kw_only=True)

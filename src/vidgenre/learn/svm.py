@@ -137,11 +137,11 @@ def _newton_step(
     while steps < _GRADIENT_STEPS and len(live):
         steps += 1
         along = x @ direction
-        bent = direction + x.T @ (costs * (along - _ratio(_dot(costs, along), total[live])))
-        length = _ratio(size, _dot(direction, bent))
+        curved = direction + x.T @ (costs * (along - _ratio(_dot(costs, along), total[live])))
+        length = _ratio(size, _dot(direction, curved))
         step[:, live] += length * direction
         moved[:, live] += length * along
-        residual -= length * bent
+        residual -= length * curved
         evened = preconditioner(residual, total[live])
         size, before = _dot(residual, evened), size
         direction = evened + _ratio(size, before) * direction
@@ -167,9 +167,9 @@ def _line_search(
     length = np.ones(step.shape[1], np.float32)
     for _ in range(3):
         reached = responses + length * moved
-        pull = costs * (signs * reached < 1) * moved
+        gain = costs * (signs * reached < 1) * moved
         length -= _ratio(
-            slope + length * curve + _dot(pull, reached - signs), curve + _dot(pull, moved)
+            slope + length * curve + _dot(gain, reached - signs), curve + _dot(gain, moved)
         )
         length = length.clip(0.01, 2)
     return length

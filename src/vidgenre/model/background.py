@@ -21,7 +21,7 @@ from vidgenre.networks import Runtime
 from vidgenre.records import Genre
 
 # A genre covers a subject not at all at the first cosine, and wholly at the second.
-_COVERING_COSINES = (0.35, 0.6)
+_COVERING_COSINES = (0.25, 0.55)
 # A genre half covers a subject that gets this share of its labelled videos.
 _HALF_COVERING_SHARE = 0.25
 

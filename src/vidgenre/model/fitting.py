@@ -58,9 +58,10 @@ def fit(
     Args:
         contents: each video's `Extracted.content`, by which a later training knows it again.
     """
-    states, scores = _fit_channels(start, videos, targets)
+    states, scores = fit_channels(start, videos, targets)
     recipe, labels = start.recipe.only(states), targets.labels
     held_out = HeldOutFusion(recipe.fusion, scores, recipe.members, targets)
+    having = sources_present(scores, recipe.members)
     logits = start.background_logits(videos, start.scores(videos))
     # Where a genre is mostly slates or test patterns, those are what the user wants sorted.
     wanted = (start.blank_pictures(videos) @ labels.astype(int) > labels.sum(0) / 2).any()
@@ -76,7 +77,6 @@ def fit(
         examples=tuple(labels.sum(0).tolist()),
         contents=frozenset(content_hashes(contents)) - {0},
     )
-    having = sources_present(scores, recipe.members)
     chances = model.own_probabilities(calibrated(held_out.terms(scores), having, model.calibration))
     if model.earlier:
         model, chances = _weigh_earlier(model, videos, targets, chances, contents)
@@ -100,7 +100,7 @@ def labels_learned(model: Model) -> int:
     return sum(model.examples) + (labels_learned(model.earlier.model) if model.earlier else 0)
 
 
-def _fit_channels(
+def fit_channels(
     start: Model, videos: Sequence[VideoFeatures], targets: Targets
 ) -> tuple[dict[str, State], Scores]:
     """Return the channels' states and out-of-fold scores.

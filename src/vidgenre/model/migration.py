@@ -16,7 +16,12 @@ _BEST_ONLY = 1e-6
 
 def from_version_1(content: dict[str, Any], arrays: State) -> tuple[dict[str, Any], State]:
     """Return the content and the arrays as version 2 holds them."""
-    arrays = {"calibration/table": _UNTRAINED_CALIBRATION, "contents": np.zeros(0, int), **arrays}
+    arrays = {**arrays, "contents": np.zeros(0, int)}
+    table = arrays.get("calibration/table", _UNTRAINED_CALIBRATION).copy()
+    arrays["calibration/table"] = table
+    table[:, 3] = 1 / (1 + 9 * np.exp(-table[:, 3]))  # The noise was a log odds ratio to 10%.
+    if "calibration/bend" in arrays:
+        arrays["calibration/curve"] = arrays.pop("calibration/bend")
     tables, subjects = content["recipe"], 0
     for name in tables["channels"]:
         if (rivals := arrays.pop(f"channels/{name}/rivals", None)) is not None:
@@ -26,4 +31,6 @@ def from_version_1(content: dict[str, Any], arrays: State) -> tuple[dict[str, An
         tables.pop("codebooks", None)  # It stored this table with every recipe.
     background = {"coverage": [0.0] * subjects, "softness": _BEST_ONLY}
     added = {"background": background, "several": False, "muted": [], "earlier": None}
+    if not content["multi_label"]:
+        content["thresholds"].pop("genre")  # It had no meaning there, and now serves `several`.
     return content | added, arrays

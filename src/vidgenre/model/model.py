@@ -28,6 +28,8 @@ VideoFeatures = Mapping[Extractor, Features]
 
 # Beside a blank picture, less text than this is a file's name or a stray word.
 _TELLING_CHARACTERS = 40
+# Up to this many logits past the threshold, many of the videos that are held back do fit.
+_CLEAR_MISFIT = 1.5
 
 
 @dataclass(frozen=True)
@@ -185,17 +187,19 @@ class Model:
         having, terms = sources_present(scores, self.recipe.members), self.terms(scores)
         chances, earlier = self.own_probabilities(terms), None
         leads = self.background.leads(self.background_logits(videos, scores))
-        misfit = leads > self.thresholds.misfit
+        excess = leads - self.thresholds.misfit
         if self.earlier:
             earlier, carried = self.ask_earlier(videos)
             chances = blended(chances, carried, self.earlier.weight, self.multi_label)
-            misfit &= earlier.misfit | earlier.blank
+            excess[~earlier.misfit & ~earlier.blank] = 0
             having |= {name: has | having.get(name, False) for name, has in earlier.having.items()}
-        vetoes = np.select(
-            [~np.any(list(having.values()), axis=0), blank, misfit],
-            [decision.NOTHING, decision.BLANK_PICTURE, decision.NO_FIT],
-            "",
-        )
+        holds = {
+            decision.NOTHING: ~np.any(list(having.values()), axis=0),
+            decision.BLANK_PICTURE: blank,
+            decision.NO_FIT: excess > _CLEAR_MISFIT * self.background.softness,
+            decision.DOUBTFUL_FIT: excess > 0,
+        }
+        vetoes = np.select(list(holds.values()), list(holds), "")
         return Judgement(
             **vars(self.decide(chances, vetoes)),
             scores=scores,

@@ -13,16 +13,16 @@ from vidgenre.learn.likelihood import log_loss, probabilities
 # The stretches of log odds that have a slope of their own.
 _LOWS, _HIGHS = np.array([-np.inf, -2, 0, 2]), np.array([-2, 0, 2, np.inf])
 # The precision of the prior on each log slope, and its limits.
-_PULL, _BOUNDS = 0.25, (-2.0, 1.0)
+_PRIOR_PRECISION, _BOUNDS = 0.25, (-2.0, 1.0)
 
 
-def bent(chances: np.ndarray, log_slopes: np.ndarray, multi_label: bool) -> np.ndarray:
+def curved(chances: np.ndarray, log_slopes: np.ndarray, multi_label: bool) -> np.ndarray:
     """Apply the curve to (videos, genres). With log slopes of 0 nothing changes."""
     log_odds = _stretches(chances) @ np.exp(log_slopes)
     return probabilities(log_odds if multi_label else -np.logaddexp(0, -log_odds), multi_label)
 
 
-def fit_bend(
+def fit_curve(
     chances: np.ndarray, labels: np.ndarray, weights: np.ndarray, multi_label: bool
 ) -> np.ndarray:
     """Return the likeliest log slopes for out-of-fold probabilities."""
@@ -36,7 +36,9 @@ def fit_bend(
         loss, slopes = log_loss(logits, labels, weights, multi_label)
         if not multi_label:
             slopes *= -np.expm1(logits)
-        return loss + _PULL * at @ at / 2, slopes.ravel() @ stretches * np.exp(at) + _PULL * at
+        return loss + _PRIOR_PRECISION * at @ at / 2, slopes.ravel() @ stretches * np.exp(
+            at
+        ) + _PRIOR_PRECISION * at
 
     start = np.zeros(len(_LOWS))
     best: np.ndarray = minimize(objective, start, jac=True, bounds=[_BOUNDS] * len(start)).x
