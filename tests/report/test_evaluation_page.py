@@ -1,15 +1,16 @@
+import re
 from dataclasses import replace
 
 import numpy as np
-import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from support.browser import PHONE, visiting
+from support.browser import PHONE, badly_wrapped, visiting
+from support.collections import COLOURS, title
 
 import vidgenre
+from vidgenre.evaluation.thresholds import threshold_table
 from vidgenre.inputs import read_examples
 from vidgenre.report import charts, write_evaluation_report
 
+LONG_NAMES = ["news/events/politics", "documentary and science", "autos_and_vehicles"]
 SCRIPT = '"><script>alert(1)</script>'
 
 
@@ -24,7 +25,8 @@ def test_a_wrong_label_shows_in_every_part_as_text(browser, tmp_path, colours, t
         replace(one, genres=(SCRIPT,)) if one.genres == ("green",) else one
         for one in read_examples(colours)
     ]
-    video = replace(examples[0].video, id=f"id {SCRIPT}", title=f"tomato cherry {SCRIPT}")
+    video = replace(examples[0].video, id=f"id {SCRIPT}", title="tomato cherry <i>")
+    video = replace(video, description="Ruby & poppy")
     examples[0] = vidgenre.Example(video, (SCRIPT,))
     examples.append(vidgenre.Example(vidgenre.Video("gone", tmp_path / "gone.mp4"), ("red",)))
     result, url = page_of(tmp_path, examples, recipe=tiny)
@@ -37,9 +39,12 @@ def test_a_wrong_label_shows_in_every_part_as_text(browser, tmp_path, colours, t
         assert page.locator(".matrix .wrong").get_attribute("title") == f"{SCRIPT} taken for red"
         assert page.locator("#reliability circle").count()
         assert page.locator("#precision polyline").get_attribute("points")
-        assert SCRIPT in page.inner_text("#mistakes h3")
+        assert page.inner_text("#mistakes h3") == video.title
         assert page.locator("#mistakes img").count() == 4
-        assert page.locator("#suspects tbody th").first.inner_text() == video.id
+        suspect = page.locator("#suspects .card").first
+        assert suspect.locator(".id").inner_text() == video.id
+        assert suspect.locator(".text").inner_text() == video.description
+        assert suspect.locator("img").count() == 4
         assert page.inner_text("#failed dt") == "gone"
         assert page.locator("script").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
@@ -70,14 +75,34 @@ def test_a_single_right_video(browser, tmp_path, colours, colour_model):
 
 def test_confusion_with_several_labels():
     labels = np.array([[1, 1, 0], [1, 1, 0], [0, 0, 0]], bool)
-    found = charts.confusion(labels, np.eye(3)[[1, 2, 0]], "abc")
+    found = charts.confusion(labels, np.eye(3)[[1, 2, 0]], np.array([True, False, False]), "abc")
     assert found.counts == [[0, 0, 1, 0], [0, 1, 1, 0], [0, 0, 0, 0]]
     assert found.pairs == [("a", "c", 1), ("b", "c", 1)]
 
 
-@given(st.lists(st.tuples(st.integers(0, 5), st.booleans()), min_size=1))
-def test_each_point_of_the_curve_is_some_threshold(videos):
-    confidence, right = map(np.array, zip(*videos, strict=True))
-    taken = [confidence >= threshold for threshold in np.unique(confidence)[::-1]]
-    expected = np.array([(rows.mean(), right[rows].mean()) for rows in taken])
-    assert np.array(charts.precision_curve(confidence, right)) == pytest.approx(expected)
+def test_the_threshold_for_a_precision_gives_that_precision(browser, tmp_path, tiny):
+    random = np.random.default_rng(0)
+    names = dict(zip(COLOURS, LONG_NAMES, strict=True))
+    examples = []
+    for n, genre in enumerate(list(COLOURS) * 30):  # Some titles mix two genres' words.
+        other = random.choice(list(COLOURS)) if n % 2 else genre
+        words = [*title(genre, n).split()[:2], *title(other, n + 100).split()[:2]]
+        examples.append(
+            vidgenre.Example(vidgenre.Video(f"v{n}", title=" ".join(words)), (names[genre],))
+        )
+    result, url = page_of(tmp_path, examples, recipe=tiny)
+    with visiting(browser, url, PHONE) as visit:
+        page = visit.page
+        shown = page.locator("#thresholds .pair tbody tr").all_inner_texts()
+        assert [float(row.split()[0]) for row in shown] == [r.threshold for r in result.thresholds]
+        assert page.locator("#by-threshold polyline").count() == 2
+        answer = page.locator("#targets li", has_text="90% right").inner_text()
+        page.click("#thresholds summary")
+        assert badly_wrapped(page, "bdi") == []
+    threshold, videos = re.search(r"of ([\d.]+) accepts .*\((\d+) video", answer).groups()
+    trial = result.trial
+    taken = trial.confidence >= float(threshold)
+    right = trial.collection.labels[np.arange(90), trial.probabilities.argmax(1)]
+    [row] = threshold_table(trial, [float(threshold)])
+    assert row.precision >= 0.9 > right.mean()
+    assert round(row.accepted * 90) == int(videos) <= taken.sum()

@@ -2,17 +2,19 @@ import base64
 import io
 import os
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
-from support.browser import PHONE, visiting
+from support.browser import PHONE, badly_wrapped, visiting
 from support.collections import pictures, run, write_manifest
 from support.media import number_of, numbered, tone, write_sound, write_video
 
 import vidgenre
 from vidgenre import Evidence, Options, Prediction, SetupError
-from vidgenre.report import write_tag_report
+from vidgenre.library import Record
+from vidgenre.report import write_discovery_report, write_tag_report
 from vidgenre.results import Moment, Quote, Term
 
 SCRIPT = "\"'><script>alert(1)</script><img src=x onerror=alert(2)>"
@@ -38,6 +40,7 @@ def record(name, genre="red", chance=0.9, **fields):
         "status": "ok",
         "genres": (genre,),
         "scores": {genre: chance, "other": 1 - chance},
+        "confidence": chance,
         "used": ("metadata",),
         "decision": "accept" if chance >= 0.8 else "review",
     }
@@ -104,7 +107,7 @@ def test_filters_search_and_order(browser, sheet):
     with visiting(browser, sheet(records)) as visit:
         page = visit.page
         page.select_option("[name=order]", label="Least sure first")
-        assert titles(page) == ["blank", "b", "c", "Café", "both"]
+        assert titles(page) == ["blank", "b", "c", "both", "Café"]
         page.select_option("[name=genre]", label="blue (2)")
         assert titles(page) == ["b", "both"]
         page.select_option("[name=decision]", "review")
@@ -116,6 +119,67 @@ def test_filters_search_and_order(browser, sheet):
         page.fill("[name=words]", "CAFE red")
         page.press("[name=words]", "Enter")
         assert (titles(page), page.inner_text("#matches")) == (["Café"], "1 of 5")
+    assert not visit.problems
+
+
+def test_the_filters_outlive_a_reload_and_a_newer_report(browser, sheet):
+    records = [record("a"), record("b b", "blue", 0.6), record("b", "blue", 0.7)]
+    with visiting(browser, sheet(records)) as visit:
+        page = visit.page
+        page.select_option("[name=genre]", label="blue (2)")
+        page.select_option("[name=order]", label="Surest first")
+        page.fill("[name=words]", "b")
+        sheet([*records, record("ab"), record("cb")])
+        page.reload()
+        assert (titles(page), page.input_value("[name=words]")) == (["b", "b b"], "b")
+    assert not visit.problems
+
+
+def test_each_genre_has_its_reasons_and_its_whole_name_on_a_phone(browser, sheet):
+    names = ("news/events/politics", "documentary")
+    first, second = (
+        Evidence(name, 1, 0, {"speech": 1}, words=(Term("speech", f"word{n}", 1),))
+        for n, name in enumerate(names)
+    )
+    why, scores = replace(first, others=(second,)), dict.fromkeys(names, 0.9)
+    records = [record(n, genres=names, scores=scores, evidence=why) for n in range(9)]
+    with visiting(browser, sheet(records), PHONE) as visit:
+        reasons = visit.page.locator(".card").first.locator("details").all_text_contents()
+        for n, (name, text) in enumerate(zip(names, reasons, strict=True)):
+            assert text.startswith(f"Why {name}") and f"word{n}" in text
+        assert badly_wrapped(visit.page, "bdi") == []
+
+
+def test_a_persons_answer_is_shown_as_theirs(browser, sheet):
+    person = {"by": "person", "decision": "accept", "suggested": ("red",), "scores": {"red": 0.9}}
+    records = [
+        Record("a", None, "ok", ("teal",), used=("metadata",), who=SCRIPT, **person),
+        Record("b", None, "ok", (), **person),
+        record("c"),
+    ]
+    with visiting(browser, sheet(records)) as visit:
+        page = visit.page
+        page.select_option("[name=decision]", label="By a person (2)")
+        assert page.locator(".genre").all_inner_texts() == ["teal", "None of the genres"]
+        assert page.locator(".pill").all_inner_texts() == [f"By {SCRIPT}", "By a person"]
+        assert "The model says red" in page.locator(".state").first.inner_text()
+    assert not visit.problems
+
+
+def test_discovered_groups_are_shown_as_pictures(browser, tmp_path, colours):
+    typical = [
+        Record("a", str(colours.parent / "0.mp4"), "ok", ("red",), name="a"),
+        Record("b", None, "ok", title=SCRIPT, name="b"),
+    ]
+    genre = vidgenre.Genre(SCRIPT, "Of tomatoes.")
+    group = SimpleNamespace(size=14, words=["tomato"], concepts=[], genre=genre, records=typical)
+    write_discovery_report(tmp_path / "groups.html", [group, group], Options())
+    with visiting(browser, (tmp_path / "groups.html").as_uri(), PHONE) as visit:
+        page = visit.page
+        assert page.locator("h2").all_inner_texts() == [f"{SCRIPT} 14 videos"] * 2
+        assert page.locator("code").first.text_content() == f"{SCRIPT}\tOf tomatoes."
+        assert (page.locator("img").count(), page.locator(".absent").count()) == (2, 2)
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     assert not visit.problems
 
 

@@ -26,17 +26,22 @@ class Visit:
     problems: list = field(default_factory=list)
 
 
+def program(name):
+    """Return a program's path. Without it the test is skipped, except in CI, where it fails."""
+    path = shutil.which(name, path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+    if path is None:
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop(f"{name} is not on PATH")
+    return path
+
+
 @contextmanager
 def chromium():
-    """Yield a browser. Without one the test is skipped, except in CI, where it fails."""
     from playwright.sync_api import sync_playwright
 
-    program = shutil.which("chromium")
-    if program is None:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop("chromium is not on PATH")
+    path = program("chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=FLAGS)
+        browser = playwright.chromium.launch(executable_path=path, args=FLAGS)
         try:
             yield browser
         finally:
@@ -66,3 +71,19 @@ def visiting(browser, url, viewport=LAPTOP, **settings):
         yield visit
     finally:
         context.close()
+
+
+def badly_wrapped(page, selector):
+    """Return the texts of these elements that are cut off, or broken within a word."""
+    return page.locator(selector).evaluate_all(
+        """elements => elements.filter(element => {
+            const broken = [...element.childNodes].some(node =>
+                [...(node.data ?? "").matchAll(/[a-z]+/gi)].some(word => {
+                    const range = new Range();
+                    range.setStart(node, word.index);
+                    range.setEnd(node, word.index + word[0].length);
+                    return range.getClientRects().length > 1;
+                }));
+            return broken || element.scrollWidth > element.clientWidth + 1;
+        }).map(element => element.textContent)"""
+    )

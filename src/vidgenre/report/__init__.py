@@ -1,6 +1,7 @@
-"""Self-contained pages to look at: a contact sheet of tagged videos, and an evaluation."""
+"""Self-contained pages to look at: a contact sheet, an evaluation, and discovered groups."""
 
+from vidgenre.report.discovery_page import write_discovery_report
 from vidgenre.report.evaluation_page import write_evaluation_report
 from vidgenre.report.sheet import write_tag_report
 
-__all__ = ["write_evaluation_report", "write_tag_report"]
+__all__ = ["write_discovery_report", "write_evaluation_report", "write_tag_report"]

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vidgenre.learn.metrics import top_is_right
+from vidgenre.evaluation.thresholds import ThresholdRow
 
-_MOST_GENRES, _MOST_PAIRS, _MOST_POINTS = 40, 8, 200
+_MOST_GENRES, _MOST_PAIRS = 40, 8
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,11 @@ class Confusion:
     pairs: list[tuple[str, str, int]]
 
 
-def confusion(labels: np.ndarray, probabilities: np.ndarray, names: Sequence[str]) -> Confusion:
+def confusion(
+    labels: np.ndarray, probabilities: np.ndarray, right: np.ndarray, names: Sequence[str]
+) -> Confusion:
     """Count a right answer once, and a wrong one against each of the video's labels."""
-    top, right = probabilities.argmax(1), top_is_right(labels, probabilities)
+    top = probabilities.argmax(1)
     rows, missed = np.nonzero(labels & ~right[:, None])
     wrong = Counter(zip(missed.tolist(), top[rows].tolist(), strict=True))
     cells = wrong + Counter((genre, genre) for genre in top[right].tolist())
@@ -52,11 +54,7 @@ def confusion(labels: np.ndarray, probabilities: np.ndarray, names: Sequence[str
     )
 
 
-def precision_curve(confidence: np.ndarray, right: np.ndarray) -> list[tuple[float, float]]:
-    """Return (share accepted, precision) as the threshold falls. Equals are accepted together."""
-    order = np.argsort(-confidence, kind="stable")
-    ranked = confidence[order]
-    ends = np.flatnonzero(np.append(ranked[1:] < ranked[:-1], True))
-    ends = ends[np.unique(np.linspace(0, len(ends) - 1, _MOST_POINTS).round().astype(int))]
-    precisions = np.cumsum(right[order])[ends] / (ends + 1)
-    return list(zip(((ends + 1) / len(order)).tolist(), precisions.tolist(), strict=True))
+def lowest_reaching(rows: Sequence[ThresholdRow], precision: float) -> ThresholdRow | None:
+    """Return the threshold that accepts the most videos at a precision; None if none reaches it."""
+    reaching = (row for row in rows if (row.precision or 0) >= precision)
+    return max(reaching, key=lambda row: (row.accepted, row.threshold), default=None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import re
 from datetime import timedelta
 from importlib.resources import files
 from pathlib import Path
@@ -51,6 +52,7 @@ def _environment() -> Environment:
     )
     environment.filters |= {
         "percent": _percent,
+        "breakable": _breakable,
         "figure": "{:.3f}".format,
         "signed": lambda value: f"{value:+.2f}".replace("-", "−"),
         "number": "{:,}".format,
@@ -65,6 +67,11 @@ def _percent(share: float) -> str:
     if 0 < share < 0.005:
         return "<1%"
     return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def _breakable(name: str) -> Markup:
+    """Let a name such as `news/events/politics` wrap at its joints, and not within a word."""
+    return Markup("<wbr>").join(re.split(r"(?<=[/_|])", name))
 
 
 def _asset(name: str) -> str:

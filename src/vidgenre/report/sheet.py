@@ -10,6 +10,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from vidgenre.extraction import Options
+from vidgenre.library import Record
 from vidgenre.model import Model
 from vidgenre.report.page import write_page
 from vidgenre.report.thumbnails import FrameRequest, Pictures, fetch_pictures
@@ -23,11 +24,13 @@ _RIVALS = 2
 
 @dataclass(frozen=True, slots=True)
 class Card:
-    """
+    """A video on the sheet.
+
     Attributes:
         genres: those given; none if there was nothing to judge by.
         rivals: the likeliest of the other genres, with their probabilities.
         words: the speech or metadata that told most, if it says more than the title.
+        person: who gave the genres, if the model did not; empty for somebody unnamed.
     """
 
     record: Prediction
@@ -35,6 +38,18 @@ class Card:
     genres: tuple[str, ...]
     rivals: list[tuple[str, float]]
     words: str
+    person: str | None
+
+    @property
+    def sureness(self) -> float:
+        """What the cards are sorted by: the decision first, and then the weakest given genre."""
+        if self.person is not None:
+            return 3
+        one = self.record
+        weakest = (
+            min(map(one.scores.__getitem__, self.genres)) if self.genres[1:] else one.confidence
+        )
+        return (one.decision == "accept") + (weakest if self.genres else 0)
 
 
 def write_tag_report(
@@ -56,7 +71,7 @@ def write_tag_report(
         cards=cards,
         counts=counts,
         ranks={genre: rank for rank, (genre, _) in enumerate(counts)},
-        accepted=sum(one.decision == "accept" for one in judged),
+        decisions=Counter(c.record.decision if c.person is None else "person" for c in cards),
         failed=[one for one in predictions if one.status == "failed"],
     )
 
@@ -68,9 +83,12 @@ def _frame_request(one: Prediction, frames: int) -> FrameRequest:
 
 
 def _card(one: Prediction, pictures: Pictures) -> Card:
+    person = one.who or "" if isinstance(one, Record) and one.by == "person" else None
     if not one.used:
-        return Card(one, pictures, (), [], "")
+        return Card(one, pictures, () if person is None else one.genres, [], "", person)
     others = (pair for pair in one.scores.items() if pair[0] not in one.genres)
     quotes = one.evidence.quotes if one.evidence else ()
     words = next((quote.text for quote in quotes if quote.text != one.title), "")
-    return Card(one, pictures, one.genres, heapq.nlargest(_RIVALS, others, itemgetter(1)), words)
+    return Card(
+        one, pictures, one.genres, heapq.nlargest(_RIVALS, others, itemgetter(1)), words, person
+    )

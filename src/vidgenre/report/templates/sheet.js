@@ -9,7 +9,7 @@ const cards = [...sheet.querySelectorAll(".card"), ...later.content.children].ma
   element,
   genres: element.dataset.genres.trim().split(" "),
   decision: element.dataset.decision,
-  confidence: Number(element.dataset.confidence),
+  sureness: Number(element.dataset.sureness),
   text: null,
 }));
 let matching = [];
@@ -42,7 +42,7 @@ function filter() {
     .filter((card) => !genre || card.genres.includes(genre))
     .filter((card) => !decision || card.decision === decision)
     .filter((card) => wanted.every((word) => textOf(card).includes(word)))
-    .sort((a, b) => Number(order) * (a.confidence - b.confidence));
+    .sort((a, b) => Number(order) * (a.sureness - b.sureness));
   sheet.replaceChildren();
   showMore();
   document.getElementById("matches").value =
@@ -50,6 +50,26 @@ function filter() {
   for (const button of document.querySelectorAll(".counts button")) {
     button.setAttribute("aria-pressed", button.value === genre);
   }
+  keepInAddress();
+}
+
+// The address names a genre, and not its rank, so that it still holds for next week's report.
+const nameOf = (option) => option.dataset.name ?? option.value;
+
+function keepInAddress() {
+  const values = [...form.elements]
+    .filter((control) => control.name && control.value)
+    .map((control) => [control.name, control.options ? nameOf(control.selectedOptions[0]) : control.value]);
+  history.replaceState(null, "", `#${new URLSearchParams(values)}`);
+}
+
+function readAddress() {
+  const values = new URLSearchParams(location.hash.slice(1));
+  for (const control of [...form.elements].filter(({ name }) => name)) {
+    const wanted = values.get(control.name) ?? "";
+    control.value = control.options ? ([...control.options].find((one) => nameOf(one) === wanted)?.value ?? "") : wanted;
+  }
+  filter();
 }
 
 form.addEventListener("input", filter);
@@ -62,4 +82,10 @@ for (const button of document.querySelectorAll(".counts button")) {
     filter();
   });
 }
-filter();
+// Following this link must not take the filters out of the address.
+document.querySelector("a[href='#failed']")?.addEventListener("click", (event) => {
+  event.preventDefault();
+  document.getElementById("failed").scrollIntoView();
+});
+addEventListener("hashchange", readAddress);
+readAddress();
