@@ -34,13 +34,10 @@ class Reply:
         return json.loads(self.body)
 
 
-@dataclass
-class Server:
-    """`scratch` is the server's temporary folder, and `token` goes with every request."""
+@dataclass(kw_only=True)
+class Client:
+    """Calls a service on loopback. `token` goes with every request."""
 
-    process: subprocess.Popen[bytes]
-    scratch: Path
-    log: Path
     port: int = 0
     token: str | None = None
 
@@ -74,6 +71,15 @@ class Server:
         connection = socket.create_connection(("127.0.0.1", self.port), PATIENCE_S)
         connection.sendall(f"POST /v1/tag HTTP/1.1\r\n{lines}\r\n".encode() + body[:sent])
         return connection
+
+
+@dataclass
+class Server(Client):
+    """A service's process, its temporary folder and its messages."""
+
+    process: subprocess.Popen[bytes]
+    scratch: Path
+    log: Path
 
     def leftovers(self) -> list[Path]:
         return [path for path in self.scratch.rglob("*") if path.is_file()]

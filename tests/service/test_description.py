@@ -12,7 +12,7 @@ CHECKS = (
 
 def test_schemathesis_finds_no_error_and_the_description_is_true(reviewer, tmp_path):
     """Generated requests go to the test's own server, which knows one video by number."""
-    number = reviewer.ask("GET", "/v1/review/videos").json["videos"][0]["number"]
+    number = reviewer.ask("GET", "/v1/review/videos?view=all").json["videos"][0]["number"]
     (tmp_path / "schemathesis.toml").write_text(
         '[[operations]]\ninclude-path-regex = "/videos/"\n'
         f'parameters = {{ "path.number" = {number} }}\n'
@@ -27,6 +27,6 @@ def test_schemathesis_finds_no_error_and_the_description_is_true(reviewer, tmp_p
     command += ["--generation-database", "none", "--suppress-health-check", "all", "--no-color"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=500)
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-2000:]
-    assert "Tested: 17" in done.stdout, done.stdout
+    assert "Tested: 21" in done.stdout, done.stdout
     until(lambda: not reviewer.ask("GET", "/v1/review").json["retraining"])
     assert not reviewer.leftovers()

@@ -62,3 +62,7 @@ def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
         wait = {"description": "Seconds to wait.", "required": True, "schema": {"type": "integer"}}
         described[503]["headers"] = {"Retry-After": wait}
     return described
+
+
+BODY_PROBLEMS = problems(400, 411, 413, 422)
+"""The refusals of any route that takes JSON."""

@@ -16,12 +16,14 @@ from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from vidgenre.errors import SetupError, VidgenreError
+from vidgenre.library import LabelConflictError
 from vidgenre.service.answers import Answer, problems, refusal, refused
 from vidgenre.service.draining import drain_before_closing
 from vidgenre.service.guard import OPEN, PLAYED, Guard
 from vidgenre.service.monitoring import Monitor
-from vidgenre.service.review.desk import Desk
-from vidgenre.service.review.routes import review_routes
+from vidgenre.service.review.overview import view_counts
+from vidgenre.service.review.router import collection_routes
+from vidgenre.service.review.served_library import ServedLibrary
 from vidgenre.service.settings import Settings
 from vidgenre.service.tagger import Tagger
 from vidgenre.service.tagging_routes import tagging_routes
@@ -36,7 +38,7 @@ _NO_TELEMETRY: Any = dict.fromkeys(
 _PAGE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 
 
-def create_app(settings: Settings, tagger: Tagger, desk: Desk | None) -> ASGIApp:
+def create_app(settings: Settings, tagger: Tagger, served: ServedLibrary | None) -> ASGIApp:
     app = FastAPI(
         title="vidgenre",
         version=version("vidgenre"),
@@ -49,9 +51,16 @@ def create_app(settings: Settings, tagger: Tagger, desk: Desk | None) -> ASGIApp
         telemetry=_NO_TELEMETRY,
     )
     media_key, monitor = secrets.token_urlsafe(), Monitor(tagger)
-    app.include_router(tagging_routes(tagger, settings, monitor, review=desk is not None))
-    if desk:
-        app.include_router(review_routes(desk, tagger, media_key))
+    app.include_router(
+        tagging_routes(tagger, settings, monitor, served.library if served else None)
+    )
+    if served:
+        app.include_router(collection_routes(served, tagger, media_key))
+        monitor.add_gauge(
+            "vidgenre_library_videos",
+            "The videos in each of the review page's lists.",
+            lambda: {str(view): n for view, n in view_counts(served).items()},
+        )
     for path in Path(__file__).with_name("page").iterdir():
         if path.suffix in _PAGE_TYPES:
             _add_page_file(app, path)
@@ -96,6 +105,8 @@ async def _answer_error(_: Request, error: Exception) -> Answer:
         case SetupError():
             log.warning("%s", error)
             return refused(refusal(503, str(error)))
+        case LabelConflictError():
+            return refused(refusal(409, str(error)))
         case VidgenreError():
             return refused(refusal(422, str(error)))
     return refused(refusal(400, "The request was abandoned."))

@@ -29,7 +29,7 @@ from vidgenre.service.tagger import Tagger
 log = logging.getLogger(__name__)
 
 # Probes and open pages ask for these all day, so they are logged only when they fail.
-_ROUTINE = re.compile(r"/metrics|/page/.*|/v1/(health|ready|review|review/videos/.*/frames)")
+_ROUTINE = re.compile(r"/metrics|/page/.*|/v1/(health|ready|review(/videos(/.*/frames)?)?)")
 _BUCKETS_S = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300)
 _MOST_WAITING_LINES = 10_000
 
@@ -38,6 +38,7 @@ class Monitor:
     """Counts, times and logs requests, each under its route's pattern and never its path."""
 
     def __init__(self, tagger: Tagger) -> None:
+        self._tagger = tagger
         registry = self._registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self._requests = Counter(
@@ -73,7 +74,7 @@ class Monitor:
         self._answers.labels(record.status, record.decision).inc()
 
     def exposition(self) -> bytes:
-        for gauge, read in self._groups:
+        for gauge, read in self._groups if self._tagger.ready else ():
             for kind, value in read().items():
                 gauge.labels(kind).set(value)
         return generate_latest(self._registry)

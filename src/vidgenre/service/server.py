@@ -20,7 +20,7 @@ from vidgenre.errors import SetupError
 from vidgenre.extraction import Options
 from vidgenre.model.spec import Spec
 from vidgenre.service.app import create_app
-from vidgenre.service.review.desk import Desk
+from vidgenre.service.review.served_library import ServedLibrary
 from vidgenre.service.scratch import delete_abandoned_uploads
 from vidgenre.service.settings import Settings
 from vidgenre.service.tagger import Tagger
@@ -44,12 +44,13 @@ def run(
     settings = replace(settings, token=settings.token or made)
     with ExitStack() as stack:
         stack.enter_context(threadpool_limits(1, user_api="blas"))  # As in `tag`.
-        listener = stack.enter_context(_listen(settings))
-        tagger = stack.enter_context(closing(Tagger(options, settings.queue)))
-        desk = None
+        listener = stack.enter_context(listen(settings))
+        served = None
         if collection is not None:
-            desk = stack.enter_context(closing(Desk(collection, folder, options, tagger.use)))
-        server = _server(settings, tagger, desk)
+            served = stack.enter_context(closing(ServedLibrary(collection, folder, options)))
+            options = served.options
+        tagger = stack.enter_context(closing(Tagger(options, settings.queue)))
+        server = make_server(settings, tagger, served)
         answering = threading.Thread(target=server.run, args=([listener],), daemon=True)
         if threading.current_thread() is threading.main_thread():
             earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -59,7 +60,7 @@ def run(
         answering.start()
         try:
             log.info("Listening at %s and loading the model.", address)
-            _load(tagger, desk, spec, options)
+            _load(tagger, served, spec, options)
             log.info("Ready at %s (Ctrl-C stops it).", address)
             # Not `join`: once that is interrupted, Python takes the thread for finished.
             while answering.is_alive():
@@ -71,19 +72,19 @@ def run(
             answering.join()
 
 
-def _load(tagger: Tagger, desk: Desk | None, spec: Spec, options: Options) -> None:
-    model = desk.prepare(spec) if desk else spec.resolve(options)
+def _load(tagger: Tagger, served: ServedLibrary | None, spec: Spec, options: Options) -> None:
+    model = served.load_model(spec) if served else spec.resolve(options)
     tagger.warm(model)
-    if desk:
-        desk.start()
     tagger.use(model)
+    if served:
+        served.start(tagger.use)
 
 
-def _server(settings: Settings, tagger: Tagger, desk: Desk | None) -> uvicorn.Server:
+def make_server(settings: Settings, tagger: Tagger, served: ServedLibrary | None) -> uvicorn.Server:
     # Clients are told what is wrong with their requests; the operator need not be.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
     config = uvicorn.Config(
-        create_app(settings, tagger, desk),
+        create_app(settings, tagger, served),
         http="h11",
         ws="none",
         lifespan="off",
@@ -97,7 +98,7 @@ def _server(settings: Settings, tagger: Tagger, desk: Desk | None) -> uvicorn.Se
     return uvicorn.Server(config)
 
 
-def _listen(settings: Settings) -> socket.socket:
+def listen(settings: Settings) -> socket.socket:
     host = "127.0.0.1" if settings.host.lower() == "localhost" else settings.host.strip("[]")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import io
 import threading
 import wave
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from PIL import Image
@@ -93,17 +94,18 @@ class Tagger:
             with scratch_file(name) as (path, file):
                 file.write(content)
                 file.flush()
-                self._video_threads.submit(self._tag_file, Video(name, path), model).result()
-        self._text_thread.submit(_tag, self._text, Video("text", title="A video"), model).result()
+                self.submit(Video(name, path), model).result()
+        self.submit(Video("text", title="A video"), model).result()
         for extractor in _with_upstream(model.extractors):
             if isinstance(extractor, Recognition):  # It runs only on real speech.
                 Runtime(self._device).transcriber(extractor.model)
 
-    def submit(self, video: Video, model: Model) -> Future[Tagged]:
-        """Queue a video or a text that has taken a slot."""
+    def submit(self, video: Video, model: Model, more: Sequence[Extractor] = ()) -> Future[Tagged]:
+        """Queue a video or a text that has taken a slot. `more` are run beside the model's own."""
+        job = partial(_tag, video=video, model=model, more=more)
         if video.path:
-            return self._video_threads.submit(self._tag_file, video, model)
-        return self._text_thread.submit(_tag, self._text, video, model)
+            return self._video_threads.submit(self._in_video_lane, job)
+        return self._text_thread.submit(job, self._text)
 
     def close(self) -> None:
         for threads in (self._video_threads, self._text_thread):
@@ -111,17 +113,17 @@ class Tagger:
         for lanes in (self._wide, self._shared):
             lanes.close()
 
-    def _tag_file(self, video: Video, model: Model) -> Tagged:
+    def _in_video_lane(self, job: Callable[[Lanes], Tagged]) -> Tagged:
         if not self._wide_lock.acquire(blocking=False):
-            return _tag(self._shared, video, model)
+            return job(self._shared)
         try:
-            return _tag(self._wide, video, model)
+            return job(self._wide)
         finally:
             self._wide_lock.release()
 
 
-def _tag(lanes: Lanes, video: Video, model: Model) -> Tagged:
-    one = lanes.extract(video, model.extractors)
+def _tag(lanes: Lanes, video: Video, model: Model, more: Sequence[Extractor]) -> Tagged:
+    one = lanes.extract(video, list(dict.fromkeys([*model.extractors, *more])))
     # The client knows nothing of the server's temporary copies, so errors do not name them.
     names = {video.path: video.id, video.transcript: "transcript"}
     for path, name in (names | dict.fromkeys(video.metadata, "metadata")).items():

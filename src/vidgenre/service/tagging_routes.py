@@ -5,13 +5,16 @@ from __future__ import annotations
 import asyncio
 from concurrent.futures import Future
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
 from fastapi import APIRouter, Request, Response
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
+from vidgenre.inputs.kinds import IMAGES, MEDIA
+from vidgenre.library import Library
 from vidgenre.records import Genre
 from vidgenre.results import Prediction
 from vidgenre.service.answers import Answer, problems, refusal
@@ -60,6 +63,15 @@ class Limits:
     """What a client can check before it uploads."""
 
     max_upload_bytes: int
+    media_suffixes: list[str]
+    image_suffixes: list[str]
+
+
+@dataclass(frozen=True)
+class KeptPrediction(Prediction):
+    """A video's record. With `keep`, it also has `answer`, its name for `POST /v1/feedback`."""
+
+    answer: str | None = None
 
 
 @dataclass(frozen=True)
@@ -71,20 +83,26 @@ class GenreList:
     multi_label: bool
 
 
-def tagging_routes(tagger: Tagger, settings: Settings, monitor: Monitor, review: bool) -> APIRouter:
-    router = APIRouter()
+def tagging_routes(
+    tagger: Tagger, settings: Settings, monitor: Monitor, library: Library | None
+) -> APIRouter:
+    router, review = APIRouter(), library is not None
 
     @router.post(
         "/v1/tag",
-        response_model=Prediction,
+        response_model=KeptPrediction,
         responses=problems(400, 408, 413, 415, 422, 503),
         openapi_extra={"requestBody": _FORM},
     )
     async def tag(request: Request) -> Answer:
         """Give a video, its text or both a genre. Unreadable media gets 422 and a failed record."""
-        record = (await _tag_request(request, tagger, settings)).record
-        monitor.count_answer(record)
-        return Answer(record, 422 if record.status == "failed" else 200)
+        tagged, keep = await _tag_request(request, tagger, settings, library)
+        monitor.count_answer(tagged.record)
+        if tagged.record.status == "failed":
+            return Answer(tagged.record, 422)
+        if library is None:
+            return Answer(tagged.record)
+        return Answer(await run_in_threadpool(_for_library, library, tagged, keep))
 
     @router.get("/v1/genres", response_model=GenreList, responses=problems(503))
     async def genres() -> Answer:
@@ -94,8 +112,8 @@ def tagging_routes(tagger: Tagger, settings: Settings, monitor: Monitor, review:
 
     @router.get("/v1/limits", response_model=Limits)
     async def limits() -> Answer:
-        """Tell the size of the largest video that is taken."""
-        return Answer(Limits(settings.max_upload_bytes))
+        """Tell the largest video that is taken, and which files of a folder are media."""
+        return Answer(Limits(settings.max_upload_bytes, sorted(MEDIA), sorted(IMAGES)))
 
     @router.get("/v1/health", response_model=Health)
     async def health() -> Answer:
@@ -118,7 +136,16 @@ def tagging_routes(tagger: Tagger, settings: Settings, monitor: Monitor, review:
     return router
 
 
-async def _tag_request(request: Request, tagger: Tagger, settings: Settings) -> Tagged:
+def _for_library(library: Library, tagged: Tagged, keep: bool) -> dict[str, Any]:
+    """Return a record in the library's own genres, and keep its features if that was asked."""
+    record = asdict(library.translate(tagged.record))
+    return record | {"answer": library.keep_answer(tagged.extracted)} if keep else record
+
+
+async def _tag_request(
+    request: Request, tagger: Tagger, settings: Settings, library: Library | None
+) -> tuple[Tagged, bool]:
+    """Return the answer, and whether the client asked to keep it."""
     model = tagger.model
     with ExitStack() as held:
 
@@ -128,12 +155,17 @@ async def _tag_request(request: Request, tagger: Tagger, settings: Settings) -> 
             return held.enter_context(scratch_file(name))
 
         try:
-            video = (await read_question(request, settings, open_file)).video
+            question = await read_question(request, settings, open_file)
         except OSError as error:
             raise refusal(503, f"The upload cannot be stored: {error.strerror}.") from error
-        if not video.path:
+        if question.keep and library is None:
+            raise refusal(422, "`keep` needs a library. Start the service with an INPUT.")
+        if not question.video.path:
             held.enter_context(tagger.text_slots.take())
-        return await _unless_abandoned(request, tagger.submit(video, model))
+        # Training may read more of a video than the model in use does.
+        more = await run_in_threadpool(library.extractors) if library and question.keep else ()
+        job = tagger.submit(question.video, model, more)
+        return await _unless_abandoned(request, job), question.keep
 
 
 async def _unless_abandoned(request: Request, job: Future[Tagged]) -> Tagged:

@@ -30,11 +30,14 @@ export function whenChanged(draw) {
 
 export const key = (name) => make("kbd", {}, name);
 export const quiet = (text) => make("span", { className: "quiet" }, text);
+export const number = (count) => count.toLocaleString("en");
 export const percent = (share) => `${Math.round(share * 100)}%`;
-export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export const date = (iso) => new Date(iso).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
 export function clock(seconds) {
-  const two = (number) => String(Math.floor(number)).padStart(2, "0");
+  const two = (part) => String(Math.floor(part)).padStart(2, "0");
   const rest = `${two((seconds / 60) % 60)}:${two(seconds % 60)}`;
   return seconds >= 3600 ? `${Math.floor(seconds / 3600)}:${rest}` : rest.replace(/^0/, "");
 }
@@ -47,11 +50,21 @@ export function score(tag, genre, probability, ...before) {
   return row;
 }
 
-/** Open a dialog, and resolve to the value of the button that closed it. */
-export function ask(dialog) {
-  dialog.returnValue = "";
+export const button = (label, onclick, properties) => make("button", { type: "button", onclick, ...properties }, label);
+export const field = (label, input) => make("label", {}, label, input);
+
+/** Ask a question in a dialog. Resolve to the key of the answer that was pressed, or "" for Escape. */
+export function ask(title, parts, answers) {
+  const buttons = Object.entries(answers).map(([value, label], place) =>
+    make("button", { value, className: place ? "" : "primary", formNoValidate: !value }, label),
+  );
+  const form = make("form", { method: "dialog" }, make("h2", {}, title), ...parts, make("div", { className: "buttons" }, ...buttons));
+  const dialog = document.body.appendChild(make("dialog", { className: "question" }, form));
   dialog.showModal();
   return new Promise((resolve) => {
-    dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true });
+    dialog.onclose = () => {
+      dialog.remove();
+      resolve(dialog.returnValue);
+    };
   });
 }

@@ -5,13 +5,17 @@ import { clock, make } from "./dom.js";
 const SOURCES = { frames: "pictures", sound: "sound", speech: "speech", metadata: "text" };
 const REASONS = {
   "fits no genre": "It may fit none of the genres.",
+  "blank or test picture": "It is a blank or test picture.",
   "nothing to judge by": "There is nothing to judge it by.",
 };
 
 /** Return the elements that explain a record of `POST /v1/tag`. */
 export function explain({ evidence, reason }) {
   const warning = REASONS[reason] && make("p", { className: "quiet" }, REASONS[reason]);
-  if (!evidence) return [warning];
+  return [...(evidence ? [evidence, ...evidence.others].flatMap(reasonsFor) : []), warning];
+}
+
+function reasonsFor(evidence) {
   const signed = (number) => `${number < 0 ? "−" : "+"}${Math.abs(number).toFixed(1)}`;
   const place = (one) => (one.time_s === null ? `still ${one.index + 1}` : clock(one.time_s));
   const shortened = (text) => (text.length > 140 ? `${text.slice(0, 140)}…` : text);
@@ -25,5 +29,5 @@ export function explain({ evidence, reason }) {
   const lines = Object.entries(rows)
     .filter(([, items]) => items.length)
     .flatMap(([name, items]) => [make("dt", {}, name), make("dd", {}, items.join(", "))]);
-  return [make("h3", {}, `Why the model says ${evidence.genre}`), make("dl", {}, ...lines), warning];
+  return [make("h3", {}, `Why the model says ${evidence.genre}`), make("dl", {}, ...lines)];
 }

@@ -1,63 +1,83 @@
 // Starting up, and binding the keys and buttons to the actions.
 
-import { request } from "./api.js";
+import { request, takeTokenFromAddress } from "./api.js";
 import { $, show } from "./dom.js";
-import { acceptFiles } from "./drop.js";
-import { wireFinder } from "./picker.js";
-import { actions, follow, genres } from "./review.js";
+import { moreLikeThis, wireFilters } from "./filters.js";
+import { confirm, download, none, remove, select, selectAll, setName, skip, undo } from "./labelling.js";
+import { retrain } from "./models.js";
+import { act, follow, go, move, refresh, turnPage } from "./navigation.js";
+import { chooseByDigit, wireFinder } from "./picker.js";
+import { drawPage } from "./screen.js";
+import { togglePlaying } from "./stage.js";
+import { drawWith, placeInAddress, update } from "./state.js";
+import { acceptFiles } from "./uploads.js";
 
 const help = () => $("help").showModal();
-const find = () => $("search").focus();
-const [next, previous] = [1, -1].map((by) => () => actions.move(by));
+const [next, previous] = [1, -1].map((by) => () => move(by));
 
 const BUTTONS = {
-  confirm: actions.confirm,
-  "confirm-selected": actions.confirm,
-  skip: actions.skip,
-  undo: actions.undo,
-  play: actions.play,
-  retrain: actions.retrain,
-  download: actions.download,
-  "select-all": actions.selectAll,
-  earlier: () => actions.turnPage(-1),
-  later: () => actions.turnPage(1),
+  confirm,
+  "confirm-selected": confirm,
+  skip,
+  none,
+  remove,
+  undo,
+  retrain,
+  download,
+  play: togglePlaying,
+  "more-like": moreLikeThis,
+  "select-all": selectAll,
+  earlier: () => turnPage(-1),
+  later: () => turnPage(1),
+  dismiss: () => update({ error: null }),
   "show-help": help,
 };
 const KEYS = {
-  enter: actions.confirm,
-  s: actions.skip,
-  u: actions.undo,
-  p: actions.play,
-  r: actions.retrain,
-  x: actions.select,
-  a: () => actions.selectAll(true),
-  escape: () => actions.selectAll(false),
+  enter: confirm,
+  s: skip,
+  n: none,
+  delete: remove,
+  u: undo,
+  p: togglePlaying,
+  m: moreLikeThis,
+  r: retrain,
+  x: select,
+  a: () => selectAll(true),
+  escape: () => selectAll(false),
   j: next,
   k: previous,
   arrowright: next,
   arrowleft: previous,
-  "/": find,
+  f: () => $("find-video").focus(),
+  "/": () => $("search").focus(),
   "?": help,
 };
 
 function actionOf(event) {
   const name = event.key.toLowerCase();
-  if (event.ctrlKey || event.metaKey || event.altKey) {
-    return name === "z" && !event.altKey && !event.shiftKey ? actions.undo : null;
-  }
-  if (name === "enter" && event.target.matches("button")) return null;
+  if (document.querySelector("dialog[open]") || event.target.matches("input:not([type=checkbox]), textarea, select")) return null;
+  if (event.ctrlKey || event.metaKey || event.altKey) return name === "z" && !event.altKey && !event.shiftKey ? undo : null;
+  if (name === "enter" && event.target.matches("button, summary")) return null;
   if (name.startsWith("arrow") && event.target.matches("video")) return null;
   // By the key's place, since Shift changes what a digit types; but some layouts have "/" there.
   const digit = /^(?:Digit|Numpad)([1-9])$/.exec(event.code)?.[1];
-  return KEYS[name] ?? (digit && (() => actions.digit(Number(digit), event.shiftKey)));
+  return KEYS[name] ?? (digit && (() => chooseByDigit(Number(digit), event.shiftKey)));
 }
 
 function onKey(event) {
-  const action = !document.querySelector("dialog[open]") && actionOf(event);
+  const action = actionOf(event);
   if (!action) return;
   event.preventDefault();
   // A key that is held down may move on, but must not label videos unseen.
   if (!event.repeat || action === next || action === previous) action();
+}
+
+function onClick(event) {
+  const pressed = event.target.closest("button");
+  // The second click of a double-click would act on the next video.
+  if (event.detail > 1 && pressed?.closest("#picker, footer")) event.stopPropagation();
+  // After a click, Enter should confirm and not press that button again.
+  if (event.detail) pressed?.blur();
 }
 
 async function whenReady() {
@@ -72,15 +92,28 @@ async function whenReady() {
 
 function startReview() {
   for (const [id, action] of Object.entries(BUTTONS)) $(id).onclick = () => action();
-  wireFinder({ genres, ...actions });
+  wireFinder();
+  wireFilters();
   addEventListener("keydown", onKey);
-  // After a click, Enter should confirm and not press that button again.
-  addEventListener("click", (event) => event.detail && event.target.closest("button")?.blur(), true);
+  addEventListener("click", onClick, true);
+  $("who").value = localStorage.getItem("name") ?? "";
+  $("who").onchange = () => {
+    $("who").blur();
+    setName($("who").value);
+    act(refresh);
+  };
+  setName($("who").value);
+  drawWith(drawPage);
   for (const element of document.querySelectorAll(".reviewing")) element.hidden = false;
+  const followAddress = () => go(placeInAddress(), { remember: false });
+  addEventListener("popstate", followAddress);
+  followAddress();
   follow();
 }
 
+takeTokenFromAddress();
+addEventListener("popstate", takeTokenFromAddress);
 acceptFiles();
 const { review } = await whenReady();
-show($("waiting"), !review && "Drop a video here to tag it. To review a collection, run: vidgenre serve INPUT");
+show($("waiting"), !review && "Drop videos or a folder here to tag them. To review a collection, run: vidgenre serve INPUT");
 if (review) startReview();

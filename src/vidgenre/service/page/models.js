@@ -1,58 +1,53 @@
-// The model in use, the progress of retraining, and the way back to an earlier model.
+// The model in use, retraining, and the way to another model.
 
-import { $, counted, fill, make, percent, quiet, whenChanged } from "./dom.js";
+import { call } from "./api.js";
+import { $, button, counted, date, fill, make, quiet, whenChanged } from "./dom.js";
+import { accuracyChange, learnedFrom, measurement, modelName } from "./model_words.js";
+import { act, refresh } from "./navigation.js";
+import { update } from "./state.js";
 
-// With fewer, one video moves the figures by several points.
-const FEW_VIDEOS = 100;
+const WORTH_RETRAINING = 20;
 
-const named = (number) => (number ? `Model ${number}` : "First model");
-const learned = ({ labels }) => (labels ? `from ${counted(labels, "label")}` : "from the genres’ descriptions");
-const change = ({ before, after }, name, format) => `${format(before[name])} → ${format(after[name])}`;
+export function retrain() {
+  return act(async () => {
+    await call("POST", "/models");
+    update({ said: "Retraining. You can go on labelling meanwhile." });
+    await refresh();
+  });
+}
 
-export const showModels = whenChanged((models, inUse, step, use) => {
-  const current = models.find(({ number }) => number === inUse);
-  const result = current.comparison && `: accuracy ${change(current.comparison, "accuracy", percent)}`;
-  const summary = `${named(inUse)}, ${learned(current)}${result ?? ""}`;
-  const link = make("button", { onclick: () => $("models").showModal() }, summary);
-  const progress = step && `${step.stage}${step.total > 1 ? ` ${step.done} of ${step.total}` : ""}`;
-  fill($("model"), step ? `Retraining. ${progress}…` : link);
-  $("retrain").disabled = Boolean(step);
-  fill($("versions"), ...models.toReversed().map((model) => version(model, inUse, use, models[0])));
+function use(number) {
+  return act(async () => {
+    await call("PUT", "/model", { number });
+    await refresh();
+    update({ said: `${modelName(number)} is in use.` });
+  });
+}
+
+export function drawModels({ models, model, retraining, new_labels: fresh }) {
+  $("fresh").textContent = fresh ? ` with ${counted(fresh, "new label")}` : "";
+  $("retrain").classList.toggle("primary", fresh >= WORTH_RETRAINING);
+  $("retrain").disabled = Boolean(retraining);
+  drawInUse(models, model, retraining);
+  drawVersions(models, model);
+}
+
+const drawInUse = whenChanged((models, inUse, step) => {
+  if (step) return fill($("model"), `Retraining. ${step.stage}${step.total > 1 ? ` ${step.done} of ${step.total}` : ""}…`);
+  const [current, latest] = [models.find(({ number }) => number === inUse), models.at(-1)];
+  const result = current.comparison ? `: accuracy ${accuracyChange(current.comparison)}` : "";
+  const waiting = latest.withheld && latest.earlier === inUse ? ` (model ${latest.number} is not in use)` : "";
+  const summary = `${modelName(inUse)}, ${learnedFrom(current)}${result}${waiting}`;
+  fill($("model"), button(summary, () => $("models").showModal(), { className: "link" }));
 });
 
-/** Sum up a retraining that has just ended. */
-export function outcome(model) {
-  const { comparison } = model;
-  if (!model.labels) return "With no labels yet, the model still goes by the genres’ descriptions.";
-  const result = comparison && ` Cross-validated accuracy: ${change(comparison, "accuracy", percent)}.`;
-  const worse = comparison && comparison.after.accuracy < comparison.before.accuracy;
-  const advice = worse ? " Label more, or click the model’s name to go back." : "";
-  return `Retrained ${learned(model)}.${result ?? ""}${advice}`;
-}
-
-function version(model, inUse, use, first) {
-  const { number, comparison, made, folder } = model;
-  const button = { disabled: number === inUse, onclick: () => use(number) };
-  const title = make("h3", {}, `${named(number)}, ${learned(model)} `, made && quiet(new Date(made).toLocaleString()));
-  return make(
-    "div",
-    { className: "version" },
-    make("div", { className: "heading" }, title, make("button", button, number === inUse ? "In use" : "Use this one")),
-    comparison && compared(model, first),
-    folder && quiet(folder),
-  );
-}
-
-function compared({ comparison, earlier }, first) {
-  const accuracy = change(comparison, "accuracy", percent);
-  const map = change(comparison, "map", (value) => value.toFixed(2));
-  const few = comparison.videos < FEW_VIDEOS ? " So few give only a rough figure." : "";
-  const seen = !earlier && first.labels ? " If that model was trained on these videos, its figure is too high." : "";
-  const basis = `${counted(comparison.videos, "video")} (${comparison.method})`;
-  return make(
-    "p",
-    {},
-    make("strong", {}, `Accuracy ${accuracy}, mean average precision ${map}. `),
-    `Compared with ${earlier ? `model ${earlier}` : "the first model"} on ${basis}.${few}${seen}`,
-  );
-}
+const drawVersions = whenChanged((models, inUse) => {
+  const version = (model) => {
+    const { number, made, folder } = model;
+    const title = make("h3", {}, `${modelName(number)}, ${learnedFrom(model)} `, made && quiet(date(made)));
+    const choose = button(number === inUse ? "In use" : "Use this one", () => use(number), { disabled: number === inUse });
+    const figures = number > 0 && make("p", {}, measurement(model, models[0]));
+    return make("div", { className: "version" }, make("div", { className: "heading" }, title, choose), figures, folder && quiet(folder));
+  };
+  fill($("versions"), ...models.toReversed().map(version));
+});

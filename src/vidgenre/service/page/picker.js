@@ -1,33 +1,63 @@
 // Choosing genres: among the suggestions, or by finding or adding another.
 
-import { $, ask, counted, fill, key, make, quiet, score } from "./dom.js";
+import { $, button, counted, date, fill, key, make, quiet, score, whenChanged } from "./dom.js";
+import { addGenre } from "./genre_editing.js";
+import { give, mark } from "./labelling.js";
+import { go } from "./navigation.js";
+import { inView, markedGenres, selectedCards, state } from "./state.js";
 
 const folded = (name) => name.normalize("NFKD").replace(/[\p{M}\s]/gu, "").toLowerCase();
 const same = (a, b) => a.toLowerCase() === b.toLowerCase();
-let rows = [];
 
-/** Return the genre that a digit stands for. */
-export const numbered = (digit) => rows[digit - 1]?.genre;
-
-export function showChoices(card, marked, selected, { give, mark }) {
-  const others = [...new Set([...card.proposed, ...marked])].filter(
-    (genre) => !card.suggestions.some((one) => one.genre === genre),
-  );
-  rows = [...card.suggestions, ...others.map((genre) => ({ genre }))];
-  fill(
-    $("suggestions"),
-    ...rows.map(({ genre, probability }, place) => {
-      const button = score("button", genre, probability, place < 9 && key(String(place + 1)));
-      button.onclick = () => give(genre);
-      const title = `Mark ${genre}, to give several genres`;
-      const box = { type: "checkbox", title, checked: marked.includes(genre), onchange: () => mark(genre) };
-      return make("div", { className: "choice" }, make("input", box), button);
-    }),
-  );
-  $("question").textContent = selected ? `Which genre for the ${counted(selected, "selected video")}?` : "Which genre?";
+/** Return the rows that the digits stand for: the suggestions, and any other genre that is marked. */
+function choices() {
+  const { suggestions = [], proposed = [] } = inView() ?? {};
+  const others = [...new Set([...proposed, ...markedGenres()])].filter((genre) => !suggestions.some((one) => one.genre === genre));
+  return [...suggestions, ...others.map((genre) => ({ genre }))];
 }
 
-export function wireFinder({ genres, give, mark, addGenre }) {
+export function chooseByDigit(digit, marking) {
+  const genre = choices()[digit - 1]?.genre;
+  if (genre) (marking ? mark : give)(genre);
+}
+
+export function drawPicker(card) {
+  const [{ size }, marked] = [state.selected, markedGenres()];
+  drawChoices(choices(), marked);
+  drawStanding(size ? null : card);
+  $("question").textContent = size ? `Which genre for the ${counted(size, "selected video")}?` : "Which genre?";
+  drawConfirmation(confirmation(card, size, marked.join(" + ")));
+  $("confirm").disabled = !marked.length && !size;
+  $("remove").hidden = !(size ? selectedCards() : [card]).some(({ by }) => by === "person");
+}
+
+const drawChoices = whenChanged((rows, marked) => {
+  const row = ({ genre, probability }, place) => {
+    const choose = score("button", genre, probability, place < 9 && key(String(place + 1)));
+    choose.onclick = () => give(genre);
+    const box = { type: "checkbox", title: `Mark ${genre}, to give several genres`, checked: marked.includes(genre), onchange: () => mark(genre) };
+    return make("div", { className: "choice" }, make("input", box), choose);
+  };
+  fill($("suggestions"), ...rows.map(row));
+});
+
+const drawStanding = whenChanged((card) => {
+  if (card?.by !== "person") return fill($("standing"), card && (card.decision === "accept" ? "The model accepts its answer." : "The model asks for a review."));
+  const author = card.who && button(card.who, () => go({ view: "labelled", author: card.who }), { className: "link", title: "Show their labels" });
+  const source = author ? [" by ", author] : [card.when ? "" : " in the manifest"];
+  fill($("standing"), `Labelled ${card.labels.join(" + ") || "“none of these”"}`, ...source, card.when && `, ${date(card.when)}`, ".");
+});
+
+const drawConfirmation = whenChanged((words) => {
+  for (const id of ["confirm", "confirm-selected"]) fill($(id), `${words} `, key("Enter"));
+});
+
+function confirmation(card, selected, genres) {
+  if (selected) return state.marked ? `Give ${genres} to ${selected}` : `Confirm ${selected} as shown`;
+  return `${!state.marked && card.labels.length ? "Keep" : "Confirm"} ${genres}`;
+}
+
+export function wireFinder() {
   const input = $("search");
   let matches = [];
   let active = 0;
@@ -36,7 +66,7 @@ export function wireFinder({ genres, give, mark, addGenre }) {
     const typed = input.value.trim().replace(/\s+/g, " ");
     const wanted = folded(typed);
     const rank = ({ name }) => (same(name, typed) ? 0 : folded(name).startsWith(wanted) ? 1 : 2);
-    matches = genres().filter(({ name }) => folded(name).includes(wanted));
+    matches = state.overview.genres.filter(({ name }) => folded(name).includes(wanted));
     matches = matches.sort((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name)).slice(0, 100);
     if (typed && !matches.some(({ name }) => same(name, typed))) matches.push({ name: typed, isNew: true });
     active = 0;
@@ -59,10 +89,8 @@ export function wireFinder({ genres, give, mark, addGenre }) {
   async function choose(match, event) {
     event.preventDefault();
     input.blur();
-    if (!match.isNew) return (event.shiftKey ? mark : give)(match.name);
-    $("new-name").textContent = `New genre: ${match.name}`;
-    $("new-description").value = "";
-    if (await ask($("new-genre"))) addGenre(match.name, $("new-description").value, event.shiftKey);
+    const name = match.isNew ? await addGenre(match) : match.name;
+    if (name) (event.shiftKey ? mark : give)(name);
   }
 
   input.oninput = input.onfocus = find;
@@ -71,7 +99,7 @@ export function wireFinder({ genres, give, mark, addGenre }) {
     draw(false);
   };
   input.onkeydown = (event) => {
-    event.stopPropagation();
+    event.stopPropagation(); // Enter leaves the box, and must not then confirm as well.
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (event.isComposing) return;
     if (event.key === "Escape") input.blur();

@@ -1,71 +1,94 @@
 // Drawing the review from its state.
 
-import { $, counted, fill, key, make, quiet, show, whenChanged } from "./dom.js";
-import { showModels } from "./models.js";
-import { showChoices } from "./picker.js";
-import { showVideo, stop } from "./stage.js";
-import { showTiles } from "./tiles.js";
+import { $, button, counted, fill, key, number, quiet, show, whenChanged } from "./dom.js";
+import { drawFilters, isFiltered } from "./filters.js";
+import { drawGenres } from "./genres.js";
+import { drawModels } from "./models.js";
+import { go, PAGE } from "./navigation.js";
+import { drawPicker } from "./picker.js";
+import { drawStage } from "./stage.js";
+import { inView, state } from "./state.js";
+import { drawTiles } from "./tiles.js";
 
-export const PAGE = 36;
-const WORTH_RETRAINING = 20;
-
-// For each list: its name, what it holds, and what to say when it is empty.
+// For each tab: its name, what it holds, and what to say when it is empty.
 const VIEWS = {
-  queue: ["Queue", "The videos that would teach the model most, then labels that it doubts.", "All done. Retrain, or download your labels."],
+  queue: ["Queue", "Reserved for you: in turn, a video drawn at random and one that the model is unsure of.", "All done. Retrain, or download your labels."],
   surest: ["Surest", "The model’s surest suggestions. Select all, unselect the wrong ones, and confirm.", "No unlabelled video is left."],
-  suspect: ["Suspect", "Labels that cross-validation doubts, the least believable first.", "No label is in doubt. Retraining looks for them."],
+  all: ["All", "In the collection’s order.", "No video has been read yet."],
   labelled: ["Labelled", "The latest first. Open one to change it.", "No video has a label yet."],
+  suspect: ["Suspect", "Labels that cross-validation doubts, the least believable first.", "No label is in doubt. Retraining looks for them."],
   skipped: ["Skipped", "The latest first.", "No video has been skipped."],
   unreadable: ["Unreadable", "Open one to see why.", "Every video so far could be read."],
+  missing: ["Missing", "Labelled files that are gone. Training leaves them out until they return.", "No labelled file is missing."],
+  genres: ["Genres"],
+  groups: ["Discover"],
 };
+const HIDDEN_WHEN_EMPTY = ["unreadable", "missing"];
 
-const showViews = whenChanged((counts, current, turnTo) => {
-  const shown = Object.keys(VIEWS).filter((view) => view !== "unreadable" || counts[view] || view === current);
-  const tab = (view) => {
-    const button = { id: `view-${view}`, ariaCurrent: String(view === current), onclick: () => turnTo(view, 0) };
-    return make("button", button, VIEWS[view][0], view in counts && quiet(` ${counts[view].toLocaleString("en")}`));
-  };
-  fill($("views"), ...shown.map(tab));
-});
-
-export function drawOverview({ overview, view }, actions) {
+export function drawPage() {
+  const { overview, place, error, offline, said } = state;
+  $("trouble").hidden = !(error ?? offline);
+  $("trouble-text").textContent = error ?? offline;
+  $("dismiss").hidden = !error;
+  if (!overview) return;
   const { name, read, videos, counts } = overview;
   $("collection").textContent = name;
   document.title = `${name} · vidgenre`;
-  const reading = read < videos ? `, ${read.toLocaleString("en")} read so far` : "";
-  $("progress").textContent = counted(videos, "video") + reading;
-  $("undo").disabled = overview.last_action === null;
+  $("progress").textContent = counted(videos, "video") + (read < videos ? `, ${number(read)} read so far` : "");
+  $("who").placeholder = state.who;
+  $("said").textContent = $("said").title = said;
+  Object.assign($("undo"), { disabled: overview.last_action === null, title: overview.last_action_text ?? "" });
   $("download").disabled = !counts.labelled;
-  const fresh = counts.labelled - overview.models.find(({ number }) => number === overview.model).labels;
-  $("fresh").textContent = fresh > 0 ? ` with ${counted(fresh, "new label")}` : "";
-  $("retrain").classList.toggle("primary", fresh >= WORTH_RETRAINING);
-  showViews(counts, view, actions.turnTo);
-  showModels(overview.models, overview.model, overview.retraining, actions.useModel);
+  drawTabs(counts, place.view);
+  drawModels(overview);
+  drawFilters();
+  drawGenres();
+  drawList();
 }
 
-export function drawWork(state, actions) {
-  const { overview, view, cards, current, selected, marked } = state;
-  const [, about, empty] = VIEWS[view];
-  const coming = ["queue", "surest"].includes(view) && overview.counts.queue > overview.counts.suspect;
-  show($("nothing"), current ? null : coming ? "Reading videos and choosing the next ones…" : empty);
-  $("work").hidden = !current;
+const drawTabs = whenChanged((counts, current) => {
+  const tab = (view) => {
+    const element = button(VIEWS[view][0], () => go({ view }), { id: `view-${view}`, ariaCurrent: String(view === current) });
+    if (view in counts) element.append(quiet(` ${number(counts[view])}`));
+    return element;
+  };
+  fill($("views"), ...Object.keys(VIEWS).filter((view) => !HIDDEN_WHEN_EMPTY.includes(view) || counts[view] || view === current).map(tab));
+});
+
+function drawList() {
+  const { place, list, selected } = state;
+  const card = inView();
+  show($("nothing"), card ? null : emptiness());
+  $("work").hidden = !card;
+  $("work").ariaBusy = String(state.saving);
+  $("work").classList.toggle("browsing", place.view !== "queue");
   $("confirm-selected").hidden = !selected.size;
-  if (!current) return stop();
-
-  const after = cards.findIndex(({ number }) => number === current.number) + 1;
-  showVideo(current, cards.slice(after, after + 2));
-  showChoices(current, marked ?? (selected.size ? [] : current.proposed), selected.size, actions);
-  showTiles(cards, current, selected, actions);
-  for (const id of ["confirm", "confirm-selected"]) fill($(id), `${confirmation(state)} `, key("Enter"));
-  $("confirm").disabled = !(marked ?? current.proposed).length && !selected.size;
-  $("about").textContent = about;
-  fill($("select-all"), ...(selected.size ? ["Select none ", key("Esc")] : ["Select all ", key("A")]));
-  $("earlier").hidden = state.offset === 0;
-  $("later").hidden = state.offset + PAGE >= state.total;
+  drawStage(card);
+  drawTiles();
+  if (!card) return;
+  const offset = Number(place.offset ?? 0);
+  drawPicker(card);
+  drawSelectAll(selected.size > 0);
+  $("about").textContent = about(place);
+  show($("range"), place.view !== "queue" && list.total && `${number(offset + 1)} to ${number(offset + list.videos.length)} of ${number(list.total)}`);
+  $("earlier").hidden = $("later").hidden = list.total <= PAGE;
+  $("earlier").disabled = offset === 0;
+  $("later").disabled = offset + PAGE >= list.total;
 }
 
-function confirmation({ current, selected, marked }) {
-  const genres = (marked ?? current.proposed).join(" + ");
-  if (!selected.size) return `${!marked && current.labels.length ? "Keep" : "Confirm"} ${genres}`;
-  return marked ? `Give ${genres} to ${selected.size}` : `Confirm ${selected.size} as shown`;
+const drawSelectAll = whenChanged((any) => fill($("select-all"), ...(any ? ["Select none ", key("Esc")] : ["Select all ", key("A")])));
+
+function about({ view, like, meaning, group, author }) {
+  if (like || meaning) return like ? "The most alike first." : "The best matches first.";
+  if (group || author) return group ? "A group that the genres miss." : `Labelled by ${author}.`;
+  return VIEWS[view][1];
+}
+
+function emptiness() {
+  const { place, list, overview, error } = state;
+  const [, holds, empty] = VIEWS[place.view] ?? [];
+  if (!holds || !list) return holds && !error && "Loading…";
+  if (isFiltered(place)) return "No video matches.";
+  if (overview.updating && ["queue", "surest", "all"].includes(place.view)) return "Reading videos…";
+  return place.view === "queue" && overview.counts.queue ? "Other people have the last videos." : empty;
 }

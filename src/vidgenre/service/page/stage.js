@@ -1,74 +1,105 @@
-// The video in view: its frames, player, text and evidence.
+// The video in view: its frames, player, segments, text and evidence.
 
 import { call, remembering } from "./api.js";
-import { $, clock, fill, key, make, quiet, show } from "./dom.js";
+import { $, button, clock, date, fill, key, make, quiet, show, whenChanged } from "./dom.js";
 import { explain } from "./evidence.js";
+import { cards, inView, state } from "./state.js";
 
-const framesOf = remembering(24, (number) => call("GET", `/videos/${number}/frames`));
-let shown = null;
+const framesOf = remembering(24, (number) => call("GET", `/videos/${number}/frames`).catch(() => []));
+const isInView = (number) => inView()?.number === number;
 
-export async function showVideo(card, coming) {
-  if (card === shown) return;
-  shown = card;
-  stop();
+export function drawStage(card) {
+  drawFrames(card?.number);
+  if (!card) return;
   fill($("name"), card.title, card.title ? quiet(` · ${card.name}`) : card.name);
-  const doubt = card.suspect && `Labelled ${card.labels.join(" + ")}, which the model doubts. Keep it, or correct it.`;
-  show($("note"), card.error || doubt || null);
   $("play").hidden = !card.has_file;
-  for (const id of ["frames", "text", "evidence"]) fill($(id));
-  const detail = call("GET", `/videos/${card.number}`);
-  detail.catch(() => {}); // It is awaited below, unless another video has come into view.
-  try {
-    const frames = await framesOf(card.number).catch(() => []);
-    if (card !== shown) return;
-    fill($("frames"), ...frames.map(figure));
-    for (const { number } of coming) framesOf(number);
-    const found = await detail;
-    if (card === shown) showDetail(found, frames);
-  } catch (error) {
-    if (card === shown) show($("note"), error.message);
-  }
+  drawNote(card);
+  drawDetail(card.number, card.suggestions, card.version, state.overview.model);
 }
 
-export function togglePlaying(mediaKey) {
-  const player = $("player");
-  if (!shown?.has_file || !player.hidden) return stop();
+export function togglePlaying() {
+  if ($("player").hidden) playFrom(0);
+  else stop();
+}
+
+function playFrom(time_s) {
+  const [player, card] = [$("player"), inView()];
+  if (!card?.has_file) return;
+  if (player.hidden) player.src = `v1/review/videos/${card.number}/media?key=${state.overview.media_key}`;
   player.onerror = () => {
     stop();
     show($("note"), "This browser cannot play this file.");
   };
-  player.src = `v1/review/videos/${shown.number}/media?key=${mediaKey}`;
-  player.hidden = false;
-  $("frames").hidden = true;
-  fill($("play"), "Frames ", key("P"));
+  player.currentTime = time_s;
+  showPlayer(true);
   player.play().catch(() => {}); // A file that cannot play is reported by `onerror`.
 }
 
-export function stop() {
+function stop() {
   const player = $("player");
   player.onerror = null;
   player.removeAttribute("src");
   player.load();
-  player.hidden = true;
-  $("frames").hidden = false;
-  fill($("play"), "Play ", key("P"));
+  showPlayer(false);
 }
+
+function showPlayer(playing) {
+  $("player").hidden = !playing;
+  $("frames").hidden = playing;
+  fill($("play"), playing ? "Frames " : "Play ", key("P"));
+}
+
+const drawFrames = whenChanged(async (number) => {
+  stop();
+  for (const id of ["frames", "text", "evidence", "segments"]) fill($(id));
+  if (number === undefined) return;
+  const frames = await framesOf(number);
+  if (!isInView(number)) return;
+  fill($("frames"), ...frames.map(figure));
+  const after = cards().indexOf(inView()) + 1;
+  for (const card of cards().slice(after, after + 2)) framesOf(card.number);
+});
 
 function figure({ image, index, time_s }) {
   const place = time_s === null ? `still ${index + 1}` : clock(time_s);
-  const picture = make("img", { src: image, alt: `Frame: ${place}`, draggable: false });
-  return make("figure", {}, picture, make("figcaption", {}, place));
+  return make("figure", {}, make("img", { src: image, alt: `Frame: ${place}`, draggable: false }), make("figcaption", {}, place));
 }
 
-function showDetail({ description, tags, record, learned }, frames) {
+const drawNote = whenChanged(({ error, suspect, match, has_file }) => {
+  const time_s = match?.time_s ?? null;
+  const parts = [
+    error,
+    suspect && "The model doubts this label. Keep it, or correct it.",
+    match?.copy && "This looks like a copy.",
+    match?.passage && `Matched: “${match.passage}”`,
+    time_s !== null && has_file && button(`Play the match at ${clock(time_s)}`, () => playFrom(time_s), { className: "link" }),
+  ].filter(Boolean);
+  fill($("note"), ...parts.flatMap((part) => [part, " "]));
+  $("note").hidden = !parts.length;
+});
+
+// It is fetched again whenever the suggestions, the label or the model have changed.
+const drawDetail = whenChanged(async (number) => {
+  const [detail, frames] = await Promise.all([call("GET", `/videos/${number}`).catch((error) => error), framesOf(number)]);
+  if (!isInView(number)) return;
+  if (detail instanceof Error) return show($("note"), detail.message);
+  const { description, tags, record, learned, segments, history } = detail;
   fill($("text"), description && make("p", {}, description), tags.length && quiet(tags.join(", ")));
-  if (!record) return;
+  fill($("segments"), ...segments.map((one) => segment(one, segments)));
+  $("segments").hidden = !segments.length;
   const caveat = "The model has learned this video’s label. The percentages above come from a fit that had not.";
-  fill($("evidence"), learned && quiet(caveat), ...explain(record));
-  const moments = (record.evidence?.moments ?? []).filter((moment) => moment.source === "frames");
-  frames.forEach((frame, place) => {
-    if (!moments.some(({ index }) => index === frame.index)) return;
-    $("frames").children[place].classList.add("telling");
-    $("frames").children[place].lastChild.append(" · evidence");
-  });
+  const steps = history.flatMap(({ who, when, text }) => [make("dt", {}, who || "Somebody"), make("dd", {}, `${text} `, quiet(date(when)))]);
+  fill($("evidence"), learned && quiet(caveat), ...explain(record ?? {}), steps.length && make("h3", {}, "History"), make("dl", { id: "history" }, ...steps));
+  const telling = (record?.evidence?.moments ?? []).filter(({ source }) => source === "frames").map(({ index }) => index);
+  frames.forEach(({ index }, place) => $("frames").children[place]?.classList.toggle("telling", telling.includes(index)));
+});
+
+function segment({ start_s, end_s, genres }, all) {
+  const name = genres.join(" + ") || "no genre";
+  const element = button(name, () => playFrom(start_s), { title: `${name}, ${clock(start_s)} to ${clock(end_s)}` });
+  // The golden angle keeps the hues of any number of genres apart.
+  const hue = 215 + 137.5 * [...new Set(all.map((one) => one.genres[0]))].indexOf(genres[0]);
+  element.style.flexGrow = end_s - start_s;
+  if (genres.length) element.style.setProperty("--tint", `hsl(${hue} 70% 50% / 0.35)`);
+  return element;
 }

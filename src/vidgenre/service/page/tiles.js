@@ -1,62 +1,68 @@
-// The list of videos, as posters that can be selected.
+// Videos as posters, which the list lets people select.
 
 import { call, remembering } from "./api.js";
 import { $, make, percent, quiet } from "./dom.js";
+import { select } from "./labelling.js";
+import { open } from "./navigation.js";
+import { cards, inView, state } from "./state.js";
 
 // One at a time: a browser has few connections, and saving a label must always find one.
-let turn = Promise.resolve();
-const posterOf = remembering(400, (number) => call("GET", `/videos/${number}/frames?poster=true`));
+let lastPoster = Promise.resolve();
+const posterOf = remembering(400, (number) => call("GET", `/videos/${number}/frames`, { poster: true }));
 const inSight = new IntersectionObserver(
   (changes) => changes.filter((change) => change.isIntersecting).forEach(({ target }) => loadPoster(target)),
   { rootMargin: "200px" },
 );
-let tiles = new Map();
 
-export function showTiles(cards, current, selected, { open, select }) {
-  const earlier = tiles;
-  tiles = new Map(cards.map((card) => [card.number, earlier.get(card.number) ?? tile(card, open, select)]));
+/** Tiles that stay are not made again, so that they keep their pictures and the keyboard's focus. */
+export function drawTiles() {
+  const earlier = new Map([...$("tiles").children].map((element) => [Number(element.dataset.number), element]));
   for (const [number, element] of earlier) {
-    if (tiles.has(number)) continue;
+    if (cards().some((card) => card.number === number)) continue;
     inSight.unobserve(element);
     element.remove();
   }
-  cards.forEach((card, place) => {
-    const element = tiles.get(card.number);
-    element.ariaCurrent = String(card.number === current?.number);
-    element.querySelector("input").checked = selected.has(card.number);
-    Object.assign(element.querySelector(".genre"), {
-      textContent: caption(card),
-      className: card.suspect ? "genre suspect" : "genre",
-    });
-    const share = !card.labels.length && card.suggestions[0];
-    element.querySelector(".chance").textContent = share ? percent(share.probability) : "";
+  cards().forEach((card, place) => {
+    const element = earlier.get(card.number) ?? selectableTile(card);
+    describe(element, card);
+    element.ariaCurrent = String(card === inView());
+    element.querySelector("input").checked = state.selected.has(card.number);
     const there = $("tiles").children[place] ?? null;
     if (there !== element) $("tiles").insertBefore(element, there);
   });
 }
 
-function caption({ labels, proposed, suspect }) {
-  if (labels.length) return `${suspect ? "?" : "✓"} ${labels.join(" + ")}`;
-  return proposed.join(" + ") || "no suggestion";
-}
-
-function tile(card, open, select) {
+export function tile(card, onOpen) {
   const name = card.title || card.name;
   const face = [...["poster", "chance", "genre"].map((className) => make("span", { className })), quiet(name)];
-  const element = make(
-    "div",
-    { className: "tile" },
-    make("button", { title: name, onclick: () => open(card.number) }, ...face),
-    make("input", { type: "checkbox", ariaLabel: `Select ${name}`, onchange: () => select(card.number) }),
-  );
+  const element = make("div", { className: "tile" }, make("button", { title: name, onclick: () => onOpen(card.number) }, ...face));
   element.dataset.number = card.number;
+  describe(element, card);
   inSight.observe(element);
   return element;
 }
 
+function selectableTile(card) {
+  const element = tile(card, (number) => {
+    open(number);
+    $("stage").scrollIntoView({ block: "nearest" });
+  });
+  element.append(make("input", { type: "checkbox", ariaLabel: `Select ${card.title || card.name}`, onchange: () => select(card.number) }));
+  return element;
+}
+
+function describe(element, { by, who, proposed, suggestions, suspect }) {
+  const [genres, labelled] = [proposed.join(" + "), by === "person"];
+  Object.assign(element.querySelector(".genre"), {
+    textContent: labelled ? `${suspect ? "?" : "✓"} ${genres || "none of these"}` : genres || "no suggestion",
+    className: suspect ? "genre suspect" : "genre",
+  });
+  element.querySelector(".chance").textContent = labelled ? who : suggestions[0] ? percent(suggestions[0].probability) : "";
+}
+
 function loadPoster(element) {
   inSight.unobserve(element);
-  turn = turn.then(async () => {
+  lastPoster = lastPoster.then(async () => {
     if (!element.isConnected) return;
     const [frame] = await posterOf(element.dataset.number).catch(() => []);
     const poster = element.querySelector(".poster");

@@ -27,7 +27,7 @@ class Frame:
     image: str
 
 
-class Frames:
+class Previews:
     """Decodes behind a time limit. The video in view never waits for the others' posters."""
 
     def __init__(self, time_limit_s: float) -> None:

@@ -1,0 +1,247 @@
+"""The page's lists of videos, and what it is told of each video."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from enum import StrEnum
+from operator import itemgetter
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from vidgenre.extraction.extractors.uploader_text import UploaderText
+from vidgenre.library import Action, Hit, Record
+from vidgenre.library.listing import Filters, Order
+from vidgenre.model import predict
+from vidgenre.results import Decision, Prediction
+from vidgenre.service.review.served_library import ServedLibrary
+
+PAGE = 36
+_MOST_HITS = 5 * PAGE
+_SUGGESTIONS, _LONGEST_TEXT = 5, 2000
+
+Number = Annotated[int, Field(ge=0, lt=2**53)]
+Text = Annotated[str, Field(max_length=500)]
+
+
+class View(StrEnum):
+    """`queue` is the videos reserved for the person who asks, and takes no filter."""
+
+    QUEUE = "queue"
+    SUREST = "surest"
+    ALL = "all"
+    SUSPECT = "suspect"
+    LABELLED = "labelled"
+    SKIPPED = "skipped"
+    UNREADABLE = "unreadable"
+    MISSING = "missing"
+
+
+_OPEN: Filters = {"by": "model", "skipped": False, "status": "ok"}
+# Each view's order, and its parts in turn. A confident answer may still fit no genre, so
+# the surest begin with the accepted.
+LISTS: dict[View, tuple[Order, list[Filters]]] = {
+    View.SUREST: ("surest", [{**_OPEN, "decision": "accept"}, {**_OPEN, "decision": "review"}]),
+    View.ALL: ("name", [{}]),
+    View.LABELLED: ("latest", [{"by": "person"}]),
+    View.SKIPPED: ("latest", [{"skipped": True}]),
+    View.UNREADABLE: ("name", [{"status": "failed"}]),
+    View.MISSING: ("name", [{"status": "missing", "by": "person"}]),
+}
+
+
+class ListQuery(BaseModel):
+    """A page of a list. `meaning`, `like` and `group` each take the place of `view`."""
+
+    view: View = View.QUEUE
+    offset: int = Field(0, ge=0, le=10**9)
+    who: Text = Field("", description="The name of the person who asks.")
+    video: Number | None = Field(None, description="The video in view; its card is always sent.")
+    genre: Text | None = Field(None, description="Empty for the videos with no genre.")
+    decision: Decision | None = None
+    by: Literal["model", "person"] | None = None
+    author: Text | None = Field(None, description="Who gave the label.")
+    name: Text | None = Field(None, description="Words that are all in the name or title.")
+    meaning: Text | None = Field(None, description="A sentence to search for, not `name`.")
+    like: Number | None = Field(None, description="A video to find more of.")
+    group: Number | None = Field(None, description="One of `GET /v1/review/groups`.")
+
+    def filters(self) -> Filters:
+        given = self.model_dump(include={"genre", "decision", "by"}, exclude_none=True)
+        found: Any = given | {"who": self.author, "text": self.name}
+        return found
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    genre: str
+    probability: float
+
+
+@dataclass(frozen=True)
+class Match:
+    """Why a search found a video. `copy` is set if it is a copy of the one to find more of."""
+
+    source: str | None
+    time_s: float | None
+    passage: str | None
+    copy: bool
+
+
+@dataclass(frozen=True)
+class Card:
+    """A video in a list. Confirming it gives it `proposed`: its labels, else the model's genres.
+
+    `by` is `person` with no labels for "none of these". `version` is for a decision's `seen`.
+    """
+
+    number: int
+    name: str
+    title: str
+    labels: tuple[str, ...]
+    proposed: tuple[str, ...]
+    suggestions: list[Suggestion]
+    decision: Decision
+    by: Literal["model", "person"]
+    who: str | None
+    when: str | None
+    version: int
+    suspect: bool
+    has_file: bool
+    error: str | None
+    match: Match | None = None
+
+
+@dataclass(frozen=True)
+class Cards:
+    """`in_view` is the card that the query's `video` asked for, even if it is not listed."""
+
+    total: int
+    videos: list[Card]
+    in_view: Card | None = None
+
+
+@dataclass(frozen=True)
+class Segment:
+    start_s: float
+    end_s: float
+    genres: list[str]
+
+
+@dataclass(frozen=True)
+class Detail:
+    """A video's text, and the model's record with its evidence once the video has been read.
+
+    With `learned`, the model was trained on this video, and the suggestions come from a fit that
+    was not. `segments` are those of `sync --timeline`.
+    """
+
+    description: str
+    tags: tuple[str, ...]
+    record: Prediction | None
+    learned: bool
+    segments: list[Segment]
+    history: list[Action]
+
+
+def list_cards(served: ServedLibrary, query: ListQuery) -> Cards:
+    if query.view != View.QUEUE:
+        served.queue.release(query.who)
+    hits = {hit.number: hit for hit in _hits(served, query)}
+    total, numbers = _page(served, query, list(hits))
+    extra = [] if query.video is None or query.video in numbers else [query.video]
+    found = {card.number: card for card in cards_of(served, numbers + extra)}
+    for number in found.keys() & hits.keys():
+        hit = hits[number]
+        match = Match(hit.source, hit.time_s, hit.passage, hit.copy)
+        found[number] = replace(found[number], match=match)
+    page = [found[number] for number in numbers if number in found]
+    if query.view == View.SUREST:  # A wrong one stands out among its like.
+        page.sort(key=lambda card: card.proposed)
+    return Cards(total, page, None if query.video is None else found.get(query.video))
+
+
+def _hits(served: ServedLibrary, query: ListQuery) -> Sequence[Hit]:
+    if query.like is not None:
+        return served.library.similar(query.like, top=_MOST_HITS, **query.filters())
+    if query.meaning:
+        filters: dict[str, Any] = {k: v for k, v in query.filters().items() if k != "text"}
+        return served.library.search(query.meaning, top=_MOST_HITS, **filters)
+    return []
+
+
+def _page(served: ServedLibrary, query: ListQuery, hits: list[int]) -> tuple[int, list[int]]:
+    """Return a list's length, and the videos of the page that was asked for."""
+    every: Sequence[int]
+    if query.like is not None or query.meaning:
+        every = hits
+    elif query.group is not None:
+        group = (served.groups or served.discover()).get(query.group)
+        every = group.numbers if group else []
+    elif query.view == View.QUEUE:
+        every = served.queue.batch(query.who, query.video)
+    elif query.view == View.SUSPECT:
+        every = served.suspects()
+    else:
+        return _stored_page(served, query)
+    return len(every), list(every[query.offset : query.offset + PAGE])
+
+
+def _stored_page(served: ServedLibrary, query: ListQuery) -> tuple[int, list[int]]:
+    (order, parts), asked = LISTS[query.view], query.filters()
+    total, records = 0, list[Record]()
+    for part in parts:
+        if any(asked.get(name) not in (None, value) for name, value in part.items()):
+            continue
+        filters: Filters = {**asked, **part}
+        offset, limit = max(0, query.offset - total), PAGE - len(records)
+        records += served.library.list(order=order, offset=offset, limit=limit, **filters)
+        total += served.library.count(**filters)
+    return total, [one.number for one in records]
+
+
+def cards_of(served: ServedLibrary, numbers: Sequence[int]) -> list[Card]:
+    served.library.refresh(numbers)  # A new model may not have come to these yet.
+    records, suspects = served.library.records(numbers), served.suspects()
+
+    def card(one: Record, fair_scores: dict[str, float] | None) -> Card:
+        scores = (fair_scores or one.scores) if one.used else {}
+        best = heapq.nlargest(_SUGGESTIONS, scores.items(), itemgetter(1))
+        labelled, missing = one.by == "person", one.status == "missing"
+        return Card(
+            one.number,
+            name=one.name,
+            title=one.title[:_LONGEST_TEXT],
+            labels=one.genres if labelled else (),
+            proposed=one.genres if labelled else one.genres or tuple(g for g, _ in best[:1]),
+            suggestions=[Suggestion(*pair) for pair in best],
+            decision=one.decision,
+            by=one.by,
+            who=one.who,
+            when=one.when,
+            version=one.version,
+            suspect=one.number in suspects,
+            has_file=one.path is not None and not missing,
+            error="The file is gone. Its label is kept for its return." if missing else one.error,
+        )
+
+    return list(map(card, records, served.retrainer.fair_scores(records)))
+
+
+def detail(served: ServedLibrary, record: Record) -> Detail:
+    library, number = served.library, record.number
+    model, notes, answer = library.model(), asdict(library.video(number)), None
+    if record.status in ("ok", "partial"):
+        [one] = library.features([number], model)
+        answer = library.translate(predict(model, one))
+        notes |= text.notes if (text := one.features.get(UploaderText())) else {}
+    return Detail(
+        notes["description"][:_LONGEST_TEXT],
+        tuple(notes["tags"]),
+        answer,
+        learned=number in served.retrainer.held_out().scores,
+        segments=[Segment(s["start_s"], s["end_s"], s["genres"]) for s in library.segments(number)],
+        history=[replace(one, videos=()) for one in library.history(number, limit=10)],
+    )

@@ -1,0 +1,100 @@
+"""What the page is told of the collection as a whole."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from vidgenre.library import Library
+from vidgenre.service.review.cards import LISTS, View
+from vidgenre.service.review.retraining import ModelEntry, Step
+from vidgenre.service.review.served_library import ServedLibrary
+
+
+@dataclass(frozen=True)
+class GenreCount:
+    """`videos` have it as a person's label. The model gives it to `accepted` and `review` more."""
+
+    name: str
+    description: str
+    videos: int
+    accepted: int
+    review: int
+
+
+@dataclass(frozen=True)
+class Overview:
+    """The state of the review.
+
+    Attributes:
+        updating: videos are being read, or their answers renewed.
+        last_action: the last one of the person who asks, and `last_action_text` what it did.
+        order: changes whenever any list may have.
+        new_labels: the videos labelled or corrected since the last retraining.
+        retrainings: how many have ended since the service started.
+    """
+
+    name: str
+    videos: int
+    read: int
+    updating: bool
+    reading_error: str | None
+    counts: dict[View, int]
+    genres: list[GenreCount]
+    last_action: int | None
+    last_action_text: str | None
+    order: int
+    model: int
+    models: list[ModelEntry]
+    new_labels: int
+    retraining: Step | None
+    retrainings: int
+    retraining_error: str | None
+    media_key: str
+
+
+def overview(served: ServedLibrary, who: str, media_key: str) -> Overview:
+    library, retrainer = served.library, served.retrainer
+    # Read first: if the work has ended, all that follows is from after it.
+    step, ended, updating = retrainer.step, retrainer.ended, served.sync.busy
+    order, counts, models = library.revision(), view_counts(served), retrainer.models()
+    last = next(iter(library.history(who=who, limit=1)), None)
+    since = models[-1].action
+    return Overview(
+        name=library.source.name,
+        videos=counts[View.ALL] + library.count(status="waiting"),
+        read=counts[View.ALL],
+        updating=updating,
+        reading_error=served.sync.error,
+        counts=counts,
+        genres=_genres(library),
+        last_action=last.number if last else None,
+        last_action_text=last.text if last else None,
+        order=order,
+        model=library.model_number,
+        models=models,
+        new_labels=counts[View.LABELLED] if since is None else library.labels_since(since),
+        retraining=step,
+        retrainings=ended,
+        retraining_error=retrainer.error,
+        media_key=media_key,
+    )
+
+
+def view_counts(served: ServedLibrary) -> dict[View, int]:
+    counts = {View.QUEUE: served.queue.count(), View.SUSPECT: len(served.suspects())}
+    for view, (_, parts) in LISTS.items():
+        if view != View.SUREST:
+            counts[view] = sum(served.library.count(**part) for part in parts)
+    return counts
+
+
+def _genres(library: Library) -> list[GenreCount]:
+    columns = (
+        library.counts(by="person"),
+        library.counts(by="model", decision="accept"),
+        library.counts(by="model", decision="review"),
+    )
+    return [
+        GenreCount(genre.name, genre.description, *(one.get(genre.name, 0) for one in columns))
+        for genre in library.genres()
+    ]

@@ -1,0 +1,164 @@
+"""Finding videos in a browser, shaping the genres, and dropping files."""
+
+import re
+import shutil
+import threading
+
+from playwright.sync_api import expect
+from service_harness import until
+from support.browser import PHONE, badly_wrapped, visiting
+from support.collections import pictures, title, write_manifest
+from support.media import write_video
+
+from vidgenre.service import tagger
+
+
+def listed(page):
+    return page.locator("#tiles .tile button").evaluate_all("all => all.map(one => one.title)")
+
+
+def test_search_filters_and_pages_are_in_the_address(review, texts, opened):
+    service = review(texts(90))
+    service.label(service.cards("view=all")[:6], who="bob")
+    library, page = service.served.library, opened(service)
+    page.click("#view-all")
+    page.click("#later")
+    expect(page.locator("#range")).to_have_text("37 to 72 of 90")
+    page.keyboard.press("j")
+    page.reload()
+    expect(page.locator("#name")).to_contain_text("green-37")
+    expect(page.locator("#range")).to_have_text("37 to 72 of 90")
+
+    page.select_option("[name=genre]", "blue")
+    page.select_option("[name=decision]", "person")
+    page.reload()
+    expect(page.locator("#range")).to_have_text("1 to 2 of 2")
+    assert listed(page) == [title("blue", 2), title("blue", 5)]
+    page.get_by_role("button", name="bob", exact=True).click()
+    expect(page.locator("#range")).to_have_text("1 to 6 of 6")
+    page.go_back()
+    expect(page.locator("#range")).to_have_text("1 to 2 of 2")
+
+    page.click("#clear-filters")
+    page.keyboard.type("fNO77\n")
+    expect(page.locator("#range")).to_have_text("1 to 1 of 1")
+    page.keyboard.press("m")
+    expect(page.locator("#about")).to_have_text("The most alike first.")
+    assert listed(page) == [hit.title for hit in library.similar("blue-77", top=36)]
+
+    page.fill("#find-video", "ocean wave")
+    page.select_option("[name=mode]", "meaning")
+    expect(page.locator("#about")).to_have_text("The best matches first.")
+    assert listed(page) == [hit.title for hit in library.search("ocean wave", top=36)]
+
+
+def test_counts_by_genre_and_a_description_that_acts_at_once(review, texts, opened):
+    service = review(texts(30))
+    library, page = service.served.library, opened(service, place="view=genres", viewport=PHONE)
+    before = library.counts()
+    for genre, count in before.items():
+        row = page.locator(".genre-row").filter(has=page.get_by_role("heading", name=genre))
+        assert (
+            sum(int(text.split()[0]) for text in row.locator(".count").all_inner_texts()) == count
+        )
+    assert badly_wrapped(page, ".genre-row button") == []
+    page.get_by_role("button", name="green", exact=True).click()
+    page.fill("#description", "meadow lettuce. fern clover. moss")
+    page.get_by_role("button", name="Save the description").click()
+    expect(page.locator("#said")).to_contain_text("Saved the description")
+    service.settled()
+    now = library.counts()["green"]
+    assert now != before.get("green", 0)
+    told = f"gave it to {before.get('green', 0)}, and now to {now} unlabelled"
+    expect(page.locator("#effect")).to_contain_text(told)
+    expect(page.locator("#tiles .tile")).to_have_count(now)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_a_group_becomes_a_genre_once_its_videos_are_confirmed(
+    review, opened, colour_model, tmp_path
+):
+    rows = [{"title": title(g, n)} for n, g in enumerate(["red", "green", "blue"] * 20)]
+    rows += [{"title": f"quiz jukebox xylophone {n}"} for n in range(15)]
+    service = review(
+        write_manifest(tmp_path / "rows.csv", rows), model=colour_model, use="metadata"
+    )
+    page = opened(service, place="view=groups")
+    group = page.locator("#groups article", has_text="xylophone").first
+    group.get_by_role("button", name="Make this a genre").click()
+    page.fill("dialog [name=name]", "quiz")
+    page.keyboard.press("Enter")
+    expect(page.locator("#confirm-selected")).to_contain_text("Give quiz to")
+    assert service.labels() == {}
+    shown = listed(page)
+    page.keyboard.press("Enter")
+    expect(page.locator("#view-labelled")).to_have_text(f"Labelled {len(shown)}")
+    labelled = service.served.library.list(genre="quiz", by="person")
+    assert {one.title for one in labelled} == set(shown)
+
+
+def test_the_player_shows_segments_and_jumps_to_one(review, opened, colour_model, tmp_path):
+    (folder := tmp_path / "videos").mkdir()
+    write_video(folder / "evening.webm", pictures("red", 1, 40) + pictures("blue", 2, 40), fps=2)
+    service = review(folder, model=colour_model, use="frames")
+    service.served.library.sync(timeline=True)
+    page = opened(service)
+    expect(page.locator("#segments button")).to_have_text(["red", "blue"])
+    page.locator("#segments button").last.click()
+    expect(page.locator("#player")).to_have_js_property("videoWidth", 64)
+    assert page.evaluate("player.currentTime") >= 18
+
+
+def drop(page, *paths):
+    """Drag real files and folders in, which a script's own event cannot do."""
+    devtools = page.context.new_cdp_session(page)
+    data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": kind, "x": 300, "y": 300, "data": data})
+
+
+def test_a_dropped_folder_its_sidecars_and_a_second_drop(browser, server, colours, tmp_path):
+    (folder := tmp_path / "shoot/day 1").mkdir(parents=True)
+    shutil.copy(colours.parent / "0.mp4", folder / "IMG_1.mp4")
+    (folder / "IMG_1.info.json").write_text('{"title": "tomato cherry"}')
+    (folder / "IMG_1.en.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nruby\n")
+    (folder / "notes.pdf").write_text("no video")
+    (tmp_path / "large.mp4").write_bytes(bytes(2**21))
+    (tmp_path / "broken.mp4").write_text("no video")
+    with visiting(browser, server.url) as visit:
+        page = visit.page
+        expect(page.locator("#waiting")).to_contain_text("Drop videos")
+        drop(page, folder.parent)
+        expect(page.locator(".upload")).to_have_count(1)
+        drop(page, tmp_path / "large.mp4", tmp_path / "broken.mp4")
+        broken, large, good = (page.locator(".upload").nth(n) for n in range(3))
+        expect(broken.get_by_role("alert")).to_contain_text("broken.mp4: ")
+        expect(large).to_contain_text("at most 1 MB")
+        expect(good).to_contain_text("with IMG_1.en.srt, IMG_1.info.json")
+        expect(good.locator(".verdict")).to_have_text(re.compile(r"(Accepted|To review .*): red"))
+        expect(page.locator("#uploads")).to_contain_text("Left out 1 file")
+        assert sum(url.endswith("/v1/tag") for url in visit.requests) == 2
+        assert all("422" in problem for problem in visit.problems)
+
+
+def test_an_upload_shows_progress_and_can_be_cancelled(review, texts, opened, colours, monkeypatch):
+    go_on, tagged, tag = threading.Event(), [], tagger._tag
+
+    def held_up(lanes, video, **rest):
+        tagged.append(video.id)
+        assert go_on.wait(120)
+        return tag(lanes, video, **rest)
+
+    monkeypatch.setattr(tagger, "_tag", held_up)
+    page = opened(review(texts()))
+    page.set_input_files("#file", [colours.parent / f"{n}.mp4" for n in range(3)])
+    first, second, third = (page.locator(".upload").nth(n) for n in range(3))
+    expect(first).to_contain_text("Tagging…")
+    expect(first.locator("progress")).to_be_visible()
+    until(lambda: tagged)
+    for row in (second, first):
+        row.get_by_role("button", name="Cancel").click()
+        expect(row).to_contain_text("Cancelled.")
+    go_on.set()
+    expect(third.locator(".verdict")).to_be_visible()
+    assert tagged == ["0.mp4", "2.mp4"]
