@@ -6,6 +6,7 @@ import os
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from vidgenre.inputs import works
@@ -94,7 +95,7 @@ class Folder:
         if to == "xmp":
             return [Place(video, file) for file in self._existing([video.name, video.stem], ".xmp")]
         own = self._existing([video.stem, works.without_part(video.stem)], ".nfo")
-        whole = self._nfos_of_work() + ([] if len(self._strays()) > 1 else self._strays())
+        whole = self._nfos_of_work() + ([] if len(self._strays) > 1 else self._strays)
         show = [Place(video, self._show, kind="show")] if self._show else []
         return [Place(video, file) for file in own + whole] + show
 
@@ -112,7 +113,7 @@ class Folder:
             # Jellyfin prefers movie.nfo and Kodi name.nfo, so where both exist, both are in use.
             found += self._nfos_of_work()
             # Kodi reads a film's only NFO, whatever its name. A second one would hide it.
-            if not found and len(strays := self._strays()) == 1:
+            if not found and len(strays := self._strays) == 1:
                 if re.search("<(?:movie|musicvideo)", start := _start(strays[0])):
                     found = [] if MADE_BY_US in start else strays
                 else:
@@ -157,8 +158,9 @@ class Folder:
             found += filter(Path.is_file, (up / f"{name}.nfo" for name in names))
         return found
 
+    @cached_property
     def _strays(self) -> list[Path]:
-        """Return the NFOs that are named for nothing in the folder."""
+        """The NFOs that are named for nothing in the folder."""
         taken = (*_RESERVED_STEMS, "album", "artist", "collection")
         return [
             file

@@ -2,7 +2,7 @@
 
 from vidgenre.inputs.collection import read_examples, read_videos
 from vidgenre.inputs.columns import Columns, read_columns
-from vidgenre.inputs.genres import builtin_lists, read_genres
+from vidgenre.inputs.genre_lists import builtin_lists, read_genres
 from vidgenre.inputs.metadata import read_metadata
 from vidgenre.inputs.names import genre_key, title_from_name
 from vidgenre.inputs.transcripts import is_telemetry, read_transcript

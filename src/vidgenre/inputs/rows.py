@@ -83,7 +83,7 @@ class Table:
 
 
 def _split(cell: str, separators: str) -> tuple[str, ...]:
-    if cell.startswith("[") and cell.endswith("]"):
+    if len(cell) < 100_000 and re.match(r"""\[\s*(?:['"]|\]$)""", cell):
         # pandas writes a list as Python prints it.
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
             return tuple(map(str, ast.literal_eval(cell)))
