@@ -64,7 +64,7 @@ def test_waiting_calls_share_a_batch_and_get_their_own_rows():
         release.wait()
         return np.array(rows) * 2
 
-    batcher = Batcher(double)
+    batcher = Batcher(double, most=2)
     with ThreadPoolExecutor(4) as pool:
         answers = [pool.submit(batcher, np.full(1, 1))]
         busy.wait()
@@ -73,4 +73,4 @@ def test_waiting_calls_share_a_batch_and_get_their_own_rows():
             release.wait(0.01)
         release.set()
     assert [answer.result().tolist() for answer in answers] == [[2 * n] * n for n in (1, 2, 3, 4)]
-    assert sizes == [1, 9]
+    assert (sizes[0], len(sizes), sum(sizes)) == (1, 3, 10)

@@ -14,10 +14,16 @@ import numpy as np
 
 
 class Batcher:
-    """Calls `compute` on the inputs of all the threads that wait, in at most `turns` at once."""
+    """Calls `compute` on the inputs of the threads that wait.
 
-    def __init__(self, compute: Callable[[list[Any]], np.ndarray], turns: int = 1) -> None:
-        self._compute = compute
+    At most `turns` batches run at once. Each joins at most `most` calls, or one would take all
+    the work and leave the other cores idle.
+    """
+
+    def __init__(
+        self, compute: Callable[[list[Any]], np.ndarray], turns: int = 1, most: int = 64
+    ) -> None:
+        self._compute, self._most = compute, most
         self._waiting: dict[Future[np.ndarray], Sequence[Any]] = {}
         self._turns, self._lock = threading.Semaphore(turns), threading.Lock()
 
@@ -30,7 +36,8 @@ class Batcher:
             calls: dict[Future[np.ndarray], Sequence[Any]] = {}
             with self._lock:
                 if answer in self._waiting:
-                    calls, self._waiting = self._waiting, {}
+                    taken = list(dict.fromkeys([answer, *self._waiting]))[: self._most]
+                    calls = {call: self._waiting.pop(call) for call in taken}
             if calls:
                 self._serve(calls)
         return answer.result()

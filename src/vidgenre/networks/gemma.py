@@ -22,7 +22,8 @@ from vidgenre.networks.weights import Weights
 
 PROMPT = "task: classification | query: "
 _ROOT = "language_model"
-_TOKENS_AT_ONCE = 512
+# On a processor, more tokens in one pass no longer fit a core's own cache.
+_CPU_TOKENS, _GPU_TOKENS = 256, 8192
 
 
 class GemmaText:
@@ -44,7 +45,9 @@ class GemmaText:
         self._head = (
             weights[f"{_ROOT}.embedding_projection.weight"] * weights[f"{_ROOT}.norm.weight"]
         ).to(self._device)
-        self._batcher = Batcher(self.pool, lanes() if self._device == "cpu" else 1)
+        self._batcher = (
+            Batcher(self.pool, lanes(), 4) if self._device == "cpu" else Batcher(self.pool)
+        )
 
     def embed(self, texts: Sequence[str], max_tokens: int = MAX_TOKENS) -> np.ndarray:
         first, last = self._config["bos_token_id"], self._config["eos_token_id"]
@@ -59,8 +62,9 @@ class GemmaText:
     def pool(self, sequences: Sequence[Tensor]) -> np.ndarray:
         """Map inputs, each (tokens, width), to unit vectors."""
         batches: list[list[Tensor]] = []
+        room = _CPU_TOKENS if self._device == "cpu" else _GPU_TOKENS
         for sequence in sequences:
-            if not batches or sum(map(len, batches[-1])) + len(sequence) > _TOKENS_AT_ONCE:
+            if not batches or sum(map(len, batches[-1])) + len(sequence) > room:
                 batches.append([])
             batches[-1].append(sequence)
         return np.concatenate([self._forward(batch) for batch in batches])
