@@ -13,10 +13,9 @@ from vidgenre.descriptors import (
     describe_frame,
     fit_codebook,
     pca_dimensions,
-    products,
-    uncertainty,
 )
 from vidgenre.errors import InputError, ModelError
+from vidgenre.networks import operators
 
 UNSEEN = describe_frame(texture(110, 130, seed=1))
 SIFT = UNSEEN["dense8-sift"]
@@ -30,16 +29,12 @@ def codebooks():
     }
 
 
-@pytest.fixture(params=["bfloat16", "int8", "float32", "without oneDNN"])
+@pytest.fixture(params=["bfloat16", "int8", "float32"])
 def processor(request, monkeypatch):
-    if request.param == "bfloat16" and not products.has_bfloat16("cpu"):
-        pytest.skip("this processor has no bfloat16")
-    if request.param in ("int8", "float32"):
-        monkeypatch.setattr(uncertainty, "has_bfloat16", lambda device: False)
-    if request.param == "float32":
-        monkeypatch.setattr(uncertainty, "has_integers", lambda device: False)
-    if request.param == "without oneDNN":
-        monkeypatch.setattr(products, "_has_onednn", lambda: False)
+    able = {"bfloat16": operators.has_bfloat16(), "int8": operators.has_integer_product()}
+    if not able.get(request.param, True):
+        pytest.skip(f"this processor has no {request.param}")
+    monkeypatch.setenv("VIDGENRE_DTYPE", request.param)
 
 
 def literal_histogram(patches, codebook, scale):
@@ -79,6 +74,19 @@ def test_a_histogram_sums_to_one_however_far_the_patches(codebooks, scale, lengt
     histogram = WordEncoder(codebooks["dense8-sift"], scale).histogram(length * SIFT[:count])
     assert histogram.min() >= 0
     assert histogram.sum() == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize("reason", ["asked for", "gone from PyTorch"])
+def test_private_operators_can_be_avoided(reason, monkeypatch):
+    if reason == "asked for":
+        monkeypatch.setenv("VIDGENRE_DTYPE", "float32")
+    else:
+        monkeypatch.setattr(operators, "_is_right", operators._is_right.__wrapped__)
+    for namespace in ("mkldnn", "onednn"):
+        monkeypatch.setattr(torch.ops, namespace, None, raising=False)
+    patches = UNSEEN["dense8-csift"]
+    codebook = fit_codebook(patches, 20, dimensions=50)
+    assert distance(WordEncoder(codebook), patches, codebook, 1) < 0.01
 
 
 def test_no_patch_gives_zeros(codebooks):

@@ -41,16 +41,20 @@ def relations(tmp_path):
     return path
 
 
-def marks_of(likeness, relations=None):
+def marks_of(likeness, relations=None, mean=0):
     """Mark one picture whose likeness to each concept, in standard deviations, is given."""
     picture = np.array([[*likeness, 1.0]])
     background = np.outer([1, -1], np.eye(5)[4])
     marker = Marker(CONCEPTS, np.eye(5)[:4], background, Relations(relations))
-    return marker.marks(picture)[0].tolist()
+    return marker.marks(picture, mean)[0].tolist()
 
 
 def test_a_concept_is_present_absent_or_not_judged():
-    assert marks_of([3, 2, 1, -4]) == [1, 0, -1, -1]
+    assert marks_of([3, 2.5, 1, -4]) == [1, 0, -1, -1]
+
+
+def test_a_caption_that_suits_the_whole_collection_needs_more_likeness():
+    assert marks_of([3, 3, 6, 0], mean=np.array([3, 0, 6, 0, 0])) == [-1, 1, 1, -1]
 
 
 def test_relations_overrule_the_network_and_the_likelier_concept_wins(relations):
@@ -90,7 +94,7 @@ def seeing(striped, recipe, monkeypatch):
         for row in one.features[key_frames.embedding].arrays["embeddings"]:
             genres[row.tobytes()] = example.genres[0]
 
-    def marks(self, embeddings):
+    def marks(self, embeddings, mean):
         seen = [genres[row.tobytes()] for row in embeddings]
         return np.array(
             [[1 if c == g else 0 if c == "=vague" else -1 for c in self.concepts] for g in seen]

@@ -12,8 +12,9 @@ from vidgenre.learn.likelihood import probabilities
 from vidgenre.learn.metrics import mean_average_precision
 from vidgenre.learn.targets import Targets
 from vidgenre.papers.fusions.fixed_fusion import FixedFusion
-from vidgenre.papers.fusions.logistic import search_logistic
+from vidgenre.papers.fusions.logistic import fit_shared_weights, search_logistic
 from vidgenre.papers.fusions.staged_fusion import StagedFusion
+from vidgenre.papers.principal_axes import PrincipalSvms
 from vidgenre.papers.sample_search import search_detectors, search_votes, vote_shares
 
 MEMBERS = {
@@ -67,7 +68,7 @@ def test_a_run_that_no_channel_feeds_is_refused():
 def test_the_first_fusion_is_scikit_learns_logistic_regression():
     targets = targets_of(100)
     x = targets.labels + np.random.default_rng(0).normal(size=targets.labels.shape)
-    ours, _ = search_logistic(x, targets, [0.3])
+    ours, _ = search_logistic(x, targets, [0.3], usual=np.zeros((4, 4)))
     theirs = LogisticRegression(C=0.3).fit(x, targets.labels.argmax(1)).predict_proba(x)
     assert probabilities(ours(x), False) == pytest.approx(theirs, abs=0.01)
 
@@ -83,6 +84,40 @@ def test_the_second_fusion_weighs_each_input_once_and_by_its_worth():
     assert maps["all"] > maps["all content"] > maps["detectors"] + 0.2
     deaf = fusion.combinations(keeping(fresh, {"a", "b", "c", "transcript"}), MEMBERS, state)
     assert deaf["all content"] == pytest.approx(listed["all content"])
+
+
+def uploaders_videos(random, uploaders):
+    """Return labels, groups and weak scores in which one uploader's videos are much alike."""
+    groups = np.repeat(np.arange(uploaders), np.minimum(random.zipf(1.5, uploaders), 40))
+    labels = np.eye(5, dtype=bool)[groups % 5]
+    looks = random.normal(size=(6, uploaders, 5))[:, groups]
+    scores = 0.5 * labels + looks + random.normal(0, 0.3, looks.shape)
+    return labels, groups, dict(zip("abcdef", scores, strict=True))
+
+
+def test_fusion_on_few_uploaders_beats_its_best_input():
+    members, gains = dict.fromkeys("abcdef", MEMBERS["a"]), []
+    for seed in range(3):
+        random = np.random.default_rng(seed)
+        labels, groups, scores = uploaders_videos(random, 25)
+        state = StagedFusion().fit(scores, members, Targets.of(labels, groups, groups, False))
+        labels, _, scores = uploaders_videos(random, 400)
+        fused = StagedFusion().combinations(scores, members, state)["low-level"]
+        best = max(mean_average_precision(labels, own) for own in scores.values())
+        gains.append(mean_average_precision(labels, fused) - best)
+    assert min(gains) > 0.1
+
+
+def test_more_episodes_of_one_series_do_not_move_the_fusion():
+    targets = targets_of(40)
+    inputs = np.stack(list(noisy_scores(targets).values()), axis=2)
+    rows = np.append(np.arange(40), np.zeros(200, int))
+    few, many = (
+        fit_shared_weights(inputs, targets),
+        fit_shared_weights(inputs[rows], targets.only(rows)),
+    )
+    assert many.bias == pytest.approx(few.bias, abs=1e-3)
+    assert many.weights == pytest.approx(few.weights, abs=1e-3)
 
 
 def test_a_genre_of_one_video_is_not_learned_upside_down():
@@ -140,6 +175,26 @@ def test_a_detector_learns_only_from_what_was_judged():
     for ours, own in zip(found.svms(x).T, marks.T, strict=True):
         theirs = LinearSVC(C=1, intercept_scaling=100).fit(x[own != 0], own[own != 0])
         assert ours == pytest.approx(theirs.decision_function(x), abs=0.05)
+
+
+@pytest.mark.parametrize("rows", [150, 600], ids=["wide", "tall"])
+def test_leaving_out_faint_axes_keeps_the_solution(rows):
+    random = np.random.default_rng(0)
+    x = (1 + random.normal(size=(rows, 300)) / np.arange(1, 301) ** 2).astype("f4")
+    signs = np.sign(x[:, 1:4] - 1 + random.normal(0, 0.1, (rows, 3)))
+    solver = PrincipalSvms(x.copy(), 100)
+    *_, found = solver.path(signs, np.ones(signs.shape), [1, 100])
+    assert len(found.weights) < 30
+    ours = solver.for_histograms(found)(x)
+    assert ours == pytest.approx(solver.responses(found), abs=1e-3)
+    exact = svm.fit_svms(x - 1, signs, np.full(signs.shape, 100))(x - 1)
+    assert np.abs(ours - exact).mean() < 0.15 * exact.std()
+
+
+def test_identical_samples_give_a_constant_detector():
+    marks = np.resize([1, -1, -1], (12, 1))
+    found = search_detectors(np.ones((12, 20), "f4"), marks, np.arange(12) % 4, [1, 10])
+    assert found.svms(np.eye(20)) == pytest.approx(np.full((20, 1), -1 / 3))
 
 
 def test_the_preconditioner_saves_steps_and_keeps_the_solution():

@@ -123,6 +123,16 @@ def test_cached_histograms_follow_the_formula(model, striped):
     assert np.abs(ours - expected).sum() < 0.01
 
 
+def test_the_number_format_is_part_of_a_histograms_key(model, striped, tmp_path, monkeypatch):
+    words, video = model.recipe.extractors["dense8-sift"], read_examples(striped)[0].video
+    entries = []
+    for name in ("float32", "bfloat16", "float32"):
+        monkeypatch.setenv("VIDGENRE_DTYPE", name)
+        list(extract_all([video], [words], Options(cache=tmp_path, device="cpu")))
+        entries.append(Cache(tmp_path).usage().entries)
+    assert entries[1:] == [entries[0] + 1] * 2
+
+
 def test_extractors_survive_pickling_and_their_key_covers_the_codebook(model):
     copies = pickle.loads(pickle.dumps(model.extractors))
     assert set(copies) == set(model.extractors)

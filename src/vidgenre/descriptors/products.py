@@ -1,4 +1,7 @@
-"""Matrix products of many rows with one fixed matrix, a cache-sized block at a time."""
+"""Matrix products of many rows with one fixed matrix, a cache-sized block at a time.
+
+The private PyTorch operators here run only where `networks.operators` has found them to work.
+"""
 
 from __future__ import annotations
 
@@ -32,25 +35,6 @@ def to_tensor(array: np.ndarray, device: str) -> torch.Tensor:
         ) from error
 
 
-def has_bfloat16(device: str) -> bool:
-    """Tell whether `device` is a processor with bfloat16 instructions. Emulating them is slow."""
-    import torch
-
-    return has_integers(device) and torch.cpu._is_avx512_bf16_supported()
-
-
-def has_integers(device: str) -> bool:
-    """Tell whether `device` is a processor on which `IntegerProduct` runs."""
-    return device == "cpu" and _has_onednn()
-
-
-def _has_onednn() -> bool:
-    import torch
-
-    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return is_x86 and torch.backends.mkldnn.is_available()
-
-
 class Product:
     """Multiplies rows by the transpose of `matrix` (outputs, inputs), in the matrix's type.
 
@@ -61,8 +45,10 @@ class Product:
     def __init__(self, matrix: torch.Tensor) -> None:
         import torch
 
+        from vidgenre.networks.operators import has_packed_product
+
         self._block_rows = CPU_BLOCK_ROWS if matrix.is_cpu else GPU_BLOCK_ROWS
-        self._is_packed = matrix.is_cpu and _has_onednn()
+        self._is_packed = matrix.is_cpu and has_packed_product(matrix.dtype)
         if self._is_packed:
             matrix = torch.ops.mkldnn._reorder_linear_weight(matrix.contiguous(), CPU_BLOCK_ROWS)
         self._matrix = matrix
@@ -80,7 +66,10 @@ class Product:
 
 
 class IntegerProduct:
-    """The same in 8-bit integers, plus `offsets` (outputs,): twice as quick as float32."""
+    """The same in 8-bit integers, plus `offsets` (outputs,): twice as quick as float32.
+
+    Use it only where the number format is `int8`, which is chosen only if the operators work.
+    """
 
     def __init__(self, matrix: torch.Tensor, offsets: torch.Tensor) -> None:
         import torch

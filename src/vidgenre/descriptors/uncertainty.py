@@ -10,13 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vidgenre.descriptors.codebook import Codebook
-from vidgenre.descriptors.products import (
-    IntegerProduct,
-    Product,
-    has_bfloat16,
-    has_integers,
-    to_tensor,
-)
+from vidgenre.descriptors.products import IntegerProduct, Product, to_tensor
 from vidgenre.errors import InputError, ModelError
 from vidgenre.networks.allocator import reuse_freed_arrays
 
@@ -43,6 +37,8 @@ class WordEncoder:
     """
 
     def __init__(self, codebook: Codebook, sigma_scale: float = 1.0, device: str = "cpu") -> None:
+        from vidgenre.networks.precision import choose_precision
+
         if not 0 < sigma_scale < math.inf:
             raise InputError(f"sigma_scale must be a positive number, not {sigma_scale}.")
         reuse_freed_arrays()
@@ -53,6 +49,7 @@ class WordEncoder:
             self._values = codebook.projection.shape[1]
             self._projection = Product(to_tensor(codebook.projection, device))
         words = to_tensor(codebook.words, device)
+        self._format = choose_precision(device).name if device == "cpu" else "float32"
         self._mean = words.mean(dim=0)
         self._unit = codebook.sigma * sigma_scale * UNIT_SIGMAS
         self._words = (words - self._mean) / self._unit
@@ -92,14 +89,12 @@ class WordEncoder:
         return (patches - self._mean).mul_(1 / self._unit)
 
     def _exponents(self, patches: torch.Tensor, is_wide: bool) -> Iterator[torch.Tensor]:
-        """Yield blocks of p·w - |w|²/2, in the quickest format that is exact enough."""
+        """Yield blocks of p·w - |w|²/2, in the machine's format where that is exact enough."""
         import torch
 
-        dtype = torch.float32
-        if is_wide and has_bfloat16(self._device):
-            dtype = torch.bfloat16
-        elif is_wide and has_integers(self._device):
+        if is_wide and self._format == "int8":
             return self._integer_product.blocks(patches)
+        dtype = torch.bfloat16 if is_wide and self._format == "bfloat16" else torch.float32
         rows = torch.nn.functional.pad(patches.to(dtype), (0, 2), value=1)
         return self._product(dtype).blocks(rows)
 

@@ -15,7 +15,7 @@ from vidgenre.features import Features
 from vidgenre.media import fingerprint
 from vidgenre.networks import Runtime, usable_cores
 from vidgenre.papers.extractors.descriptor_sample import DescriptorSample
-from vidgenre.papers.extractors.local_words import LocalWords, Plan
+from vidgenre.papers.extractors.local_words import LocalWords, Plan, device_of
 from vidgenre.papers.paper_setup import CodebookSettings
 from vidgenre.records import Video
 from vidgenre.store.feature_cache import Cache
@@ -58,7 +58,7 @@ def fit_codebooks(
     if missing := [words for words in wanted if words not in entries]:
         log.info("Fitting codebooks to %d of the files; this happens once.", len(files))
         samplers = _samplers(missing, list(files.values()), settings.sample, options)
-        device = str(Runtime(options.device, usable_cores()).claim().device)
+        device = device_of(Runtime(options.device, usable_cores()))
         for done, words in enumerate(missing):
             options.advance("Fitting codebooks", done, len(missing))
             entries[words] = _fit(words.channel, samplers.pop(words.channel), settings, device)

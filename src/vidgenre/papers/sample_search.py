@@ -11,12 +11,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidgenre.learn.metrics import Ranking, mean_average_precision
-from vidgenre.learn.search import Searched, spanned
-from vidgenre.learn.svm import Linear, Preconditioner, fit_svms
+from vidgenre.learn.search import Searched
+from vidgenre.learn.svm import Linear
 from vidgenre.learn.targets import Targets
+from vidgenre.papers.principal_axes import PrincipalSvms
 
 # Concepts are fitted this many at a time, so that 345 need no more memory than these.
-_CONCEPTS_AT_ONCE = 32
+_CONCEPTS_AT_ONCE = 16
+# C is chosen on at most this many, taken evenly from the commonest to the rarest.
+_CONCEPTS_FOR_C = 32
+# The smallest C whose MAP is this share of the best is taken: the next is several times as slow.
+_NEARLY_BEST = 0.98
 
 
 @dataclass(frozen=True)
@@ -50,11 +55,15 @@ def search_votes(
     C is divided by the mean number of samples a video, so one grid suits 8 frames and 100.
     """
     signs = np.where(targets.labels[owners], np.float32(1), np.float32(-1))
-    costs = np.full(signs.shape, len(targets.labels) / len(owners), np.float32)
-    samples = _Samples(x, targets.folds[owners], sorted(grid))
-    votes = [vote_shares(responses, owners) for responses in samples.held_out(signs, costs)]
+    costs = np.ones(signs.shape, np.float32)
+    grid = sorted(grid)
+    scaled = [c * len(targets.labels) / len(owners) for c in grid]
+    solver = PrincipalSvms(x, scaled[-1])
+    held_out = _held_out(solver, signs, costs, targets.folds[owners], scaled)
+    votes = [vote_shares(responses, owners) for responses in held_out]
     best = int(np.argmax([mean_average_precision(targets.labels, own) for own in votes]))
-    return Searched(samples.fit(signs, costs, best), samples.grid[best], votes[best])
+    *_, svms = solver.path(signs, costs, scaled[: best + 1])
+    return Searched(solver.for_histograms(svms), grid[best], votes[best])
 
 
 def search_detectors(
@@ -65,18 +74,25 @@ def search_detectors(
     Args:
         marks: (samples, concepts): 1 present, −1 absent, 0 not judged.
     """
-    samples = _Samples(x, folds, sorted(grid))
-    blocks = np.array_split(marks, -(-marks.shape[1] // _CONCEPTS_AT_ONCE), axis=1)
-    precisions = np.hstack(
-        [
-            [_precisions(block, responses) for responses in samples.held_out(block, block != 0)]
-            for block in blocks
-        ]
-    )
-    best = int(precisions.mean(1).argmax())
-    fitted = [samples.fit(block, block != 0, best) for block in blocks]
+    grid = sorted(grid)
+    solver = PrincipalSvms(x, grid[-1])
+
+    def precisions(block: np.ndarray, values: Sequence[float]) -> list[list[float]]:
+        held_out = _held_out(solver, block, block != 0, folds, values)
+        return [_precisions(block, responses) for responses in held_out]
+
+    commonest = np.argsort(-(marks > 0).sum(0), kind="stable")
+    some = marks[:, commonest[:: -(-len(commonest) // _CONCEPTS_FOR_C)]]
+    maps = np.hstack([precisions(block, grid) for block in _blocks(some)]).mean(1)
+    c = grid[np.argmax(maps >= _NEARLY_BEST * maps.max())]
+    each = np.hstack([precisions(block, [c])[0] for block in _blocks(marks)])
+    fitted = [solver.for_histograms(*solver.path(own, own != 0, [c])) for own in _blocks(marks)]
     svms = Linear(np.hstack([s.weights for s in fitted]), np.hstack([s.bias for s in fitted]))
-    return Detectors(svms, samples.grid[best], precisions[best])
+    return Detectors(svms, c, each)
+
+
+def _blocks(marks: np.ndarray) -> list[np.ndarray]:
+    return np.array_split(marks, -(-marks.shape[1] // _CONCEPTS_AT_ONCE), axis=1)
 
 
 def _precisions(marks: np.ndarray, responses: np.ndarray) -> list[float]:
@@ -86,32 +102,16 @@ def _precisions(marks: np.ndarray, responses: np.ndarray) -> list[float]:
     ]
 
 
-class _Samples:
-    """Fits along a rising grid of C, each solution starting from the one before."""
-
-    def __init__(self, x: np.ndarray, folds: np.ndarray, grid: list[float]) -> None:
-        self._centre = x.mean(0, np.float64).astype(np.float32)
-        x -= self._centre
-        self._x, self._lift = spanned(x)
-        self.grid, self._preconditioner = grid, Preconditioner(self._x)
-        self._folds = np.unique(folds, return_inverse=True)[1]
-
-    def held_out(self, signs: np.ndarray, costs: np.ndarray) -> Iterator[np.ndarray]:
-        """Yield the out-of-fold responses (samples, classes) at each C."""
-        count, rows = self._folds.max() + 1, np.arange(len(signs))
-        seen = np.hstack([costs * (self._folds != fold)[:, None] for fold in range(count)])
-        for svms in self._path(np.tile(signs, count), seen, self.grid):
-            yield svms(self._x).reshape(len(rows), count, -1)[rows, self._folds]
-
-    def fit(self, signs: np.ndarray, costs: np.ndarray, step: int) -> Linear:
-        """Return the SVMs of all samples at one step of the grid, for rows that are not centred."""
-        *_, svms = self._path(signs, costs, self.grid[: step + 1])
-        svms = self._lift(svms)
-        return Linear(svms.weights, svms.bias - self._centre @ svms.weights)
-
-    def _path(self, signs: np.ndarray, costs: np.ndarray, grid: list[float]) -> Iterator[Linear]:
-        svms = None
-        for c in grid:
-            scaled = np.float32(c) * costs
-            svms = fit_svms(self._x, signs, scaled, svms, preconditioner=self._preconditioner)
-            yield svms
+def _held_out(
+    solver: PrincipalSvms,
+    signs: np.ndarray,
+    costs: np.ndarray,
+    folds: np.ndarray,
+    grid: Sequence[float],
+) -> Iterator[np.ndarray]:
+    """Yield the out-of-fold responses (samples, classes) at each C."""
+    names, folds = np.unique(folds, return_inverse=True)
+    seen = np.hstack([costs * (folds != fold)[:, None] for fold in range(len(names))])
+    for svms in solver.path(np.tile(signs, len(names)), seen, grid):
+        responses = solver.responses(svms).reshape(len(folds), len(names), -1)
+        yield responses[np.arange(len(folds)), folds]

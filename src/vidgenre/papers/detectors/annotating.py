@@ -58,6 +58,8 @@ def annotate_videos(
     if not shown:
         raise InputError("None of the videos has a picture to annotate. Give videos or images.")
 
+    every = [one.features[key_frames.embedding].arrays["embeddings"] for one in shown]
+    mean = np.concatenate(every).mean(0, np.float32)
     # A cluster returns only what is cached, and key frames are not.
     here = replace(options, workers=None, scheduler=None, progress=None)
     again = extract_all([one.video for one in shown], [key_frames], here)
@@ -69,7 +71,7 @@ def annotate_videos(
             failed += (Prediction(one.video.id, str(one.video.path), "failed", error=one.error),)
             continue
         frames = one.features[key_frames]
-        for place, marks in enumerate(marker.marks(frames.arrays["embeddings"])):
+        for place, marks in enumerate(marker.marks(frames.arrays["embeddings"], mean)):
             for ending, data in frames.notes["files"][place].items():
                 name = f"key-frames/{number:05d}-{place + 1}{ending}"
                 _write(folder / name, data)

@@ -18,12 +18,15 @@ from vidgenre.papers.detectors.relations import Relations
 
 # In standard deviations above the picture's mean likeness to the built-in concepts. A raw cosine
 # would not do: its level differs from one network, and one picture, to the next.
-PRESENT_FROM, ABSENT_BELOW = 2.5, 1.5
+PRESENT_FROM, ABSENT_BELOW = 2.75, 2.0
+# Some captions, such as "a music video", are like nearly every frame of a collection. Taking off
+# its whole mean picture would cure that, but would also hide a kitchen in a cookery archive.
+_SHARE_OF_MEAN = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Marker:
-    """Marks each picture by itself, whatever else the collection holds.
+    """Marks the concepts that a picture is far more like than it is like others.
 
     Attributes:
         captions: unit embeddings (concepts, width), one for each of `concepts`.
@@ -55,10 +58,14 @@ class Marker:
         embedded = embed_phrases([*phrases, *builtin], "frames", setup.networks, runtime)
         return cls(names, embedded[: len(names)], embedded[len(names) :], relations)
 
-    def marks(self, embeddings: np.ndarray) -> np.ndarray:
-        """Return int8 (pictures, concepts): 1 present, −1 absent, 0 not judged."""
-        usual = embeddings.astype(np.float32) @ self.background.T
-        likeness = embeddings.astype(np.float32) @ self.captions.T - usual.mean(1, keepdims=True)
+    def marks(self, embeddings: np.ndarray, mean: np.ndarray) -> np.ndarray:
+        """Return int8 (pictures, concepts): 1 present, −1 absent, 0 not judged.
+
+        `mean` is the mean embedding of the whole collection's pictures.
+        """
+        pictures = embeddings.astype(np.float32) - _SHARE_OF_MEAN * mean
+        usual = pictures @ self.background.T
+        likeness = pictures @ self.captions.T - usual.mean(1, keepdims=True)
         likeness /= usual.std(1, keepdims=True)
         keys = [genre_key(concept) for concept in self.concepts]
         return np.array([self._related(keys, own) for own in likeness], np.int8)

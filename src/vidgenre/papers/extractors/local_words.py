@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import ClassVar
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from vidgenre.descriptors import (
 from vidgenre.errors import InputError
 from vidgenre.extraction.extractors.extractor import Extractor, Item, MediaExtractor, Reading
 from vidgenre.features import Features
+from vidgenre.networks import Runtime
 from vidgenre.records import FramePlan, Sample, SoundPlan
 from vidgenre.store.files import digest
 
@@ -35,6 +37,8 @@ class LocalWords(MediaExtractor):
         channel: one of the papers' eight, such as `dense8-sift`.
         codebook: None until one is fitted.
     """
+
+    uses_number_format: ClassVar[bool] = True
 
     channel: str
     plan: Plan
@@ -88,6 +92,12 @@ def scaled(histograms: np.ndarray, square_root: bool, norm: int = 2) -> np.ndarr
     return rows
 
 
+def device_of(runtime: Runtime) -> str:
+    """Return where to compute. Apple's GPU allows one calling thread, which the networks have."""
+    device = runtime.claim().device
+    return "cpu" if device == "mps" else device
+
+
 def reading_of(plan: Plan) -> Reading:
     return Reading(frames=plan) if isinstance(plan, FramePlan) else Reading(sound=plan)
 
@@ -107,10 +117,12 @@ def _encode(item: Item, extractors: Sequence[LocalWords]) -> dict[LocalWords, Fe
     sample = item.sample(reading_of(plan))
     rows: dict[LocalWords, dict[int, np.ndarray]] = {extractor: {} for extractor in extractors}
     for index, found in enumerate(described(item, sample, plan, {e.channel for e in extractors})):
-        device = str(item.runtime.claim().device)
+        device = device_of(item.runtime)
         for extractor in extractors:
             if len(descriptors := found[extractor.channel]):
-                histogram = _encoder(extractor, device).histogram(descriptors)
+                histogram = _encoder(extractor, device, item.runtime.number_format).histogram(
+                    descriptors
+                )
                 rows[extractor][index] = (histogram * len(histogram)).astype(np.float16)
     times_s = sample.frame_times_s if isinstance(plan, FramePlan) else sample.window_starts_s
     return {extractor: _features(own, times_s) for extractor, own in rows.items()}
@@ -126,7 +138,8 @@ def _features(rows: dict[int, np.ndarray], times_s: Sequence[float] | None) -> F
 
 
 @lru_cache(maxsize=16)
-def _encoder(extractor: LocalWords, device: str) -> WordEncoder:
+def _encoder(extractor: LocalWords, device: str, number_format: str) -> WordEncoder:
+    """Keep an encoder for each number format, which the encoder finds for itself."""
     if extractor.codebook is None:
         raise InputError(
             f"{extractor.channel} has no codebook yet. Train a model with `vidgenre train`, and "

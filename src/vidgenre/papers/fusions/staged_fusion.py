@@ -25,12 +25,13 @@ class StagedFusion(Fusion):
     """The groups `low-level` and `detectors` are each fused first; other channels join after.
 
     Attributes:
-        c: the inverse strengths of regularisation to try in the first stage.
+        c: the inverse strengths of regularisation to try in the first stage, which draws its
+            weights toward the plain mean of the channels.
     """
 
     kind: ClassVar[str] = "staged"
 
-    c: tuple[float, ...] = (0.001, 0.01, 0.1, 1.0)
+    c: tuple[float, ...] = (0.0001, 0.001, 0.01)
 
     def __post_init__(self) -> None:
         if min(self.c, default=0) <= 0:
@@ -50,7 +51,9 @@ class StagedFusion(Fusion):
             having = _having(scores, names)[rows]
             if members[names[0]].group in (LOW_LEVEL, DETECTORS) and having.any():
                 joined = np.hstack([standard[name][having] for name in names])
-                first, output[having] = search_logistic(joined, narrow.only(having), self.c)
+                first, output[having] = search_logistic(
+                    joined, narrow.only(having), self.c, first.weights
+                )
             for name, weights in zip(names, np.split(first.weights, len(names)), strict=True):
                 mixing[name] = _widened(weights, tested)
             inputs.append(output)
