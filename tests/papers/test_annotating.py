@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from support.collections import run, write_manifest
 from support.media import tone
 from support.patterns import SLANTS, small_recipe
-from support.tiny import tiny_recipe
 
 import vidgenre
 from vidgenre import InputError
@@ -24,14 +23,6 @@ from vidgenre.papers.extractors.key_frames import _wav
 from vidgenre.records import SoundPlan
 
 CONCEPTS = ("cat", "animal", "indoor", "outdoor")
-
-
-@pytest.fixture(scope="module")
-def recipe(tmp_path_factory):
-    """The small 2012 recipe, with the stand-in networks."""
-    folder = tmp_path_factory.mktemp("annotating")
-    networks = "".join(tiny_recipe(folder).read_text().partition("[networks]")[1:])
-    return small_recipe(folder / "small.toml", more=networks)
 
 
 @pytest.fixture
