@@ -22,7 +22,7 @@ from vidgenre.library.embeddings import embedders
 from vidgenre.library.labelling import settle
 from vidgenre.library.vocabulary import Vocabulary
 from vidgenre.model import Model, load, save
-from vidgenre.model.recipes import Recipe, recipe_from_data
+from vidgenre.model.recipes import Recipe, read_recipe, recipe_from_data
 from vidgenre.model.spec import Spec
 from vidgenre.records import Genre
 from vidgenre.store.files import digest
@@ -188,7 +188,7 @@ class Choice:
         edited = max((edit.action for edit in vocabulary.edits), default=0) if genres != own else 0
         if genres != own or not spec.genres:
             spec = replace(spec, genres=genres)
-        return spec.resolve(options), edited
+        return _without_labels(spec).resolve(options), edited
 
     def _own_genres(self, spec: Spec) -> list[Genre]:
         """Return the chosen list, else the manifest's own genres if it has two, else `general`."""
@@ -213,6 +213,18 @@ class Choice:
         if not isinstance(spec.use, str | None):
             values["use"] = list(spec.use)
         return dict(json.loads(json.dumps(values, default=str)))
+
+
+def _without_labels(spec: Spec) -> Spec:
+    """Let the default recipe answer, until retraining, for one that needs labels throughout."""
+    chosen = spec.chosen_recipe()
+    if spec.recipe is None or not all(one.needs_labels for one in chosen.channels.values()):
+        return replace(spec, recipe=chosen, effort=None)
+    log.info("%s needs labels, so the default recipe answers until it is trained.", chosen.name)
+    usual, sources = read_recipe("default"), {one.source for one in chosen.channels.values()}
+    usual = replace(usual, setup=replace(usual.setup, networks=chosen.setup.networks))
+    kept = [name for name, one in usual.channels.items() if one.on and one.source in sources]
+    return replace(spec, recipe=usual.only(kept))
 
 
 def _set(values: Mapping[str, Any]) -> dict[str, Any]:
