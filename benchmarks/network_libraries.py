@@ -32,7 +32,7 @@ from vidgenre.records import SAMPLE_RATE_HZ, FramePlan, SoundPlan
 
 ROUNDS = 3
 RUNTIME = Runtime("cpu")
-PRECISION = RUNTIME.claim()
+PRECISION = RUNTIME.activate()
 SETUP = read_recipe("default").setup
 GRANITE = read_recipe("quick").setup.networks.sentences
 TEXTS = [

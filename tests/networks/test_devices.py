@@ -68,7 +68,7 @@ def test_a_listed_gpu_that_does_not_work(monkeypatch, caplog):
 
 
 def test_the_forecast_of_the_number_format_is_right_here():
-    assert Runtime().number_format == Runtime().claim().name
+    assert Runtime().number_format == Runtime().activate().name
 
 
 def test_gemma_never_runs_in_float16():

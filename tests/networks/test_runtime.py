@@ -33,19 +33,19 @@ def test_devices_are_checked():
     with pytest.raises(InputError, match="cuda"):
         Runtime("gpu")
     with pytest.raises(SetupError, match="--device cpu"):
-        Runtime("cuda:99").claim()
+        Runtime("cuda:99").activate()
 
 
 def test_each_thread_keeps_its_own_share_of_the_cores():
     both = threading.Barrier(2)
 
-    def threads_after_claiming(count):
-        Runtime("cpu", count).claim()
+    def threads_once_active(count):
+        Runtime("cpu", count).activate()
         both.wait()
         return torch.get_num_threads()
 
     with ThreadPoolExecutor(2) as pool:
-        assert list(pool.map(threads_after_claiming, [1, 2])) == [1, 2]
+        assert list(pool.map(threads_once_active, [1, 2])) == [1, 2]
 
 
 def test_a_containers_quota_limits_the_cores(tmp_path):

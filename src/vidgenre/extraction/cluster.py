@@ -28,9 +28,9 @@ from distributed.protocol.pickle import dumps
 from distributed.versions import VersionMismatchWarning
 
 from vidgenre.errors import SetupError, VidgenreError
-from vidgenre.extraction.host import local_cluster
 from vidgenre.extraction.item import failure
-from vidgenre.extraction.worker import Job, Receipt, sign_in, work
+from vidgenre.extraction.local_cluster import local_cluster
+from vidgenre.extraction.worker import Job, WorkerResult, check_worker, work
 from vidgenre.records import Video
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 CONNECT_LIMIT_S = 10.0
 WORKERS_LIMIT_S = 120.0
 _MENTION_WAITING_S = 10.0
-_ROLL_CALL_S = 0.25
+_POLL_EVERY_S = 0.25
 _END_LIMIT_S = 10.0
 _MOST_DEATHS = 3
 _ALIKE = "Install the same version of vidgenre, with the extra `cluster`, on every machine."
@@ -50,7 +50,7 @@ class _Task:
 
     number: int
     video: Video = field(compare=False)
-    done: Future[Receipt] = field(default_factory=Future, compare=False)
+    done: Future[WorkerResult] = field(default_factory=Future, compare=False)
     deaths: int = field(default=0, compare=False)
 
 
@@ -63,7 +63,7 @@ class Cluster:
 
     def __init__(self, job: Job, address: str | None, workers: int) -> None:
         self.ended: Future[Any] = Future()
-        self._job, self._parcel = job, dumps(job)
+        self._job, self._pickled_job = job, dumps(job)
         self._address, self._workers = address, workers
         self._name = f"the scheduler at {address}" if address else "the local cluster"
         self._numbers = count()
@@ -79,8 +79,8 @@ class Cluster:
         """The number of workers that take videos."""
         return len(self._cores)
 
-    def submit(self, video: Video) -> Future[Receipt]:
-        """Queue a video. The receipt comes once it has failed, or is in the cache."""
+    def submit(self, video: Video) -> Future[WorkerResult]:
+        """Queue a video. The result comes once it has failed, or is in the cache."""
         task = _Task(next(self._numbers), video)
         self._call(self._waiting.put_nowait, task)
         return task.done
@@ -140,7 +140,7 @@ class Cluster:
         """Keep a task serving each worker, as workers come and go."""
         idle_since, mentioned = time.monotonic(), False
         while True:
-            present = await self._roll_call(client)
+            present = await self._list_workers(client)
             for worker, task in list(serving.items()):
                 if task.done() or worker not in present:
                     del serving[worker]
@@ -160,9 +160,9 @@ class Cluster:
             elif time.monotonic() - idle_since > _MENTION_WAITING_S and not mentioned:
                 log.info("Waiting for workers to join %s.", self._name)
                 mentioned = True
-            await asyncio.sleep(_ROLL_CALL_S)
+            await asyncio.sleep(_POLL_EVERY_S)
 
-    async def _roll_call(self, client: Client) -> set[str]:
+    async def _list_workers(self, client: Client) -> set[str]:
         try:
             async with asyncio.timeout(WORKERS_LIMIT_S):
                 return set(await client.nthreads())
@@ -185,18 +185,18 @@ class Cluster:
                 task = await self._waiting.get()
                 sharing = self._workers or list(self._cores.values()).count(self._cores[worker])
                 try:
-                    receipt = await run(work, job, task.video, sharing)
+                    result = await run(work, job, task.video, sharing)
                 except BaseException:
                     self._try_again(task)
                     raise
-                _check_files(receipt)
-                task.done.set_result(receipt)
+                _check_files(result)
+                task.done.set_result(result)
         except (KilledWorker, FutureCancelledError):
             return
         except VidgenreError as error:
             raise type(error)(f"On the worker {worker}: {error}") from error
         except Exception as error:
-            await self._roll_call(client)
+            await self._list_workers(client)
             raise SetupError(f"The worker {worker} cannot work ({error!r}). {_ALIKE}") from error
 
     async def _admit(self, worker: str, run: Callable[..., Any]) -> Any:
@@ -205,9 +205,9 @@ class Cluster:
         theirs, ours = await run(metadata.version, "vidgenre"), metadata.version("vidgenre")
         if theirs != ours:
             raise SetupError(f"it has vidgenre {theirs}, and this machine {ours}. {_ALIKE}")
-        job, key, cache = run(pickle.loads, self._parcel), uuid.uuid4().hex, self._job.cache
+        job, key, cache = run(pickle.loads, self._pickled_job), uuid.uuid4().hex, self._job.cache
         try:
-            cores = await run(sign_in, job, key)
+            cores = await run(check_worker, job, key)
             cache.refresh(key)
             if key not in cache:
                 raise SetupError(
@@ -225,11 +225,11 @@ class Cluster:
             self._waiting.put_nowait(task)
         else:
             problem = f"{task.deaths} workers died or hung on it. Check it, and their memory."
-            task.done.set_result(Receipt(failure(task.video, problem).error))
+            task.done.set_result(WorkerResult(failure(task.video, problem).error))
 
 
-def _check_files(receipt: Receipt) -> None:
-    for path in receipt.unseen:
+def _check_files(result: WorkerResult) -> None:
+    for path in result.unseen:
         if os.access(path, os.R_OK):
             raise SetupError(
                 f"it cannot read {path}. Keep the videos in a folder that every machine shares "

@@ -171,7 +171,7 @@ class VideoItem:
             if keys and not self._may_compute():
                 raise NotCachedError(keys)
             if keys and _uses_number_format(extractor):
-                self.runtime.claim()  # The number format was a forecast until now.
+                self.runtime.activate()  # The number format was a forecast until now.
                 keys = self._keys(extractor)
                 found = self._stored(keys)
         if found is None:

@@ -68,7 +68,7 @@ class Options:
             raise InputError(f"--time-limit must be over 0 seconds, not {self.time_limit_s}.")
         runtime = Runtime(self.device)
         if self.device not in ("auto", "cpu") and not self.scheduler:
-            runtime.claim()  # Refuses an absent GPU now, and not after the first decode.
+            runtime.activate()  # Refuses an absent GPU now, and not after the first decode.
 
     def runtime(self) -> Runtime:
         """Return a runtime for work that is done once a run, on all the cores."""

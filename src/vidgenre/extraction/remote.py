@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.extraction.item import Extracted, NotCachedError, extract_one
 from vidgenre.extraction.options import Options
-from vidgenre.extraction.worker import Job, Receipt
+from vidgenre.extraction.worker import Job, WorkerResult
 from vidgenre.media import Decoder
 from vidgenre.networks import Runtime, usable_cores
 from vidgenre.records import Video
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 # Enough for the other workers to go on while one is held up by a slow video.
 _AHEAD_A_WORKER = 16
 
-_Sent = tuple[Video, Future[Receipt]]
+_Sent = tuple[Video, Future[WorkerResult]]
 
 
 def on_cluster(
@@ -86,10 +86,10 @@ class _Run:
         video, done = started
         assert self._cluster
         wait([done, self._cluster.ended], return_when=FIRST_COMPLETED)
-        receipt = (done if done.done() else self._cluster.ended).result()
-        if receipt.error:
-            return Extracted(video, "failed", error=receipt.error)
-        self._workers_format = receipt.number_format
+        result = (done if done.done() else self._cluster.ended).result()
+        if result.error:
+            return Extracted(video, "failed", error=result.error)
+        self._workers_format = result.number_format
         return self._collect(video)
 
     def _collect(self, video: Video) -> Extracted:

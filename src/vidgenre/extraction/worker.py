@@ -33,7 +33,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Receipt:
+class WorkerResult:
     """A worker's whole answer: why the video failed, if it did, and where its features are.
 
     Attributes:
@@ -46,14 +46,14 @@ class Receipt:
     number_format: str | None = None
 
 
-def sign_in(job: Job, key: str) -> str:
+def check_worker(job: Job, key: str) -> str:
     """Write an entry for the caller to look for, and name the cores that this worker runs on."""
     job.cache.put(key, Features())
     cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
     return f"{socket.gethostname()} {cores}"
 
 
-def work(job: Job, video: Video, sharing: int) -> Receipt:
+def work(job: Job, video: Video, sharing: int) -> WorkerResult:
     """Fill the cache for one video, on cores that `sharing` workers have between them."""
     # Dask cannot time a task out. The worker's nanny replaces the process.
     limit_s = min(2 * job.time_limit_s + NETWORKS_LIMIT_S, threading.TIMEOUT_MAX)
@@ -64,7 +64,7 @@ def work(job: Job, video: Video, sharing: int) -> Receipt:
         runtime = Runtime(job.device, max(1, usable_cores() // sharing))
         found = extract_one(video, job.extractors, job.cache, _decoder(job.time_limit_s), runtime)
         files = filter(None, (video.path, video.transcript, *video.metadata))
-        return Receipt(
+        return WorkerResult(
             found.error if found.status == "failed" else None,
             tuple(path for path in files if not os.access(path, os.R_OK)),
             runtime.number_format,

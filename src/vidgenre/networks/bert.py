@@ -12,7 +12,7 @@ from vidgenre.networks.encoders import MAX_TOKENS, pooling
 from vidgenre.networks.hub import Checkpoint
 from vidgenre.networks.layers import Block, Layout, Norm
 from vidgenre.networks.precision import Precision
-from vidgenre.networks.tokens import Tokenizer
+from vidgenre.networks.tokenizing import Tokenizer
 from vidgenre.networks.weights import Weights
 
 

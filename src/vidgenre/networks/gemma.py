@@ -17,7 +17,7 @@ from vidgenre.networks.hub import Checkpoint
 from vidgenre.networks.layers import quickest_linear, rms_norm
 from vidgenre.networks.machine import lanes
 from vidgenre.networks.precision import Precision
-from vidgenre.networks.tokens import encodable
+from vidgenre.networks.tokenizing import encodable
 from vidgenre.networks.weights import Weights
 
 PROMPT = "task: classification | query: "

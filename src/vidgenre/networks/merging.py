@@ -57,6 +57,6 @@ def merge(x: Tensor, sizes: Tensor, masses: Tensor, fewer: int) -> tuple[Tensor,
 
     staying, places = roots.unique(return_inverse=True)
     totals = torch.zeros(len(staying)).index_add_(0, places, sizes)
-    pulls = (x[leaving] - x[roots[leaving]]) * (sizes / totals[places])[leaving, None]
-    merged = x.index_select(0, staying).index_add_(0, places[leaving], pulls)
+    shifts = (x[leaving] - x[roots[leaving]]) * (sizes / totals[places])[leaving, None]
+    merged = x.index_select(0, staying).index_add_(0, places[leaving], shifts)
     return merged.view(pictures, -1, width), totals.view(pictures, -1)

@@ -54,7 +54,7 @@ class Runtime:
 
     @property
     def number_format(self) -> str:
-        """The format's name, for cache keys. Until `claim` has asked PyTorch, it is a forecast."""
+        """The name for cache keys. It is a forecast until `activate` has asked PyTorch."""
         if self.computed_in:
             return self.computed_in
         if "_precision" in vars(self):
@@ -72,7 +72,7 @@ class Runtime:
             return _mps_thread.submit(choose_precision, self.device).result()
         return choose_precision(self.device)
 
-    def claim(self) -> Precision:
+    def activate(self) -> Precision:
         """Limit the calling thread to its share of the cores, and return how to compute."""
         import torch
 
@@ -88,7 +88,7 @@ class Runtime:
 
     def captions(self, checkpoint: Checkpoint) -> TextEncoder:
         """The text side of `images`. It is loaded afresh, since it is large and seldom needed."""
-        return _load("captions", checkpoint, self.claim())
+        return _load("captions", checkpoint, self.activate())
 
     def sentences(self, checkpoint: Checkpoint) -> TextEncoder:
         return self._once("sentences", checkpoint)
@@ -107,11 +107,11 @@ class Runtime:
     def voice(self) -> VoiceDetector:
         from vidgenre.networks.voice import voice_detector
 
-        self.claim()
+        self.activate()
         return voice_detector()
 
     def _once(self, role: Role, checkpoint: Checkpoint, *parts: Any, quickest: bool = False) -> Any:
-        precision = self.claim().quickest if quickest else self.claim()
+        precision = self.activate().quickest if quickest else self.activate()
         key = (role, checkpoint, precision)
         with _locks.setdefault(key, threading.Lock()):
             if key not in _loaded:

@@ -15,7 +15,7 @@ from vidgenre.networks.hub import Checkpoint
 from vidgenre.networks.layers import Block, Layout, Linear, Norm, attend, split_heads
 from vidgenre.networks.merging import run_merging
 from vidgenre.networks.precision import Precision
-from vidgenre.networks.tokens import Tokenizer
+from vidgenre.networks.tokenizing import Tokenizer
 from vidgenre.networks.weights import Weights
 
 _LAYOUT = Layout(

@@ -14,9 +14,9 @@ from vidgenre.errors import SetupError
 from vidgenre.networks.hub import Checkpoint
 from vidgenre.networks.layers import Block, Norm, attend, quickest_linear, split_heads
 from vidgenre.networks.precision import Precision
-from vidgenre.networks.tokens import Tokenizer
+from vidgenre.networks.tokenizing import Tokenizer
 from vidgenre.networks.weights import Weights
-from vidgenre.networks.whisper import LAYOUT, STEP_S, Heard
+from vidgenre.networks.whisper import LAYOUT, STEP_S, EncodedSound
 from vidgenre.records import Cue
 
 # Fast speech in a script that takes several tokens a letter stays under this rate.
@@ -42,7 +42,7 @@ class _Beam:
 
 
 @dataclass
-class _Memory:
+class _KeyValueCache:
     """One layer's keys and values: of the sound, and of the tokens so far."""
 
     sound: tuple[Tensor, ...]
@@ -63,11 +63,11 @@ class _Layer:
         self._query, self._mix = linear("q"), linear("out")
         self._key_value = linear("k", "v", stepwise=False)
 
-    def listen(self, heard: Heard) -> _Memory:
+    def listen(self, heard: EncodedSound) -> _KeyValueCache:
         parts = split_heads(self._key_value(heard.states), 2, self._block.heads)
-        return _Memory(tuple(part.float() for part in parts), heard.sizes)
+        return _KeyValueCache(tuple(part.float() for part in parts), heard.sizes)
 
-    def step(self, x: Tensor, memory: _Memory) -> Tensor:
+    def step(self, x: Tensor, memory: _KeyValueCache) -> Tensor:
         # Attention of one query runs in float32, whose kernel needs no set-up for each length.
         block = self._block
         query, *new = split_heads(block.project(block.first_norm(x)).float(), 3, block.heads)
@@ -117,7 +117,7 @@ class Transcriber:
         )
 
     @torch.inference_mode()
-    def transcribe(self, heard: Heard) -> list[Cue]:
+    def transcribe(self, heard: EncodedSound) -> list[Cue]:
         """Return the speech, with times from the start of the pass."""
         memories = [layer.listen(heard) for layer in self._layers]
         logits = self._step([self._start], 0, memories)[0]
@@ -130,7 +130,9 @@ class Transcriber:
         beams, ended = [_Beam()], []
         for position in range(2, 20 + int(heard.length_s * _TOKENS_A_SECOND)):
             last = [beam.tokens[-1] if beam.tokens else self._task for beam in beams]
-            offers = self._offers(beams, self._step(last, position, memories), heard.length_s)
+            offers = self._continuations(
+                beams, self._step(last, position, memories), heard.length_s
+            )
             ended += [beam for _, beam in offers[:_BEAMS] if beam.tokens[-1] == self._end]
             going = [offer for offer in offers if offer[1].tokens[-1] != self._end][:_BEAMS]
             if len(ended) >= _BEAMS or not going:
@@ -143,14 +145,14 @@ class Transcriber:
         best = max(ended, key=lambda beam: sum(beam.confidences) / len(beam.tokens))
         return self._cues(best, heard.length_s)
 
-    def _step(self, tokens: list[int], position: int, memories: list[_Memory]) -> Tensor:
+    def _step(self, tokens: list[int], position: int, memories: list[_KeyValueCache]) -> Tensor:
         """Feed each beam its last token, and return the logits of the next, (beams, tokens)."""
         x = (self._words[tokens] + self._positions[position])[:, None]
         for layer, memory in zip(self._layers, memories, strict=True):
             x = layer.step(x, memory)
         return self._choose(self._norm(x))[:, 0].float().cpu()
 
-    def _offers(
+    def _continuations(
         self, beams: list[_Beam], logits: Tensor, length_s: float
     ) -> list[tuple[int, _Beam]]:
         """Return the likeliest continuations, best first, each with its parent's number."""

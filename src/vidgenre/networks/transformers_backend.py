@@ -15,7 +15,7 @@ from vidgenre.errors import SetupError
 from vidgenre.networks.encoders import MAX_TOKENS, dense_modules, pooling, prompt
 from vidgenre.networks.hub import WEIGHTS, Checkpoint
 from vidgenre.networks.precision import Precision
-from vidgenre.networks.tokens import encodable
+from vidgenre.networks.tokenizing import encodable
 
 _POOLINGS = {
     "mean": lambda states: states.mean(0),

@@ -30,7 +30,7 @@ _MARGIN_STEPS, _PADDING_EVERY = 50, 4
 
 
 @dataclass(frozen=True)
-class Heard:
+class EncodedSound:
     """One pass of the encoder.
 
     Attributes:
@@ -65,7 +65,7 @@ class SoundEncoder:
         self._norm = Norm(weights, "model.encoder.layer_norm", LAYOUT.epsilon, device)
 
     @torch.inference_mode()
-    def hear(self, samples: np.ndarray) -> Heard:
+    def hear(self, samples: np.ndarray) -> EncodedSound:
         room = len(self._positions) * 2 * _HOP
         sound = torch.tensor(samples[:room])
         x = self._log_mel(F.pad(sound, (0, room - len(sound)))).to(self._device)
@@ -79,7 +79,7 @@ class SoundEncoder:
             x = block(x, sizes)
         x = self._norm(x)
         means.append(x[0, :steps].mean(0))
-        return Heard(x, sizes, torch.stack(means).cpu().numpy(), len(sound) / SAMPLE_RATE_HZ)
+        return EncodedSound(x, sizes, torch.stack(means).cpu().numpy(), len(sound) / SAMPLE_RATE_HZ)
 
     def _log_mel(self, sound: torch.Tensor) -> torch.Tensor:
         spectrum = torch.stft(

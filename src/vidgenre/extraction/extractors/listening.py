@@ -13,7 +13,7 @@ from vidgenre.networks import Checkpoint
 from vidgenre.records import SAMPLE_RATE_HZ, Sample, SoundPlan
 
 if TYPE_CHECKING:
-    from vidgenre.networks.whisper import Heard
+    from vidgenre.networks.whisper import EncodedSound
 
 PASS_S = 30.0
 
@@ -38,10 +38,12 @@ def overview(sample: Sample) -> tuple[Excerpt, ...]:
     return tuple(Excerpt(i, 0.0, length_s * share) for i, length_s in enumerate(lengths_s))
 
 
-def hear(item: Item, model: Checkpoint, plan: SoundPlan, excerpts: Sequence[Excerpt]) -> Heard:
+def hear(
+    item: Item, model: Checkpoint, plan: SoundPlan, excerpts: Sequence[Excerpt]
+) -> EncodedSound:
     """Encode excerpts end to end. The sound and the transcript share a pass over the same ones."""
 
-    def encode() -> Heard:
+    def encode() -> EncodedSound:
         windows = item.sample(Reading(sound=plan)).windows
         pieces = [
             windows[e.window][round(e.start_s * SAMPLE_RATE_HZ) : round(e.end_s * SAMPLE_RATE_HZ)]
