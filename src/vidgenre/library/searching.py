@@ -54,7 +54,7 @@ class QueryEncoder:
                     average = concept_captions(model, runtime)[1].mean(0)
                     self._captions = networks.images, runtime.captions(networks.images), average
                 _, encoder, average = self._captions
-            runtime.claim()
+            runtime.activate()
             vectors["frames"] = unit(encoder.embed([text])[0] - _AVERAGE_CAPTION_SHARE * average)
         if written := index.matrices.keys() - {"frames"}:
             vectors |= dict.fromkeys(

@@ -94,7 +94,7 @@ def scaled(histograms: np.ndarray, square_root: bool, norm: int = 2) -> np.ndarr
 
 def device_of(runtime: Runtime) -> str:
     """Return where to compute. Apple's GPU allows one calling thread, which the networks have."""
-    device = runtime.claim().device
+    device = runtime.activate().device
     return "cpu" if device == "mps" else device
 
 
