@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Unpack
 
 from vidgenre.api.arguments import Keywords, split_keywords
@@ -37,12 +37,12 @@ def list_genres(**keywords: Unpack[Keywords]) -> list[ListedGenre]:
     else:
         model = spec.resolve(options)
         genres, recipe, lenders = list(model.genres), model.recipe, {}
-    genres = [replace(g, description=lenders.get(g.name, g).description) for g in genres]
+    # Only one of two synonyms borrows a description, which must not hide that they are synonyms.
     alike = look_alikes(genres, recipe, runtime)
     return [
         ListedGenre(
             genre.name,
-            genre.description,
+            lenders.get(genre.name, genre).description,
             genre.parent,
             lenders[genre.name].name if genre.name in lenders else None,
             tuple(alike[genre.name]),

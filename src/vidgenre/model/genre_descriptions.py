@@ -17,7 +17,7 @@ from vidgenre.records import Genre
 
 # Both are cosines, measured from the centre of the built-in genres.
 _SAME_MEANING = 0.45
-_HARD_TO_TELL_APART = 0.85
+_HARD_TO_TELL_APART = 0.68
 
 
 @cache

@@ -12,7 +12,7 @@ from vidgenre.extraction.extractors.frame_choice import ranked, representative
 from vidgenre.features import Features
 from vidgenre.networks import Checkpoint
 from vidgenre.networks.encoders import ImageEncoder
-from vidgenre.records import FramePlan
+from vidgenre.records import FramePlan, Sample
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,16 @@ class FrameEmbedding(MediaExtractor):
                 f"set square = true and size = {encoder.size_px}."
             )
         embeddings = encoder.embed([sample.frames[index] for index in chosen], self.merged)
-        times_s = sample.frame_times_s
-        return Features(
-            {"embeddings": embeddings.astype(np.float16), "indices": np.array(chosen, np.int16)},
-            times_s=tuple(round(times_s[index], 2) if times_s else None for index in chosen),
-        )
+        return frame_features(sample, chosen, embeddings)
+
+
+def frame_features(sample: Sample, chosen: list[int], embeddings: np.ndarray) -> Features:
+    """Return the embeddings of some of a sample's frames, with their indices and times."""
+    times_s = sample.frame_times_s
+    return Features(
+        {"embeddings": embeddings.astype(np.float16), "indices": np.array(chosen, np.int16)},
+        times_s=tuple(round(times_s[index], 2) if times_s else None for index in chosen),
+    )
 
 
 @dataclass(frozen=True)

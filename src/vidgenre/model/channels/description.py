@@ -34,14 +34,12 @@ class _Wording:
     phrase: str = "{}"
 
 
-_TEXT = _Wording(("a video about {}", "a film or show about {}"), "a video about {}")
 _WORDINGS = {
     "frames": _Wording(
         ("a frame from a {} video.", "a still from a video in the genre {}.", "{} video")
     ),
-    "sound": _Wording(("the sound of {}",), "the sound of {}"),
-    "speech": _TEXT,
-    "metadata": _TEXT,
+    "sound": _Wording(("{} sounds", "the sound of {}", "a video about {}"), "a video about {}"),
+    "text": _Wording(("a video about {}", "a film or show about {}"), "a video about {}"),
 }
 # The difference in cosine that is worth one logit. Sentence encoders differ widely in how far
 # apart they put things, so theirs is a share of the variance of the general genres' vectors.
@@ -70,13 +68,18 @@ class Description(Channel):
         if not 0 <= self.name_share <= 1:
             raise ValueError("name_share must be from 0 to 1")
 
+    @property
+    def space(self) -> str:
+        """What the genres are put into words for: `frames`, `sound` or `text`."""
+        return "text" if self.source in ("speech", "metadata") else self.source
+
     def extractor(self, setup: Setup) -> Extractor:
         return setup.embedding(self.source)
 
     def prepare(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> State:
         vectors = self.vectors(genres, setup, runtime)
         vectors -= vectors.mean(0)
-        if self.source == "frames":
+        if self.space == "frames":
             return {"genres": vectors / np.float32(_PICTURES_LOGIT_COSINE)}
         variance = self.vectors(read_genres("general"), setup, runtime).var(0).sum()
         # A genre whose text lies far from the others' would otherwise swing the widest.
@@ -87,13 +90,13 @@ class Description(Channel):
         """Return each genre's mean of its sentences' embeddings, (genres, width)."""
         mixtures = [self.sentences(genre) for genre in genres]
         every = [sentence for mixture in mixtures for sentence, _ in mixture]
-        embedded = iter(embed_phrases(every, self.source, setup.networks, runtime))
+        embedded = iter(embed_phrases(every, self.space, setup.networks, runtime))
         # A mean of cosines, not the cosine to a mean: more phrases must not favour a genre.
         return np.array([sum(share * next(embedded) for _, share in one) for one in mixtures])
 
     def sentences(self, genre: Genre) -> list[tuple[str, float]]:
         """Return the sentences that stand for a genre, with shares that sum to 1."""
-        wording, name = _WORDINGS[self.source], plain_name(genre)
+        wording, name = _WORDINGS[self.space], plain_name(genre)
         phrases = [
             wording.phrase.format(piece)
             for part in genre.description.split(";")

@@ -80,9 +80,7 @@ class Recipe:
     @cached_property
     def extractors(self) -> dict[str, Extractor]:
         """Each channel's extractor. Several channels may share one."""
-        found = {name: channel.extractor(self.setup) for name, channel in self.channels.items()}
-        if self.setup.first_look.frames:
-            found = {name: in_two_looks(extractor) for name, extractor in found.items()}
+        found = {name: self._as_run(c.extractor(self.setup)) for name, c in self.channels.items()}
         for name, channel in self.channels.items():
             if channel.last_resort:
                 # Training may drop a channel that needs labels; that must not change this one.
@@ -93,6 +91,13 @@ class Recipe:
                 )
                 found[name] = LastResort(found[name], tuple(dict.fromkeys(others)))
         return found
+
+    def embedding(self, source: str) -> Extractor:
+        """Return the extractor under which a video's features hold a source's `embeddings`."""
+        return self._as_run(self.setup.embedding(source))
+
+    def _as_run(self, extractor: Extractor) -> Extractor:
+        return in_two_looks(extractor) if self.setup.first_look.frames else extractor
 
     @cached_property
     def members(self) -> dict[str, Member]:
