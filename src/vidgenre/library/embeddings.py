@@ -21,7 +21,7 @@ SOURCES = ("frames", "speech", "metadata")
 
 def embedders(model: Model) -> dict[str, Extractor]:
     """Return the extractor of each source's embeddings, of those that the model reads."""
-    every = {source: model.recipe.setup.embedding(source) for source in SOURCES}
+    every = {source: model.recipe.embedding(source) for source in SOURCES}
     return {source: one for source, one in every.items() if one in model.extractors}
 
 

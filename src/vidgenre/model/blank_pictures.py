@@ -34,8 +34,11 @@ _MARGIN, _FEW_CONCEPTS = 0.01, 10
 
 def frames_channel(recipe: Recipe) -> str | None:
     """Return a channel whose frames are embedded in the captions' space, if there is one."""
+    embedding = recipe.embedding("frames")
     described = (
-        n for n, c in recipe.channels.items() if c.source == "frames" and not c.needs_labels
+        n
+        for n, c in recipe.channels.items()
+        if recipe.extractors[n] == embedding and not c.needs_labels
     )
     return next(described, None)
 

@@ -13,7 +13,14 @@ from typing import TYPE_CHECKING, Any
 
 from vidgenre.errors import InputError
 from vidgenre.networks.allocator import reuse_freed_arrays
-from vidgenre.networks.encoders import AudioEncoder, ImageEncoder, Role, TextEncoder, implementation
+from vidgenre.networks.encoders import (
+    AudioEncoder,
+    ImageEncoder,
+    PictureEncoder,
+    Role,
+    TextEncoder,
+    implementation,
+)
 from vidgenre.networks.hub import Checkpoint
 from vidgenre.networks.machine import likely_format, requested_format
 
@@ -97,6 +104,11 @@ class Runtime:
         """The sound side of `sentences`, if the model has one."""
         text = self.sentences(checkpoint)
         return self._once("audio", checkpoint, getattr(text, "network", text))
+
+    def pictures(self, checkpoint: Checkpoint) -> PictureEncoder:
+        """The picture side of `sentences`, if the model has one."""
+        text = self.sentences(checkpoint)
+        return self._once("pictures", checkpoint, getattr(text, "network", text))
 
     def sounds(self, checkpoint: Checkpoint) -> SoundEncoder:
         return self._once("sounds", checkpoint)
