@@ -10,7 +10,9 @@ import vidgenre
 from vidgenre import Video, find_videos
 from vidgenre.extraction import Options, extract_all
 from vidgenre.extraction.extractors.cleaning import tidy, without_boilerplate
+from vidgenre.extraction.extractors.passages import metadata_passages
 from vidgenre.extraction.extractors.uploader_text import UploaderText
+from vidgenre.features import Features
 from vidgenre.model.recipes import read_recipe
 
 
@@ -67,3 +69,11 @@ def test_passages_come_from_all_through_a_long_transcript(tmp_path, tiny):
     assert texts[0].startswith("word0 ")
     assert texts[-1].endswith("word19999")
     assert max(map(len, texts)) < 1.4 * extractor.plan.characters
+
+
+def test_one_passage_holds_the_title_new_tags_and_the_description():
+    tags = "Soup, best soup, leeks, " + ", ".join(f"tag{n}" for n in range(99))
+    text = Features(texts=("Best soup", tags, "Best soup: serves four. " + "Stir well " * 99))
+    ((passage, _),) = metadata_passages(text, read_recipe("default").setup.passages)
+    assert passage.startswith("Best soup. leeks, tag0, ")
+    assert ". serves four. Stir well" in passage[:160]

@@ -1,0 +1,69 @@
+"""Costly steps run only for the videos that need them."""
+
+import pickle
+
+import numpy as np
+import pytest
+from support.collections import COLOURS, pictures, title
+from support.media import tone, write_sound, write_video
+
+import vidgenre
+from vidgenre import Video
+from vidgenre.extraction import Options, extract_all
+from vidgenre.networks import Runtime
+
+
+def two_looks(tiny, folder, lead):
+    path = folder / f"{lead}.toml"
+    path.write_text(f"first_look = {{ frames = 2, lead = {lead} }}\n{tiny.read_text()}")
+    return path
+
+
+def read(model, channel, *videos):
+    found = extract_all(videos, pickle.loads(pickle.dumps(model.extractors)), Options())
+    return [model.features(channel, one.features) for one in found]
+
+
+@pytest.fixture(scope="module")
+def clip(tmp_path_factory):
+    path = tmp_path_factory.mktemp("clip") / "1.mp4"
+    return Video("1", write_video(path, pictures("red", 0, 8), fps=4, sound=tone(2)))
+
+
+def test_a_video_that_is_not_in_doubt_is_neither_heard_nor_looked_at_again(
+    tiny, clip, tmp_path, monkeypatch
+):
+    monkeypatch.delattr(Runtime, "voice")
+    model = vidgenre.get_model(genres=list(COLOURS), recipe=two_looks(tiny, tmp_path, 0))
+    assert len(read(model, "frames-name", clip)[0]) == 2
+
+
+def test_a_second_look_adds_to_the_frames_of_the_first(tiny, clip, tmp_path):
+    first, second = (
+        read(vidgenre.get_model(recipe=two_looks(tiny, tmp_path, lead)), "frames-name", clip)[0]
+        for lead in (0, 1e6)
+    )
+    assert len(second) == 4
+    assert list(second.times_s) == sorted(second.times_s)
+    again = np.isin(second.arrays["indices"], first.arrays["indices"])
+    np.testing.assert_array_equal(second.arrays["embeddings"][again], first.arrays["embeddings"])
+
+
+def test_a_model_remembers_its_looks_and_judges_each_video_by_itself(tiny, colours, tmp_path):
+    recipe = two_looks(tiny, tmp_path, 1)
+    vidgenre.train(colours, tmp_path / "model", recipe=recipe, validate=False)
+    model, videos = vidgenre.load(tmp_path / "model"), vidgenre.find_videos(colours)
+    assert model.recipe.setup.first_look.frames == 2
+    together = vidgenre.tag(videos, model=model)
+    assert [one.genres[0] for one in together] == list(COLOURS) * 6
+    alone = vidgenre.tag(videos[4], model=model, cache=tmp_path / "empty")[0]
+    assert alone.scores == pytest.approx(together[4].scores, abs=1e-4)
+
+
+def test_sound_is_compared_with_the_genres_only_where_there_is_little_else(tiny, clip, tmp_path):
+    song = Video("song", write_sound(tmp_path / "2.m4a", tone(2)))
+    (tmp_path / "words.txt").write_text(" ".join(title("red", n) for n in range(40)))
+    talk = Video("talk", song.path, transcript=tmp_path / "words.txt")
+    used = [one.used for one in vidgenre.tag([clip, song, talk], recipe=tiny)]
+    assert used == [("frames",), ("sound",), ("speech",)]
+    assert vidgenre.tag(clip, recipe=tiny, use="sound")[0].used == ("sound",)
