@@ -1,6 +1,6 @@
-"""Time tagging 5,000 and 50,000 cached videos, and training on 10,000.
+"""Time syncing, tagging and searching 50,000 cached videos, and training on 10,000.
 
-    python benchmarks/scale.py MANIFEST... [--cache DIR] [--videos 50000] [--archive DIR]
+    python benchmarks/scale.py MANIFEST... [--cache DIR] [--videos 50000] [--steps STEP...]
 
 The networks do not run 50,000 times. The archive is made of small distinct files that are not
 media, and of cache entries derived from the real features of the MANIFESTs' videos: each a blend of
@@ -13,27 +13,32 @@ from __future__ import annotations
 
 import argparse
 import csv
+import shutil
 import tempfile
+import time
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from resource import RUSAGE_SELF, getrusage
 from unittest import mock
 
 import numpy as np
-from measuring import VIDGENRE, compare, fresh, measure, processor, tagging
+from measuring import VIDGENRE, Command, compare, fresh, measure, processor
+from psutil import Process
 
 from vidgenre.extraction import Options, extract_all
-from vidgenre.extraction.extractors.embedded_text import Container
+from vidgenre.extraction.extractors.embedded_text import Container, Duration
 from vidgenre.extraction.extractors.extractor import Extractor, Item, MediaExtractor
 from vidgenre.extraction.extractors.uploader_text import UploaderText
 from vidgenre.extraction.item import extract_one
 from vidgenre.features import Features
 from vidgenre.inputs import read_genres, read_videos
+from vidgenre.library import Library
 from vidgenre.media import Decoder
 from vidgenre.model.spec import Spec
 from vidgenre.networks import Runtime, usable_cores
@@ -80,7 +85,7 @@ def is_costly(extractor: Extractor) -> bool:
     is_cached = (
         isinstance(extractor, MediaExtractor) or type(extractor).subject is not Extractor.subject
     )
-    return is_cached and extractor != Container()
+    return is_cached and not isinstance(extractor, Container | Duration)
 
 
 def gather(manifests: Sequence[Path], cache: Path | None) -> dict[Extractor, Donors]:
@@ -88,13 +93,16 @@ def gather(manifests: Sequence[Path], cache: Path | None) -> dict[Extractor, Don
     wanted = dict.fromkeys(with_upstream(list(Spec().chosen_recipe().extractors.values())))
     extractors = [UploaderText(), *filter(is_costly, wanted)]
     examples = [one for path in manifests for one in read_videos([path])[:DONORS_A_MANIFEST]]
-    results = extract_all([one.video for one in examples], extractors, Options(cache=cache))
+    # Transcripts stand in for recognised speech.
+    speech = Spec().chosen_recipe().setup.text("speech")
+    read = {one: speech if one == speech.recognition else one for one in extractors}
+    results = extract_all([one.video for one in examples], [*read.values()], Options(cache=cache))
     found: dict[Extractor, dict[object, list[Features]]] = {
         e: defaultdict(list) for e in extractors
     }
     for example, result in zip(examples, results, strict=True):
-        for extractor, features in result.features.items():
-            if features:
+        for extractor in extractors:
+            if features := result.features.get(read[extractor]):
                 found[extractor][example.genres].append(features)
     if lacking := [type(extractor).__name__ for extractor in found if not found[extractor]]:
         raise SystemExit(f"No video has features for {', '.join(lacking)}. Add a manifest.")
@@ -124,12 +132,14 @@ def make_videos(folder: Path, donors: dict[Extractor, Donors], numbers: range) -
             path.write_text(str(number))
             title, tags, about = donors[UploaderText()].derive(number, "text").texts
             row = {"id": str(number), "video": str(path), "genre": GENRES[number % len(GENRES)]}
+            row["uploader"] = f"uploader {number % (len(GENRES) * 200)}"
             rows.append(row | {"title": title, "tags": tags, "description": about})
         # As the commands will read them: the manifest's reader tidies text.
         manifest = write_manifest(fresh(folder) / "part.csv", rows)
         videos: list[Video] = [example.video for example in read_videos([manifest])]
+        extractors = list(dict.fromkeys(Spec().chosen_recipe().extractors.values()))
         for video in videos:
-            if error := extract_one(video, list(donors), cache, decoder, runtime).error:
+            if error := extract_one(video, extractors, cache, decoder, runtime).error:
                 raise SystemExit(error)
     return rows
 
@@ -151,30 +161,92 @@ def make_archive(folder: Path, donors: dict[Extractor, Donors], count: int) -> l
         ]
 
 
-def report(folder: Path, count: int, rounds: int) -> None:
-    cache = folder / "cache"
-    measure(tagging([folder / "one.csv"], cache))  # Embeds the genres' descriptions.
-    sizes = {count // 10: "tenth", count: "all"}
-    commands = {
-        f"tag {n}": partial(tagging, [folder / f"{m}.csv"], cache) for n, m in sizes.items()
-    }
-    few, many = compare(commands, rounds).values()
-    print(
-        f"  ten times the videos take {many.wall_s / few.wall_s:.2f} times the time and "
-        f"{many.peak_mb - few.peak_mb:.0f} MB more; {1000 * many.wall_s / count:.2f} ms a video"
-    )
-    train = [*VIDGENRE, "train", folder / "fifth.csv", "--cache", cache, "-o"]
-    (training,) = compare({f"train {count // 5}": lambda: [*train, fresh(folder)]}, 1).values()
-    print(f"  training takes {5 * training.wall_s / many.wall_s:.1f} times tagging's time a video")
+def make(folder: Path, given: argparse.Namespace) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = make_archive(folder, gather(given.manifests, given.cache), given.videos)
+    write_manifest(folder / "labelled.csv", rows[: len(rows) // 5])
+    unlabelled = [{name: row[name] for name in row if name != "genre"} for row in rows]
+    for name, share in {"one": len(rows), "hundredth": 100, "tenth": 10, "all": 1}.items():
+        write_manifest(folder / f"{name}.csv", unlabelled[: len(rows) // share])
+
+
+def syncing(folder: Path) -> Command:
+    places = ("--state", folder / "library", "--cache", folder / "cache")
+    return [*VIDGENRE, "sync", folder / "all.csv", *places]
+
+
+def time_first_sync(folder: Path) -> None:
+    shutil.rmtree(folder / "library", ignore_errors=True)
+    compare({"first sync": partial(syncing, folder)}, 1)
+    size = (folder / "library/labels.sqlite").stat().st_size
+    print(f"  the library takes {size / int(folder.name) / 1000:.0f} kB a video")
+
+
+def time_tagging(folder: Path) -> None:
+    """Tag without evidence, which is the quickest way, and sync with nothing new."""
+
+    def tag(name: str) -> Command:
+        manifest = folder / f"{name}.csv"
+        return [*VIDGENRE, "tag", manifest, "--format", "csv", "--cache", folder / "cache"]
+
+    measure(tag("one"))  # Embeds the genres' descriptions.
+    commands = {"tag a tenth": partial(tag, "tenth"), "tag all": partial(tag, "all")}
+    few, many, again = compare(commands | {"sync again": partial(syncing, folder)}, 1).values()
+    print(f"  ten times the videos take {many.wall_s / few.wall_s:.1f} times the time")
+    print(f"  a sync with nothing new takes {again.wall_s / many.wall_s:.3f} of tagging's time")
+
+
+def time_lookups(folder: Path) -> None:
+    """Search in a running process, in turns with the least that any search must compute."""
+
+    def seconds(work: Callable[[], object]) -> float:
+        started = time.perf_counter()
+        work()
+        return time.perf_counter() - started
+
+    with Library(folder / "all.csv", folder / "library") as library:
+        print(f"  loading the index: {seconds(lambda: library.vectors([])):.1f} s")
+        print(f"  memory with it, before any network: {Process().memory_info().rss / 1e6:.0f} MB")
+        print(f"  discover: {seconds(library.discover):.1f} s")
+        print(f"  peak memory so far: {getrusage(RUSAGE_SELF).ru_maxrss / 1e3:.0f} MB")
+        networks, runtime = library.model().recipe.setup.networks, Runtime("cpu", usable_cores())
+        encoders = runtime.captions(networks.images), runtime.sentences(networks.sentences)
+        # One vector a video, though the library has one for each source.
+        matrix = np.random.default_rng(0).random((library.count(), 768), np.float32)
+        steps: dict[str, Callable[[str], object]] = {
+            "search": library.search,
+            "embedding": lambda text: [encoder.embed([text]) for encoder in encoders],
+            "product": lambda _: matrix @ matrix[0],
+            "page": lambda _: (library.list(decision="review", limit=36), library.counts()),
+        }
+        texts = [genre.description.split(";")[1] for genre in read_genres("general")]
+        times = [[seconds(partial(step, text)) for step in steps.values()] for text in texts]
+    median = dict(zip(steps, np.median(times, axis=0), strict=True))
+    print("  " + ", ".join(f"{name} {1000 * value:.1f} ms" for name, value in median.items()))
+    products = (median["search"] - median["embedding"]) / median["product"]
+    print(f"  a search takes its query's embedding and {products:.1f} matrix products")
+
+
+def time_training(folder: Path) -> None:
+    train = [*VIDGENRE, "train", folder / "labelled.csv", "--cache", folder / "cache", "-o"]
+    compare({"train on a fifth": lambda: [*train, fresh(folder)]}, 1)
+
+
+STEPS = {
+    "sync": time_first_sync,
+    "tag": time_tagging,
+    "search": time_lookups,
+    "train": time_training,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("manifests", type=Path, nargs="+")
     parser.add_argument("--cache", type=Path, help="the feature cache of the real videos")
-    parser.add_argument("--videos", type=int, default=50_000, help="training takes a fifth")
+    parser.add_argument("--videos", type=int, default=50_000)
     parser.add_argument(
-        "--rounds", type=int, default=1, help="of tagging; 0 only makes the archive"
+        "--steps", nargs="*", choices=STEPS, default=list(STEPS), help="tag and search need sync's"
     )
     parser.add_argument("--archive", type=Path, help="keep the archive here, and use it again")
     given = parser.parse_args()
@@ -182,14 +254,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(given.archive or scratch, str(given.videos)).absolute()
         if not (folder / "all.csv").exists():
-            folder.mkdir(parents=True, exist_ok=True)
-            rows = make_archive(folder, gather(given.manifests, given.cache), given.videos)
-            for name, share in {"one": len(rows), "tenth": 10, "fifth": 5, "all": 1}.items():
-                write_manifest(folder / f"{name}.csv", rows[: len(rows) // share])
-        usage = Cache(folder / "cache").usage()
-        print(f"{given.videos} videos, {usage.bytes / given.videos / 1000:.0f} kB of cache each")
-        if given.rounds:
-            report(folder, given.videos, given.rounds)
+            with ProcessPoolExecutor(1) as apart:  # Its memory must not count.
+                apart.submit(make, folder, given).result()
+            size = Cache(folder / "cache").usage().bytes
+            print(f"{given.videos} videos, {size / given.videos / 1000:.0f} kB of cache each")
+        for step in given.steps:
+            STEPS[step](folder)
 
 
 if __name__ == "__main__":

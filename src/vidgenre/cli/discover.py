@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from vidgenre.cli import libraries
+from vidgenre.cli import options as shared
 from vidgenre.cli import output as out
-from vidgenre.cli.console import say
+from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.terminal import plain
 
 if TYPE_CHECKING:
@@ -22,11 +23,13 @@ def discover(
     top: Annotated[int, Option(metavar="N", help="How many groups to list, at most.")] = 10,
     form: out.Form = None,
     output: out.Output = None,
+    report: shared.Report = None,
     state: libraries.State = None,
 ) -> None:
     """Find groups of like videos that the genre list misses, the clearest first."""
     form = out.chosen_format(form, output)
     out.check_place(output, collection)
+    out.check_place(report, collection, output)
     with libraries.opened(collection, state) as library:
         groups = library.discover(top)
         if form in (out.Format.TABLE, out.Format.TREC):
@@ -39,6 +42,11 @@ def discover(
             header = ("name", "description", "size", "words", "seen")
             lines = (json.dumps(group.to_dict()) + "\n" for group in groups)
             out.write_table([header, *rows], lines, form, output)
+        if report:
+            from vidgenre.report import write_discovery_report
+
+            with progress_bars() as progress:
+                write_discovery_report(report, groups, library.options(progress=progress))
     if not groups:
         say("No group of like videos fits the genres badly.")
 

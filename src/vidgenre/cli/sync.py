@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Context, Exit, Option
@@ -11,15 +11,19 @@ import vidgenre
 from vidgenre.cli import libraries
 from vidgenre.cli import options as shared
 from vidgenre.cli.console import progress_bars, say
+from vidgenre.cli.export import SERVER, Target, show_changes
 from vidgenre.cli.libraries import plural
+from vidgenre.errors import InputError, VidgenreError
 
 if TYPE_CHECKING:
     from vidgenre.library import Changes
 
+Exports = dict[str, dict[str, Any]]
+
 _MOST_NAMED = 10
 
 
-@shared.takes(shared.SPEC, shared.MACHINE)
+@shared.takes(shared.SPEC, shared.MACHINE, SERVER)
 def sync(
     context: Context,
     collection: libraries.Input,
@@ -28,6 +32,13 @@ def sync(
         float,
         Option(metavar="SECONDS", min=1, help="With --watch, look at least this often."),
     ] = 60,
+    export: Annotated[
+        str | None,
+        Option(metavar="TO", help="Then export to nfo, xmp, jellyfin, several, or none."),
+    ] = None,
+    timeline: Annotated[
+        bool | None, Option(help="Also keep the genres along each video.", show_default=False)
+    ] = None,
     series: Annotated[
         str | None,
         Option(metavar="BY", help="Who informs each other: uploaders (default), folders or none."),
@@ -37,22 +48,29 @@ def sync(
     **keywords: Any,
 ) -> None:
     """Bring a collection's library up to date. The options are remembered for the next time."""
+    server = {name: keywords.pop(name) for name in SERVER}
     typed = {name: value for name, value in keywords.items() if _was_typed(context, name)}
-    typed |= {"series": series, "forget": forget}
+    typed |= {"timeline": timeline, "series": series, "forget": forget}
     with vidgenre.Library(collection, state) as library, progress_bars() as progress:
-        if not library.exists:
-            say(f"Making a library in {library.folder}.")
+        is_new = not library.exists
+        exports = _exports({} if forget else library.note("export") or {}, export, server)
         if watch:
             rounds = library.watch(interval_s=interval, progress=progress, **typed)
         else:
             rounds = iter([library.sync(progress=progress, **typed)])
-        seen, failed = None, False
-        for changes in rounds:
-            if seen is None or changes:
+        exported, failed = None, False
+        for number, changes in enumerate(rounds):
+            if not number:
+                library.set_note("export", exports)
+                if is_new:
+                    say(f"The library is kept in {library.folder}.")
+            if changes or not (number or changes.unsettled):
                 for line in _lines(changes, library):
                     say(line)
-            seen = library.revision()
-            failed = failed or bool(changes.failed)
+            # A label from the page changes no file, but must be exported too.
+            if (revision := library.revision()) != exported:
+                exported = revision if _export(library, exports, watching=watch) else None
+            failed = bool(changes.failed) or exported is None
     if failed:
         raise Exit(1)
 
@@ -60,6 +78,40 @@ def sync(
 def _was_typed(context: Context, name: str) -> bool:
     source = context.get_parameter_source(name)
     return source is not None and source.name != "DEFAULT"
+
+
+def _exports(remembered: Exports, export: str | None, server: Mapping[str, Any]) -> Exports:
+    """Return each target's options: those given now, laid over the remembered ones."""
+    named = remembered if export is None else export.lower().replace(",", " ").split()
+    exports = {to: dict(remembered.get(to, {})) for to in named if to != "none"}
+    if not exports.keys() <= set(Target):
+        raise InputError(f"--export takes {', '.join(Target)} or none; not {export!r}.")
+    given = {name: value for name, value in server.items() if value}
+    if given and Target.JELLYFIN not in exports:
+        raise InputError("--server and --map are for Jellyfin. Add --export jellyfin.")
+    if Target.JELLYFIN in exports:
+        exports[Target.JELLYFIN] |= given
+        if "server" not in exports[Target.JELLYFIN]:
+            raise InputError("--export jellyfin needs the server's address. Add --server URL.")
+    return exports
+
+
+def _export(library: vidgenre.Library, exports: Exports, *, watching: bool) -> bool:
+    """Write the current answers out, and return whether all could be."""
+    from vidgenre.export import export
+
+    whole = True
+    for to, options in exports.items():
+        try:
+            changes = export(library, to, write=True, **options)
+        except VidgenreError as error:
+            if not watching:
+                raise
+            say(f"{error} Still watching.", "yellow")
+            return False
+        show_changes(changes, write=True)
+        whole &= all(change.action != "failed" for change in changes)
+    return whole
 
 
 def _lines(changes: Changes, library: vidgenre.Library) -> Iterator[str]:

@@ -21,7 +21,7 @@ from vidgenre.library.labelling import mark_series, settle
 from vidgenre.library.listing import stored_videos
 from vidgenre.library.scanning import content_of, index_title
 from vidgenre.library.series import series_of
-from vidgenre.model import predict
+from vidgenre.model import predict_all
 from vidgenre.records import Video
 from vidgenre.results import Prediction
 from vidgenre.store.files import digest
@@ -58,7 +58,7 @@ def answer_all(
         with closing(_batches(numbers, videos, scorer, options, stop)) as batches:
             for batch in batches:
                 answered = [number for number, _ in batch]
-                records = [predict(scorer.model, one, evidence=False) for _, one in batch]
+                records = predict_all(scorer.model, [one for _, one in batch])
                 with database.writing() as connection:
                     mark_series(connection, answered)  # A video may be leaving its series.
                     for (number, one), record in zip(batch, records, strict=True):
@@ -129,7 +129,7 @@ def _store(
         "UPDATE videos SET (scorer, status, suggested, accepted, confidence, content, series, due) "
         "= (?, ?, ?, ?, ?, ?, ?, 0) WHERE number = ?",
         (
-            *(scorer.number, record.status, json.dumps(record.genres if record.used else [])),
+            *(scorer.number, record.status, json.dumps(record.genres)),
             *(record.decision == "accept", record.confidence, content, series, number),
         ),
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import logging
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, fields, is_dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,16 +18,20 @@ from vidgenre.extraction import Options
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.inputs import read_genres
 from vidgenre.library.database import Connection, Database, column, note, scalar, set_note, storable
-from vidgenre.library.embeddings import embedders
+from vidgenre.library.embeddings import embedders, whole_texts
 from vidgenre.library.labelling import settle
 from vidgenre.library.vocabulary import Vocabulary
 from vidgenre.model import Model, load, save
 from vidgenre.model.recipes import Recipe, read_recipe, recipe_from_data
+from vidgenre.model.revision import renamed_genres, revise
 from vidgenre.model.spec import Spec
 from vidgenre.records import Genre
 from vidgenre.store.files import digest
 
 log = logging.getLogger(__name__)
+
+State = dict[str, Any]
+"""All in the library that its model depends on."""
 
 SPEC_FIELDS = tuple(one.name for one in fields(Spec))
 # A cluster is not remembered: it may be gone by the next night.
@@ -62,8 +66,7 @@ class Scorer:
 
     @cached_property
     def texts(self) -> dict[str, Extractor]:
-        """The extractors of the whole texts, which the embedded passages are taken from."""
-        return {s: one.upstream()[0] for s, one in self.embedders.items() if s != "frames"}
+        return whole_texts(self.model)
 
 
 class Choice:
@@ -71,8 +74,8 @@ class Choice:
 
     def __init__(self, database: Database, models: Path) -> None:
         self._database, self._models = database, models
-        self._turn = threading.RLock()
-        self._held: tuple[object, Scorer] | None = None
+        self._turn = threading.Lock()
+        self._held: tuple[State, Scorer] | None = None
 
     def spec(self) -> Spec:
         with self._database.reading() as connection:
@@ -85,96 +88,45 @@ class Choice:
     def choose(self, keywords: Mapping[str, Any], *, forget: bool = False) -> Options:
         """Lay options over the remembered ones, and keep them if they make a model."""
         given = {name: value for name, value in keywords.items() if value is not None}
-        spec = Spec(**{name: given.pop(name) for name in SPEC_FIELDS if name in given})
-        asked = self._encoded(spec)
+        named = {name: given.pop(name) for name in SPEC_FIELDS if name in given}
+        asked = self._encoded(Spec(**named))
         if "cache" in given:
             given["cache"] = str(Path(given["cache"]).expanduser().absolute())
-        with self._turn:
-            with self._database.reading() as connection:
-                earlier = _set(note(connection, "choice", {}))
-                machine = {} if forget else note(connection, "machine", {})
-                number = note(connection, "model") or 0
-            displaced = {name for one in asked for name in _DISPLACES.get(one, ())}
-            if asked.get("model", object()) == earlier.get("model"):
-                displaced = set()
-            chosen = {k: v for k, v in earlier.items() if k not in displaced and not forget} | asked
-            if any(chosen.get(k) != earlier.get(k) for k in SPEC_FIELDS if k not in _DECIDING):
-                number = 0
-            options = Options(**machine | given)
-            machine |= {name: given[name] for name in _MACHINE_FIELDS if name in given}
-            self._adopt(chosen, number, options, machine=machine)
+        with self._database.reading() as connection:
+            machine = {} if forget else note(connection, "machine", {})
+        options = Options(**machine | given)
+
+        def change(state: State) -> State:
+            earlier = _set(state["choice"])
+            new = [name for name in asked if asked[name] != earlier.get(name)]
+            dropped = {*named, *(other for name in new for other in _DISPLACES.get(name, ()))}
+            chosen = {k: v for k, v in earlier.items() if k not in dropped and not forget} | asked
+            same = all(chosen.get(k) == earlier.get(k) for k in SPEC_FIELDS if k not in _DECIDING)
+            return state | {"choice": chosen, "model": state["model"] if same else 0}
+
+        self._adopt(change, options)
+        with self._database.writing() as connection:
+            kept = {name: given[name] for name in _MACHINE_FIELDS if name in given}
+            set_note(connection, "machine", machine | kept)
         return options
 
     def use(self, number: int) -> None:
-        with self._turn:
-            with self._database.reading() as connection:
-                chosen = note(connection, "choice", {})
-            self._adopt(chosen, number, self.options(), strictly=True)
+        self.model(number)  # A damaged one must be refused, and not quietly passed over.
+        self._adopt(lambda state: state | {"model": number}, self.options())
 
     def scorer(self) -> Scorer:
         """Return the model in use, which another process may have changed."""
         with self._database.reading() as connection:
-            state, held = _state(connection), self._held
-        if held and held[0] == state:
+            current, held = (_state(connection), note(connection, "scorer")), self._held
+        if held and (held[0], held[1].number) == current:
             return held[1]
-        with self._turn:
-            with self._database.reading() as connection:
-                state = _state(connection)
-            if not self._held or self._held[0] != state:
-                self._adopt(state["choice"] or {}, state["model"] or 0, self.options())
-            assert self._held
-            return self._held[1]
+        return self._adopt(None, self.options())
 
     def model(self, number: int) -> Model:
         return self._build(self.spec(), number, self.options())[0]
 
-    def saved(self, number: int) -> tuple[Model, int]:
-        """Return a model as it was trained, and the last action on genres that it takes in."""
-        spec = self.spec()
-        if number or not spec.model:
-            return self._build(spec, number, self.options())
-        return spec.resolve(self.options()), 0
-
-    def _adopt(
-        self,
-        chosen: dict[str, Any],
-        number: int,
-        options: Options,
-        *,
-        machine: dict[str, Any] | None = None,
-        strictly: bool = False,
-    ) -> None:
-        spec = _decoded(chosen)
-        with self._database.reading() as connection:
-            before = _state(connection)
-        try:
-            model, edited = self._build(spec, number, options)
-        except ModelError as error:
-            if strictly or not number:
-                raise
-            log.warning("Going back to the first model; retraining makes a new one. %s", error)
-            number, (model, edited) = 0, self._build(spec, 0, options)
-        name = storable(f"retrained {number}" if number else _name(spec))
-        mark = digest(_content(model), name, str(edited), *(e.identity for e in model.extractors))
-        first = spec.resolve(options).genres if spec.model and number else model.genres
-        listed = first if spec.model else self._own_genres(spec)
-        learned = {"genres": [astuple(one) for one in model.genres if number], "edited": edited}
-        with self._database.writing() as connection:
-            connection.execute(
-                "INSERT OR IGNORE INTO scorers (digest, name, genres, edited) VALUES (?, ?, ?, ?)",
-                (mark, name, json.dumps(model.names), edited),
-            )
-            row = scalar(connection, "SELECT number FROM scorers WHERE digest = ?", mark)
-            notes = {"choice": chosen, "model": number, "scorer": row}
-            notes |= {"listed": list(map(astuple, listed)), "learned": learned}
-            for key, value in (notes | ({} if machine is None else {"machine": machine})).items():
-                set_note(connection, key, value)
-            if row != before["scorer"]:  # The new list may spell labels in another way.
-                query = "SELECT number FROM videos WHERE version OR given IS NOT NULL"
-                settle(connection, column(connection, query))
-            self._held = _state(connection) | {"edits": before["edits"]}, Scorer(model, row, edited)
-
-    def _build(self, spec: Spec, number: int, options: Options) -> tuple[Model, int]:
+    def saved(self, spec: Spec, number: int, options: Options) -> tuple[Model, int]:
+        """Return a model as it was made, and the last action on genres that it takes in."""
         if number:
             model = load(self._models / str(number))
             with self._database.reading() as connection:
@@ -185,10 +137,56 @@ class Choice:
         with self._database.reading() as connection:
             vocabulary = Vocabulary(connection)
             genres = vocabulary.described(own)
-        edited = max((edit.action for edit in vocabulary.edits), default=0) if genres != own else 0
         if genres != own or not spec.genres:
             spec = replace(spec, genres=genres)
+        edited = vocabulary.last_edit if genres != own else 0
         return _without_labels(spec).resolve(options), edited
+
+    def _adopt(self, change: Callable[[State], State] | None, options: Options) -> Scorer:
+        """Build the model of the library's state, or of a changed one, and record it.
+
+        Building takes time, so it is done again if another process has chosen meanwhile.
+        """
+        with self._turn:
+            while True:
+                with self._database.reading() as connection:
+                    before = _state(connection)
+                state = change(before) if change else dict(before)
+                spec = _decoded(state["choice"])
+                try:
+                    model, edited = self._build(spec, state["model"], options)
+                except ModelError as error:
+                    if not state["model"]:
+                        raise
+                    log.warning("Going back to the first model. %s", error)
+                    state["model"], (model, edited) = 0, self._build(spec, 0, options)
+                listed = spec.resolve(options).genres if spec.model else self._own_genres(spec)
+                with self._database.writing() as connection:
+                    if _state(connection) != before:
+                        continue
+                    # Two processes may round one model differently, and must not fight over it.
+                    if change or not _is_recorded(connection, state, model):
+                        _record(connection, state, model, edited, listed)
+                    self._held = state, Scorer(model, note(connection, "scorer"), edited)
+                    return self._held[1]
+
+    def _build(self, spec: Spec, number: int, options: Options) -> tuple[Model, int]:
+        """Return a model with the descriptions that were written since it was made."""
+        model, edited = self.saved(spec, number, options)
+        with self._database.reading() as connection:
+            vocabulary = Vocabulary(connection)
+            now = {name: "".join(vocabulary.names([name], edited)) for name in model.names}
+            descriptions = vocabulary.descriptions(edited)
+        renamed = {old: new for old, new in now.items() if new}
+        genres = {g.name: g for g in renamed_genres(model, renamed) if g.name in renamed.values()}
+        new = {
+            name: replace(genres.get(name, Genre(name)), description=description)
+            for name, description in descriptions.items()
+        }
+        if new.items() <= genres.items():
+            return model, edited
+        revised = revise(model, [*(genres | new).values()], options, renamed)
+        return spec.deciding(revised), vocabulary.last_edit
 
     def _own_genres(self, spec: Spec) -> list[Genre]:
         """Return the chosen list, else the manifest's own genres if it has two, else `general`."""
@@ -242,10 +240,45 @@ def _decoded(values: Mapping[str, Any]) -> Spec:
     return Spec(**spec)
 
 
-def _state(connection: Connection) -> dict[str, Any]:
-    """Return all in the library that the model depends on."""
-    state = {key: note(connection, key) for key in ("choice", "model", "scorer", "manifest_genres")}
-    return state | {"edits": column(connection, "SELECT action FROM genre_edits")}
+def _state(connection: Connection) -> State:
+    return {
+        "choice": note(connection, "choice") or {},
+        "model": note(connection, "model") or 0,
+        "manifest_genres": note(connection, "manifest_genres"),
+        "edits": column(connection, "SELECT action FROM genre_edits"),
+    }
+
+
+def _is_recorded(connection: Connection, state: State, model: Model) -> bool:
+    query = "SELECT genres FROM scorers WHERE number = ?"
+    names = scalar(connection, query, note(connection, "scorer"))
+    return note(connection, "scorer_state") == state and names == json.dumps(model.names)
+
+
+def _record(
+    connection: Connection, state: State, model: Model, edited: int, listed: Sequence[Genre]
+) -> None:
+    """Make a model the one in use. If it is a new one, every answer is now stale."""
+    number, earlier = state["model"], note(connection, "scorer")
+    name = storable(f"retrained {number}" if number else _name(_decoded(state["choice"])))
+    mark = digest(_content(model), name, str(edited), *(one.identity for one in model.extractors))
+    connection.execute(
+        "INSERT OR IGNORE INTO scorers (digest, name, genres, edited) VALUES (?, ?, ?, ?)",
+        (mark, name, json.dumps(model.names), edited),
+    )
+    notes = {
+        "choice": state["choice"],
+        "model": number,
+        "scorer": scalar(connection, "SELECT number FROM scorers WHERE digest = ?", mark),
+        "scorer_state": state,
+        "listed": list(map(astuple, listed)),
+        "learned": {"genres": [astuple(one) for one in model.genres if number], "edited": edited},
+    }
+    for key, value in notes.items():
+        set_note(connection, key, value)
+    if notes["scorer"] != earlier:  # The new list may spell labels in another way.
+        query = "SELECT number FROM videos WHERE version OR given IS NOT NULL"
+        settle(connection, column(connection, query))
 
 
 def _name(spec: Spec) -> str:

@@ -15,7 +15,6 @@ import numpy as np
 
 from vidgenre.inputs import read_genres
 from vidgenre.library import embeddings, wording
-from vidgenre.library.choosing_model import Scorer
 from vidgenre.library.database import Connection
 from vidgenre.library.entries import Group
 from vidgenre.library.identity import Collection
@@ -49,32 +48,40 @@ def discover(
     connection: Connection,
     collection: Collection,
     index: Index,
-    scorer: Scorer,
+    model: Model,
     runtime: Runtime,
     top: int,
 ) -> list[Group]:
     vocabulary = Vocabulary(connection)
-    numbers, chances, settled = _answers(connection, vocabulary, scorer)
+    # While answers are being renewed, most may still be an earlier model's.
+    scorer = connection.execute(
+        """SELECT scorers.* FROM videos JOIN scorers ON scorers.number = scorer
+        WHERE present GROUP BY scorer ORDER BY count(*) DESC"""
+    ).fetchone()
+    if scorer is None:
+        return []
+    names = json.loads(scorer["genres"])
+    numbers, chances, settled = _answers(connection, vocabulary, scorer["number"], len(names))
     has, places = index.places(numbers)
     if len(places) < 2 * SMALLEST:
         return []
     subjects = [one for one in read_genres("general") if key_of(one.name) not in vocabulary.listed]
-    leans = unexplained(_likeness(index, subjects, scorer.model, runtime)[places], chances[has])
+    leans = unexplained(_likeness(index, subjects, model, runtime)[places], chances[has])
     free = ~settled[has] & index.vectors[places].any(1)
     places, chances = places[free], chances[has][free]
-    describer, groups = _Describer(connection, index, scorer.model, runtime), list[Group]()
+    describer, groups = _Describer(connection, index, model, runtime), list[Group]()
     for cluster in clusters(index.vectors[places], leans[free], chances, top):
         members = index.numbers[places[cluster.rows]].tolist()
         words, concepts = describer.describe(places[cluster.rows])
         subject = None if cluster.subject is None else subjects[cluster.subject]
-        nearest = scorer.model.names[np.bincount(chances[cluster.rows].argmax(1)).argmax()]
+        nearest = names[np.bincount(chances[cluster.rows].argmax(1)).argmax()]
         group = Group(
             ids=tuple(read_ids(connection, collection, members)),
             numbers=tuple(members),
             words=words or concepts,
             concepts=concepts,
             genre=_proposal(subject, words, concepts, {one.genre.name for one in groups}),
-            nearest="".join(vocabulary.names([nearest], scorer.edited)),
+            nearest="".join(vocabulary.names([nearest], scorer["edited"])),
             records=tuple(read_records(connection, collection, members[:_SHOWN])),
         )
         groups.append(group)
@@ -156,7 +163,7 @@ def _leaves(children: np.ndarray, branch: int) -> Iterator[int]:
 
 
 def _answers(
-    connection: Connection, vocabulary: Vocabulary, scorer: Scorer
+    connection: Connection, vocabulary: Vocabulary, scorer: int, genres: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the videos' numbers, their probabilities, and which a person gave a listed genre."""
     query = """SELECT number, genres FROM tallies WHERE "by" = 'person' AND videos"""
@@ -167,8 +174,8 @@ def _answers(
     }
     query = """SELECT number, tally, own_scores FROM videos JOIN details USING (number)
         WHERE present AND scorer = ? AND length(own_scores) ORDER BY position"""
-    rows = connection.execute(query, (scorer.number,)).fetchall()
-    chances = np.frombuffer(b"".join(row[2] for row in rows)).reshape(-1, len(scorer.model.genres))
+    rows = connection.execute(query, (scorer,)).fetchall()
+    chances = np.frombuffer(b"".join(row[2] for row in rows)).reshape(-1, genres)
     numbers = np.array([row[0] for row in rows], np.int64)
     return numbers, chances, np.array([row[1] in listed for row in rows], bool)
 

@@ -8,21 +8,36 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from vidgenre.extraction.extractors.extractor import Extractor
+from vidgenre.extraction.extractors.frame_embedding import FrameEmbedding
+from vidgenre.extraction.extractors.passages import PassageEmbedding
+from vidgenre.extraction.extractors.sound_meaning import SoundMeaning
 from vidgenre.features import Features
 from vidgenre.library import wording
 from vidgenre.library.database import AMONG, Connection
 from vidgenre.model import Model
 from vidgenre.model.channels.channel import mean_embeddings
+from vidgenre.records import SOURCES
 from vidgenre.store.feature_cache import from_bytes, to_bytes
 from vidgenre.store.files import digest
 
-SOURCES = ("frames", "speech", "metadata")
-
 
 def embedders(model: Model) -> dict[str, Extractor]:
-    """Return the extractor of each source's embeddings, of those that the model reads."""
-    every = {source: model.recipe.embedding(source) for source in SOURCES}
-    return {source: one for source, one in every.items() if one in model.extractors}
+    """Return, by source, the model's extractor whose embeddings can be compared with a sentence."""
+    recipe, used, found = model.recipe, {one: one for one in model.extractors}, {}
+    for name, channel in recipe.channels.items():
+        own = channel.extractor(recipe.setup)
+        read = used.get(recipe.extractors[name])
+        if read and isinstance(own, FrameEmbedding | PassageEmbedding | SoundMeaning):
+            found[channel.source] = read
+    return found
+
+
+def whole_texts(model: Model) -> dict[str, Extractor]:
+    """Return the extractors of the texts that the embedded passages are taken from."""
+    setup = model.recipe.setup
+    texts = {s: setup.text(s) for s in embedders(model) if s in ("speech", "metadata")}
+    # A recipe that listens only to doubtful videos must not be made to listen to all.
+    return {s: one.first_look() if setup.first_look.frames else one for s, one in texts.items()}
 
 
 def space(model: Model, source: str) -> str:
@@ -49,7 +64,7 @@ def store(
             connection.execute("DELETE FROM embeddings WHERE serial = ?", (old["serial"],))
         if new and not (old and old["digest"] == mark):
             serial = _insert(connection, (video, source, 0, space(model, source), mark), new)
-            wording.store(connection, serial, text)
+            wording.store(connection, serial, text or new)
 
 
 def store_timeline(

@@ -96,7 +96,7 @@ class Hit(Record):
 
     Attributes:
         score: how far it stands out from the library's other videos; only its order matters.
-        source: `frames`, `speech` or `metadata`, whichever matched best.
+        source: `frames`, `sound`, `speech` or `metadata`, whichever matched best.
         time_s, passage: the moment and the words that matched, where there are any.
         copy: it is the video that was asked about, in another file or encoding.
     """

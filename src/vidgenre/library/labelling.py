@@ -11,7 +11,7 @@ from functools import cache
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.text import tidy
-from vidgenre.library.database import AMONG, Connection, column, note, scalar, set_note, storable
+from vidgenre.library.database import AMONG, Connection, column, scalar, storable
 from vidgenre.library.entries import Action, Names
 from vidgenre.library.vocabulary import Vocabulary, key_of
 
@@ -117,8 +117,7 @@ def _rename_since(connection: Connection, action: int, old: str, new: str) -> No
 
 
 def settle_all(connection: Connection) -> None:
-    settle(connection, column(connection, "SELECT number FROM videos"))
-    set_note(connection, "series_due", True)
+    _settle_labels(connection, column(connection, "SELECT number FROM videos"))
 
 
 def _settle_labels(connection: Connection, videos: Collection[int]) -> None:
@@ -128,14 +127,11 @@ def _settle_labels(connection: Connection, videos: Collection[int]) -> None:
 
 def mark_series(connection: Connection, videos: Iterable[int]) -> None:
     """Note that the other episodes of these videos' series must be weighed again."""
-    query = f"SELECT DISTINCT series FROM videos WHERE series != '' AND number {AMONG}"
-    due, found = (
-        note(connection, "series_due", []),
-        column(connection, query, json.dumps([*videos])),
+    connection.execute(
+        f"""INSERT INTO series_due SELECT DISTINCT series, 0 FROM videos
+        WHERE series != '' AND number {AMONG} ON CONFLICT (series) DO UPDATE SET mark = mark + 1""",
+        (json.dumps([*videos]),),
     )
-    if found and due is not True:
-        every = sorted({*due, *found})
-        set_note(connection, "series_due", every if len(every) <= 1000 else True)
 
 
 def settle(connection: Connection, videos: Iterable[int]) -> None:

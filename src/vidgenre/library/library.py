@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import json
+import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from typing import Any, Unpack, cast
 
 import numpy as np
 
-from vidgenre.errors import InputError
+from vidgenre.errors import InputError, VidgenreError
 from vidgenre.extraction import Extracted, Options, extract_all
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.inputs import Columns, read_columns, read_videos
@@ -38,6 +39,8 @@ from vidgenre.model.spec import Spec
 from vidgenre.records import Example, Genre, Video
 from vidgenre.results import Prediction
 
+log = logging.getLogger(__name__)
+
 _PAGE = 500
 
 
@@ -59,8 +62,8 @@ class Library:
         prepare = partial(migration.prepare, folder=self.folder, collection=collection)
         self._database = Database(self.folder / "labels.sqlite", prepare)
         self._choice = Choice(self._database, self.folder / "models")
-        self._syncer = Syncer(self._database, collection, self._choice)
         self._lookup = Lookup(self._database, collection, self._choice)
+        self._syncer = Syncer(self._database, collection, self._choice, self._lookup.vectors)
         if not str(input) or not (exists(self.source) or self.exists):
             read_videos([input])  # It words the error.
         if self.exists:
@@ -193,7 +196,7 @@ class Library:
 
     def renamed(self, number: int) -> dict[str, str]:
         """Return what each genre of a model is called now; "" if it was deleted."""
-        model, edited = self._choice.saved(number)
+        model, edited = self._choice.saved(self.spec(), number, self.options())
         with self._database.reading() as connection:
             vocabulary = Vocabulary(connection)
             return {name: "".join(vocabulary.names([name], edited)) for name in model.names}
@@ -346,6 +349,7 @@ class Library:
         every_row: bool = False,
         overwrite: bool = False,
         columns: Columns | Sequence[str] | None = None,
+        inform: bool = True,
     ) -> Action | None:
         """Label videos, as one action. Return it; None if there was nothing to do.
 
@@ -360,6 +364,7 @@ class Library:
             every_row: rows of results count whether or not they were changed.
             overwrite: a table also replaces labels that were given after it was written.
             columns: the table's own headings, as in `Spec`.
+            inform: let the labels inform their series now, and not at the next `rescore`.
 
         Raises:
             LabelConflictError: a label has changed since it was seen. Nothing is saved.
@@ -379,7 +384,16 @@ class Library:
                 given = table.labels(connection, self._collection, reading)
             if not given:
                 return None
-            return labelling.add_labels(connection, given, person(who), set(map(find, sampled)))
+            action = labelling.add_labels(connection, given, person(who), set(map(find, sampled)))
+        self._inform(inform)
+        return action
+
+    def _inform(self, now: bool) -> None:
+        try:
+            if now:
+                self._syncer.weigh_series()
+        except VidgenreError as error:  # The label is saved, whatever became of the model.
+            log.warning("The rest of the series must wait for the next sync. %s", error)
 
     def videos_in(
         self, table: str | Path, columns: Columns | Sequence[str] | None = None
@@ -398,10 +412,12 @@ class Library:
             numbers = {listing.find(connection, self._collection, ref): None for ref in refs}
             return labelling.add_skips(connection, numbers, person(who)) if numbers else None
 
-    def undo(self, action: int | None = None, *, who: str | None = None) -> Action | None:
+    def undo(
+        self, action: int | None = None, *, who: str | None = None, inform: bool = True
+    ) -> Action | None:
         """Take an action back and return it: by default the person's last; None if there is none.
 
-        If `who` is given, the action must be theirs.
+        If `who` is given, the action must be theirs. `inform` is as for `label`.
         """
         with self._writing() as connection:
             if action is None:
@@ -412,7 +428,8 @@ class Library:
                 if who is not None and one.who not in (person(who), ""):
                     raise InputError(f"That was {one.who}'s action. Only they can undo it.")
                 labelling.remove_action(connection, one)
-            return found[0] if found else None
+        self._inform(inform)
+        return found[0] if found else None
 
     def history(
         self, ref: Ref | None = None, *, who: str | None = None, limit: int = 50
@@ -433,6 +450,18 @@ class Library:
         with self._reading() as connection:
             found = [*self._labelled().values(), *feedback.examples(connection)]
         return found if all(one.fold for one in found) else [replace(x, fold="") for x in found]
+
+    def training_keywords(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Fill in what a call of `train` leaves open: the genres, the recipe and the cache."""
+        spec = self.spec()
+        usual: dict[str, Any] = {"cache": self.options().cache}
+        if not given.get("model"):
+            # An added genre with neither a label nor a description may be a slip.
+            used = {*self.scored_genres(), *(g for one in self.examples() for g in one.genres)}
+            usual["genres"] = [one for one in self.genres() if one.name in used or one.description]
+            if not any(given.get(name) for name in ("recipe", "effort", "use", "detectors")):
+                usual["recipe"] = self.model(0).recipe if spec.model else spec.chosen_recipe()
+        return {**given, **{name: one for name, one in usual.items() if given.get(name) is None}}
 
     def manifest(self) -> bytes:
         """Return the labels as CSV that `train` and `label` read, without files that are gone."""

@@ -220,6 +220,7 @@ def read_records(
             error=answer.get("error"),
             title=answer.get("title") or stored.get("title", ""),
             reason=reason if row["decision"] == "review" else None,
+            confidence=row["confidence"],
             by=row["by"],
             who=row["who"] or None if by_person else None,
             when=row["made"] if by_person else None,

@@ -75,10 +75,10 @@ class Lookup:
 
     def discover(self, top: int) -> list[Group]:
         _check_top(top)
-        scorer, runtime = self._choice.scorer(), self._runtime()
+        model, runtime = self._choice.scorer().model, self._runtime()
         with self._database.reading() as connection:
             index = self._index(connection)
-            return discovery.discover(connection, self._collection, index, scorer, runtime, top)
+            return discovery.discover(connection, self._collection, index, model, runtime, top)
 
     def vectors(self, numbers: Sequence[int]) -> np.ndarray:
         model = self._choice.scorer().model

@@ -84,6 +84,7 @@ STATEMENTS = (
         UPDATE tallies SET videos = videos - 1 WHERE number = old.tally;
         UPDATE tallies SET videos = videos + 1 WHERE number = new.tally;
     END""",
+    "CREATE TABLE series_due (series TEXT PRIMARY KEY, mark INTEGER NOT NULL)",
     # The wide columns are apart, to keep scans of the videos short.
     """CREATE TABLE details (
         number INTEGER PRIMARY KEY REFERENCES videos ON DELETE CASCADE,

@@ -27,11 +27,16 @@ from vidgenre.networks.encoders import TextEncoder
 _SHORTLIST = 40
 # A part whose cosine is this much higher counts e times as much in its video's mean.
 _ATTENTION_COSINE = 0.05
-# Taking part of the average caption from a query keeps pictures that match anything from the top.
-_AVERAGE_CAPTION_SHARE = 0.5
+# Taking part of the average text from a query keeps what matches anything from the top.
+_AVERAGE_SHARE = 0.5
 # How far a source stands out where it does match, in standard deviations, and how often it is
 # that source that matches.
-_EXPECTED = {"frames": (2.5, 0.9), "speech": (2.0, 0.3), "metadata": (2.5, 0.6)}
+_EXPECTED = {
+    "frames": (3.3, 0.9),
+    "sound": (2.5, 0.3),
+    "speech": (2.5, 0.1),
+    "metadata": (3.3, 0.5),
+}
 # A re-encoded frame is this close to its original; two takes of one scene seldom are.
 _COPY_COSINE = 0.93
 
@@ -55,11 +60,10 @@ class QueryEncoder:
                     self._captions = networks.images, runtime.captions(networks.images), average
                 _, encoder, average = self._captions
             runtime.activate()
-            vectors["frames"] = unit(encoder.embed([text])[0] - _AVERAGE_CAPTION_SHARE * average)
+            vectors["frames"] = unit(encoder.embed([text])[0] - _AVERAGE_SHARE * average)
         if written := index.matrices.keys() - {"frames"}:
-            vectors |= dict.fromkeys(
-                written, runtime.sentences(networks.sentences).embed([text])[0]
-            )
+            [own] = runtime.sentences(networks.sentences).embed([text])
+            vectors |= {s: unit(own - _AVERAGE_SHARE * index.matrices[s].centre) for s in written}
         return vectors
 
 

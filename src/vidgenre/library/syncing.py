@@ -28,8 +28,11 @@ log = logging.getLogger(__name__)
 
 
 class Syncer:
-    def __init__(self, database: Database, collection: Collection, choice: Choice) -> None:
+    def __init__(
+        self, database: Database, collection: Collection, choice: Choice, vectors: series.Vectors
+    ) -> None:
         self._database, self._collection, self._choice = database, collection, choice
+        self._vectors = vectors
 
     def sync(
         self, keywords: Mapping[str, Any], stop: threading.Event, is_settled: IsSettled | None
@@ -69,9 +72,12 @@ class Syncer:
             self._database, self._collection, self._choice, options, Changes(), stop, numbers
         )
 
+    def weigh_series(self) -> None:
+        series.weigh_due(self._database, self._choice, self._vectors)
+
     def _answer(self, options: Options, changes: Changes, stop: threading.Event) -> Changes:
         answer_all(self._database, self._collection, self._choice, options, changes, stop)
-        series.weigh_due(self._database, self._choice)
+        self.weigh_series()
         segments.keep_up(self._database, self._collection, self._choice.scorer(), options, stop)
         return changes
 

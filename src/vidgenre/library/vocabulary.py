@@ -40,6 +40,7 @@ class Vocabulary:
         self._connection = connection
         rows = connection.execute("SELECT * FROM genre_edits ORDER BY action, rowid")
         self.edits = [Edit(*row) for row in rows]
+        self.last_edit = max((edit.action for edit in self.edits), default=0)
         self._renamed: dict[tuple[str, int], str] = {}
 
     @cached_property
@@ -81,11 +82,18 @@ class Vocabulary:
         An added genre joins it only once it is described, so that a slip of the pen draws no video.
         """
         names = self.names([genre.name for genre in genres], 0)
-        for edit in self.edits:
-            if edit.kind == "describe" and edit.value:
-                names += self.names([edit.name], edit.action)
-        keys = set(map(key_of, names))
+        keys = set(map(key_of, (*names, *self.descriptions(0))))
         return [genre for key, genre in self.edited(genres).items() if key in keys]
+
+    def descriptions(self, since: int) -> dict[str, str]:
+        """Return the descriptions that were written after an action, by their genres' names now."""
+        return {
+            name: self.listed[key_of(name)].description
+            for edit in self.edits
+            if edit.kind == "describe" and edit.action > since
+            for name in self.names([edit.name], edit.action)
+            if self.listed.get(key_of(name), Genre("")).description
+        }
 
     def names(self, names: Iterable[str], given_at: int) -> Names:
         """Return what names given at an action are called now. 0 is for a file's or a model's."""

@@ -37,6 +37,8 @@ class Match:
 
 def store(connection: Connection, serial: int, text: Features) -> None:
     """Keep a source's text: its fields, or its cues joined into passages."""
+    if not text.texts:
+        return
     texts, times_s = text.texts, text.times_s or (None,) * len(text)
     total = min(sum(map(len, texts)), _MOST_CHARACTERS)
     length = max(_PASSAGE_CHARACTERS, 4 * total >> BITS)
