@@ -6,7 +6,7 @@ import logging
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Unpack
+from typing import Unpack, cast
 
 from vidgenre.api.arguments import (
     Inputs,
@@ -20,6 +20,7 @@ from vidgenre.api.arguments import (
 from vidgenre.errors import InputError
 from vidgenre.evaluation.cross_validation import cross_validate
 from vidgenre.evaluation.summary import Evaluation, summarise
+from vidgenre.library import Library
 from vidgenre.model import Model, fit, save
 from vidgenre.model.preparing import prepare_training
 from vidgenre.model.revision import Renamed
@@ -43,7 +44,7 @@ class Training:
 
 
 def train(
-    labelled: Labelled | None = None,
+    labelled: Labelled | Library | None = None,
     output: str | Path | None = None,
     *,
     unlabelled: Inputs | None = None,
@@ -55,7 +56,8 @@ def train(
     """Train a model, cross-validate the way it was trained, and save it if `output` is given.
 
     Args:
-        labelled: a manifest, a folder whose subfolders name the genres, or `Example` records.
+        labelled: a manifest, a folder whose subfolders name the genres, `Example` records, or
+            a `Library`, which also gives its genres and recipe.
         output: the model's folder. An earlier model there stays whole until the new one is.
         unlabelled: more videos of the collection, as for `tag`; any labels of theirs are not read.
             With these, `labelled` may be left out, or hold no label.
@@ -66,6 +68,10 @@ def train(
             genres that have no example yet. `model` is a model to build on: what it has learned
             is kept, and its training videos are not needed.
     """
+    known = None
+    if isinstance(labelled, Library):
+        keywords = cast(Keywords, labelled.training_keywords(keywords))
+        known, labelled = labelled.kept_features, labelled.examples()
     (spec, options), target = split_keywords(keywords), checked_precision(precision)
     spec.check_precision(target)
     if output is not None:
@@ -79,7 +85,7 @@ def train(
         if output is not None:
             save(model, output)
         return Training(model, None, failed)
-    start, collection = prepare_training(examples, spec, options, renamed=renamed)
+    start, collection = prepare_training(examples, spec, options, known=known, renamed=renamed)
     failed = collection.failed
     if others:
         start, unread = learn_collection(start, others, options, collection.contents)

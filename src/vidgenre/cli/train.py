@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ import vidgenre
 from vidgenre.cli import options as shared
 from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.figures import print_evaluation
+from vidgenre.cli.libraries import State, opened
 
 
 @shared.takes(shared.SPEC, shared.MACHINE)
@@ -26,6 +28,10 @@ def train(
         list[str] | None,
         Option(metavar="OLD=NEW", help="Rename a genre of --model, or merge it into another."),
     ] = None,
+    library: Annotated[
+        bool, Option("--library", help="Learn from the labels in INPUT's library.")
+    ] = False,
+    state: State = None,
     **keywords: Any,
 ) -> None:
     """Learn your genres from labelled videos, and print the cross-validated result.
@@ -34,9 +40,10 @@ def train(
     With --unlabelled, INPUT may be left out.
     """
     renamed = dict(pair.partition("=")[::2] for pair in rename or ())
-    with progress_bars() as progress:
+    source = opened(labelled or "", state) if library or state else nullcontext(labelled)
+    with source as labels, progress_bars() as progress:
         done = vidgenre.train(
-            labelled,
+            labels,
             output,
             unlabelled=unlabelled or None,
             precision=precision,

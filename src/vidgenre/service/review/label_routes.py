@@ -76,6 +76,7 @@ def add_label_routes(router: APIRouter, served: ServedLibrary) -> None:
             seen={n: _version_seen(one, records[n], who) for n, one in given.items()},
             sampled=served.queue.drawn_at_random(who, given),
             new_genres=False,
+            inform=False,
         )
         action = library.skip(skipped, who=who) or labelled
         assert action
@@ -86,7 +87,7 @@ def add_label_routes(router: APIRouter, served: ServedLibrary) -> None:
     def undo(number: Number, who: Who = "") -> Answer:
         """Take one of the person's own actions back, and list its first videos."""
         try:
-            action = library.undo(number, who=who)
+            action = library.undo(number, who=who, inform=False)
         except InputError as error:
             raise refusal(404, str(error)) from error
         videos = action.videos if action else ()

@@ -171,7 +171,7 @@ class Retrainer:
         spec = replace(library.spec(), genres=genres)
         options = library.options(progress=self._advance)
         renamed = {old: new for old, new in names.items() if spec.model and new}
-        return vidgenre.train(examples, renamed=renamed, **vars(spec), **vars(options))
+        return vidgenre.train(library, renamed=renamed, **vars(spec), **vars(options))
 
     def _present_scores(self, records: Sequence[Record]) -> dict[int, dict[str, float] | None]:
         numbers = [one.number for one in records]
