@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 
 from vidgenre.errors import InputError
 from vidgenre.extraction import Options
@@ -15,7 +16,8 @@ from vidgenre.features import Features
 from vidgenre.learn.threads import one_blas_thread
 from vidgenre.media import Decoder
 from vidgenre.model import Model
-from vidgenre.networks import Runtime, usable_cores
+from vidgenre.networks import usable_cores
+from vidgenre.networks.machine import lanes
 from vidgenre.records import Video
 from vidgenre.results import SHORTEST_SEGMENT_S, Timeline
 from vidgenre.store.feature_cache import Cache
@@ -25,7 +27,6 @@ from vidgenre.timelines.windows import concatenated
 
 log = logging.getLogger(__name__)
 
-_MOST_THREADS = 8
 _UNTIMED = "nothing in it has times. Use `tag`, or give a video, a sound or timed subtitles."
 
 
@@ -56,10 +57,9 @@ def _timelines(
 
 @contextmanager
 def _workshop(options: Options) -> Iterator[Workshop]:
-    cores = usable_cores()
-    threads = min(cores, _MOST_THREADS)
+    threads = lanes()
     pool = ThreadPoolExecutor(threads, thread_name_prefix="vidgenre")
-    runtime = Runtime(options.device, cores // threads)
+    runtime = replace(options.runtime(), threads=max(1, usable_cores() // threads))
     try:
         with Decoder(options.time_limit_s) as decoder:
             yield Workshop(Cache.of_videos(options.cache), decoder, runtime, pool, options)

@@ -25,6 +25,8 @@ BLANK = "black, bars or silence"
 CHANGE_COST = 32.0
 # Where segments turn out longer than this, a change costs more, and where shorter, less.
 USUAL_S, PACE_POWER, PACE_LIMITS = 60.0, 0.6, (0.5, 1.7)
+# A second of a genre costs this much of the log of its share of the file, down to a least share.
+RARITY_COST, RAREST_SHARE = 0.2, 0.1
 OFF_CUT_COST = 8.0
 # This share of the windows shows something beside the point, and so says nothing of the genre.
 STRAY_SHARE = 0.1
@@ -95,24 +97,30 @@ class _Smoother:
         self._cuts_before = np.append(0, np.cumsum(cuts))
 
     def runs(self) -> list[_Run]:
-        """Smooth twice: the first result tells how often this file changes."""
-        runs = self._runs(CHANGE_COST)
-        lengths_s = [end_s - start_s for start_s, end_s, state in runs if state != self.blank]
-        pace = np.clip((np.mean(lengths_s or USUAL_S) / USUAL_S) ** PACE_POWER, *PACE_LIMITS)
-        return self._runs(CHANGE_COST * pace)
+        """Smooth twice: the first result tells how often this file changes, and what it holds."""
+        runs = self._runs(CHANGE_COST, np.zeros(self.blank + 1))
+        if not (
+            held := [(end - start, state) for start, end, state in runs if state != self.blank]
+        ):
+            return runs
+        lengths_s, states = zip(*held, strict=True)
+        pace = np.clip((np.mean(lengths_s) / USUAL_S) ** PACE_POWER, *PACE_LIMITS)
+        seconds = np.bincount(states, lengths_s, self.blank)
+        rarity = -np.log(np.maximum(seconds / seconds.max(), RAREST_SHARE))
+        return self._runs(CHANGE_COST * pace, np.append(RARITY_COST * rarity, 0))
 
-    def _runs(self, change_cost: float) -> list[_Run]:
-        costs = np.append(np.full(self.blank, change_cost), 0)
-        found = best_runs(self._edges_s, self._gains(), self._edge_costs, costs, self._shortest_s)
+    def _runs(self, change_cost: float, second_costs: np.ndarray) -> list[_Run]:
+        costs, gains = np.append(np.full(self.blank, change_cost), 0), self._gains(second_costs)
+        found = best_runs(self._edges_s, gains, self._edge_costs, costs, self._shortest_s)
         return [(float(self._edges_s[a]), float(self._edges_s[b]), state) for a, b, state in found]
 
-    def _gains(self) -> Iterator[np.ndarray]:
+    def _gains(self, second_costs: np.ndarray) -> Iterator[np.ndarray]:
         views = list(zip(*map(self._windows_at_cells, _REACH_S), strict=True))
         self._score([view for view in dict.fromkeys(views) if view not in self._scored])
         blank = np.append(np.full(self.blank, -_BLANK_GAIN), 0)
         lengths_s = np.diff(self._edges_s)
         for view, length_s, is_blank in zip(views, lengths_s, self._is_blank, strict=True):
-            yield length_s * (blank if is_blank else self._scored[view])
+            yield length_s * (blank if is_blank else self._scored[view] - second_costs)
 
     def _windows_at_cells(self, source: str) -> list[Window | None]:
         """Return the window that speaks for each cell: the finest over it, else the nearest."""
