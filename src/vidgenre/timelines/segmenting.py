@@ -25,13 +25,13 @@ BLANK = "black, bars or silence"
 CHANGE_COST = 32.0
 # Where segments turn out longer than this, a change costs more, and where shorter, less.
 USUAL_S, PACE_POWER, PACE_LIMITS = 60.0, 0.6, (0.5, 1.7)
-# A second of a genre costs this much of the log of its share of the file, down to a least share.
-RARITY_COST, RAREST_SHARE = 0.2, 0.1
 OFF_CUT_COST = 8.0
 # This share of the windows shows something beside the point, and so says nothing of the genre.
 STRAY_SHARE = 0.1
-# What a second gains as none of the genres, over the best of them: if it fits one, and if not.
-FIT_GAIN, MISFIT_GAIN = 3.0, 1.5
+# One window often seems to fit no genre, so its log odds of that are lowered by this margin.
+MISFIT_MARGIN = 2.0
+# The odds that a slate, static or a plain colour belongs to no genre's segment.
+SLATE_ODDS = 0.5
 # When a moment is matched with a frame, a clear cut between them counts as so many seconds.
 CUT_DISTANCE_S = 6.0
 CLOSE_LOOK_S = {"frames": 4.0, "sound": 12.0}
@@ -97,30 +97,24 @@ class _Smoother:
         self._cuts_before = np.append(0, np.cumsum(cuts))
 
     def runs(self) -> list[_Run]:
-        """Smooth twice: the first result tells how often this file changes, and what it holds."""
-        runs = self._runs(CHANGE_COST, np.zeros(self.blank + 1))
-        if not (
-            held := [(end - start, state) for start, end, state in runs if state != self.blank]
-        ):
-            return runs
-        lengths_s, states = zip(*held, strict=True)
-        pace = np.clip((np.mean(lengths_s) / USUAL_S) ** PACE_POWER, *PACE_LIMITS)
-        seconds = np.bincount(states, lengths_s, self.blank)
-        rarity = -np.log(np.maximum(seconds / seconds.max(), RAREST_SHARE))
-        return self._runs(CHANGE_COST * pace, np.append(RARITY_COST * rarity, 0))
+        """Smooth twice: the first result tells how often this file changes."""
+        runs = self._runs(CHANGE_COST)
+        lengths_s = [end_s - start_s for start_s, end_s, state in runs if state != self.blank]
+        pace = np.clip((np.mean(lengths_s or USUAL_S) / USUAL_S) ** PACE_POWER, *PACE_LIMITS)
+        return self._runs(CHANGE_COST * pace)
 
-    def _runs(self, change_cost: float, second_costs: np.ndarray) -> list[_Run]:
-        costs, gains = np.append(np.full(self.blank, change_cost), 0), self._gains(second_costs)
-        found = best_runs(self._edges_s, gains, self._edge_costs, costs, self._shortest_s)
+    def _runs(self, change_cost: float) -> list[_Run]:
+        costs = np.append(np.full(self.blank, change_cost), 0)
+        found = best_runs(self._edges_s, self._cell_gains(), self._edge_costs, costs, self._shortest_s)
         return [(float(self._edges_s[a]), float(self._edges_s[b]), state) for a, b, state in found]
 
-    def _gains(self, second_costs: np.ndarray) -> Iterator[np.ndarray]:
+    def _cell_gains(self) -> Iterator[np.ndarray]:
         views = list(zip(*map(self._windows_at_cells, _REACH_S), strict=True))
         self._score([view for view in dict.fromkeys(views) if view not in self._scored])
         blank = np.append(np.full(self.blank, -_BLANK_GAIN), 0)
         lengths_s = np.diff(self._edges_s)
         for view, length_s, is_blank in zip(views, lengths_s, self._is_blank, strict=True):
-            yield length_s * (blank if is_blank else self._scored[view] - second_costs)
+            yield length_s * (blank if is_blank else self._scored[view])
 
     def _windows_at_cells(self, source: str) -> list[Window | None]:
         """Return the window that speaks for each cell: the finest over it, else the nearest."""
@@ -148,15 +142,22 @@ class _Smoother:
         for first in range(0, len(views), _BATCH):
             batch = views[first : first + _BATCH]
             videos = [{e: f for w in view if w for e, f in found[w].items()} for view in batch]
-            judged = self._model.judge(videos)
-            chances = judged.probabilities / judged.probabilities.sum(1, keepdims=True)
-            gains = np.log(chances + STRAY_SHARE / chances.shape[1])
-            gains = (gains - gains.max(1, keepdims=True)) * ~judged.blank[:, None]
-            other = np.where(judged.reasons == NOTHING, 0, -FIT_GAIN)
-            other[np.isin(judged.reasons, (NO_FIT, BLANK_PICTURE))] = MISFIT_GAIN
-            gains = np.column_stack([gains, other])
-            gains = np.pad(gains, ((0, 0), (0, 1)), constant_values=-_BLANK_GAIN)
+            gains = _gains(self._model, videos)
             self._scored |= zip(batch, gains.astype(np.float32), strict=True)
+
+
+def _gains(model: Model, videos: Sequence[VideoFeatures]) -> np.ndarray:
+    """Return what a second gains in each state, given its features, (videos, states)."""
+    judged = model.judge(videos)
+    chances = judged.probabilities / judged.probabilities.sum(1, keepdims=True)
+    chances[judged.blank] = 1 / chances.shape[1]
+    leads = model.background.leads(model.background_logits(videos, judged.scores))
+    odds = np.exp(np.minimum(leads - model.thresholds.misfit - MISFIT_MARGIN, 10)) * judged.misfit
+    odds[judged.reasons == BLANK_PICTURE] = SLATE_ODDS
+    chances = np.column_stack([chances, odds]) / (1 + odds[:, None])
+    gains = np.log(chances + STRAY_SHARE / len(model.genres))
+    gains = (gains - gains.max(1, keepdims=True)) * (judged.reasons != NOTHING)[:, None]
+    return np.pad(gains, ((0, 0), (0, 1)), constant_values=-_BLANK_GAIN)
 
 
 def _around(recording: Recording, time_s: float) -> Iterator[Window]:
