@@ -10,6 +10,7 @@ import numpy as np
 
 from vidgenre.extraction import Extracted
 from vidgenre.learn.decision import BLANK_PICTURE, NO_FIT, NOTHING
+from vidgenre.learn.likelihood import probabilities
 from vidgenre.model import Model, predict
 from vidgenre.model.model import VideoFeatures
 from vidgenre.results import Segment
@@ -22,20 +23,22 @@ BLANK = "black, bars or silence"
 """The `reason` of a segment that holds nothing."""
 
 # A segment gains each second's log probability, so costs are in seconds × nats.
-CHANGE_COST = 32.0
+_CHANGE_COST = 32.0
 # Where segments turn out longer than this, a change costs more, and where shorter, less.
-USUAL_S, PACE_POWER, PACE_LIMITS = 60.0, 0.6, (0.5, 1.7)
-OFF_CUT_COST = 8.0
+_USUAL_S, _PACE_POWER, _PACE_LIMITS = 60.0, 0.7, (0.4, 1.5)
+_OFF_CUT_COST = 8.0
+# Neighbouring windows partly repeat each other, so each one's logits count by this much.
+_TEMPERING = 0.5
 # This share of the windows shows something beside the point, and so says nothing of the genre.
-STRAY_SHARE = 0.1
+_STRAY_SHARE = 0.1
 # One window often seems to fit no genre, so its log odds of that are lowered by this margin.
-MISFIT_MARGIN = 2.0
+_MISFIT_MARGIN = 2.0
 # The odds that a slate, static or a plain colour belongs to no genre's segment.
-SLATE_ODDS = 0.5
+_SLATE_ODDS = 0.5
 # When a moment is matched with a frame, a clear cut between them counts as so many seconds.
-CUT_DISTANCE_S = 6.0
-CLOSE_LOOK_S = {"frames": 4.0, "sound": 12.0}
-CLOSE_LOOKS = 2
+_CUT_DISTANCE_S = 6.0
+_CLOSE_LOOK_S = {"frames": 4.0, "sound": 12.0}
+_CLOSE_LOOKS = 2
 _BLANK_GAIN, _BLANK_SLACK_S = 20.0, 0.3
 _LEAST_WINDOWS = {"frames": 4, "sound": 2}
 _REACH_S = {"frames": 8.0, "sound": 12.0, "speech": 5.0}
@@ -50,7 +53,7 @@ def segments_of(recording: Recording, model: Model, shortest_s: float) -> list[S
     smoother = _Smoother(recording, model, shortest_s)
     recording.look(_filling(recording, recording.start_s, recording.end_s))
     runs = smoother.runs()
-    for _ in range(CLOSE_LOOKS):
+    for _ in range(_CLOSE_LOOKS):
         changes_s = [b[0] for a, b in pairwise(runs) if smoother.blank not in (a[2], b[2])]
         if not recording.look(w for time_s in changes_s for w in _around(recording, time_s)):
             break
@@ -88,7 +91,7 @@ class _Smoother:
         order = np.argsort(-strengths, kind="stable")
         order = order[(times_s[0] <= times_s[order]) & (times_s[order] <= times_s[1])]
         self._edges_s, first = np.unique(times_s[order], return_index=True)
-        self._edge_costs = OFF_CUT_COST * (1 - strengths[order][first])
+        self._edge_costs = _OFF_CUT_COST * (1 - strengths[order][first])
         self._middles_s = (self._edges_s[1:] + self._edges_s[:-1]) / 2
         # A shorter blank, such as a fade, is only a good place for a change.
         blanks_s = blanks_s[np.diff(blanks_s)[:, 0] > shortest_s - _BLANK_SLACK_S]
@@ -98,14 +101,16 @@ class _Smoother:
 
     def runs(self) -> list[_Run]:
         """Smooth twice: the first result tells how often this file changes."""
-        runs = self._runs(CHANGE_COST)
+        runs = self._runs(_CHANGE_COST)
         lengths_s = [end_s - start_s for start_s, end_s, state in runs if state != self.blank]
-        pace = np.clip((np.mean(lengths_s or USUAL_S) / USUAL_S) ** PACE_POWER, *PACE_LIMITS)
-        return self._runs(CHANGE_COST * pace)
+        pace = np.clip((np.mean(lengths_s or _USUAL_S) / _USUAL_S) ** _PACE_POWER, *_PACE_LIMITS)
+        return self._runs(_CHANGE_COST * pace)
 
     def _runs(self, change_cost: float) -> list[_Run]:
         costs = np.append(np.full(self.blank, change_cost), 0)
-        found = best_runs(self._edges_s, self._cell_gains(), self._edge_costs, costs, self._shortest_s)
+        found = best_runs(
+            self._edges_s, self._cell_gains(), self._edge_costs, costs, self._shortest_s
+        )
         return [(float(self._edges_s[a]), float(self._edges_s[b]), state) for a, b, state in found]
 
     def _cell_gains(self) -> Iterator[np.ndarray]:
@@ -133,7 +138,7 @@ class _Smoother:
     def _across_cuts(self, times_s: np.ndarray) -> np.ndarray:
         """Stretch time at the cuts, so that what is nearest tends to be in the same shot."""
         cuts = self._cuts_before[np.searchsorted(self._cuts_s, times_s, "right")]
-        stretched: np.ndarray = times_s + CUT_DISTANCE_S * cuts
+        stretched: np.ndarray = times_s + _CUT_DISTANCE_S * cuts
         return stretched
 
     def _score(self, views: Sequence[tuple[Window | None, ...]]) -> None:
@@ -149,20 +154,25 @@ class _Smoother:
 def _gains(model: Model, videos: Sequence[VideoFeatures]) -> np.ndarray:
     """Return what a second gains in each state, given its features, (videos, states)."""
     judged = model.judge(videos)
-    chances = judged.probabilities / judged.probabilities.sum(1, keepdims=True)
+    # Calibration makes the most of one video's slight lead. Over many windows those add up.
+    terms = judged.terms
+    logits = _TEMPERING * ((terms.logits() - terms.bias) / terms.scale + terms.bias)
+    if judged.earlier:  # Only the probabilities hold what an earlier model said.
+        logits = np.log(np.maximum(judged.probabilities, 1e-9))
+    chances = probabilities(logits, multi_label=False)
     chances[judged.blank] = 1 / chances.shape[1]
     leads = model.background.leads(model.background_logits(videos, judged.scores))
-    odds = np.exp(np.minimum(leads - model.thresholds.misfit - MISFIT_MARGIN, 10)) * judged.misfit
-    odds[judged.reasons == BLANK_PICTURE] = SLATE_ODDS
+    odds = np.exp(np.minimum(leads - model.thresholds.misfit - _MISFIT_MARGIN, 10)) * judged.misfit
+    odds[judged.reasons == BLANK_PICTURE] = _SLATE_ODDS
     chances = np.column_stack([chances, odds]) / (1 + odds[:, None])
-    gains = np.log(chances + STRAY_SHARE / len(model.genres))
+    gains = np.log(chances + _STRAY_SHARE / len(model.genres))
     gains = (gains - gains.max(1, keepdims=True)) * (judged.reasons != NOTHING)[:, None]
     return np.pad(gains, ((0, 0), (0, 1)), constant_values=-_BLANK_GAIN)
 
 
 def _around(recording: Recording, time_s: float) -> Iterator[Window]:
     """Yield the windows of a close look at a change."""
-    for source, reach_s in CLOSE_LOOK_S.items():
+    for source, reach_s in _CLOSE_LOOK_S.items():
         yield from recording.grid(source, time_s - reach_s, time_s + reach_s)
     for passage in recording.seen("speech", time_s - 60, time_s + 60):
         if passage.start_s - PHRASE_S < time_s < passage.end_s + PHRASE_S:
