@@ -94,7 +94,7 @@ def test_a_stopped_run_resumes(programme, colour_model, tmp_path, plans):
 
 def test_bad_files_fail_alone(programme, colour_model, tmp_path):
     (tmp_path / "a.mp4").write_text("no video")
-    Image.fromarray(pictures("red", 0)[0]).save(untimed := tmp_path / "a.png")
+    Image.fromarray(pictures("red", 0)[0]).save(untimed := tmp_path / "still.png")
     cut = cut_off(write_video(tmp_path / "b.mkv", pictures("red", 0, 60), fps=2))
     found = vidgenre.timeline([tmp_path / "a.mp4", untimed, cut, programme], model=colour_model)
     assert [one.status for one in found] == ["failed", "failed", "partial", "ok"]

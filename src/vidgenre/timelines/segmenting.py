@@ -27,7 +27,7 @@ _CHANGE_COST = 32.0
 # Where segments turn out longer than this, a change costs more, and where shorter, less.
 _USUAL_S, _PACE_POWER, _PACE_LIMITS = 60.0, 0.7, (0.4, 1.5)
 _OFF_CUT_COST = 8.0
-# Neighbouring windows partly repeat each other, so each one's logits count by this much.
+# Neighbouring windows partly repeat each other, so with no labels their logits count so much.
 _TEMPERING = 0.5
 # This share of the windows shows something beside the point, and so says nothing of the genre.
 _STRAY_SHARE = 0.1
@@ -154,12 +154,12 @@ class _Smoother:
 def _gains(model: Model, videos: Sequence[VideoFeatures]) -> np.ndarray:
     """Return what a second gains in each state, given its features, (videos, states)."""
     judged = model.judge(videos)
-    # Calibration makes the most of one video's slight lead. Over many windows those add up.
-    terms = judged.terms
-    logits = _TEMPERING * ((terms.logits() - terms.bias) / terms.scale + terms.bias)
-    if judged.earlier:  # Only the probabilities hold what an earlier model said.
-        logits = np.log(np.maximum(judged.probabilities, 1e-9))
-    chances = probabilities(logits, multi_label=False)
+    chances = judged.probabilities / judged.probabilities.sum(1, keepdims=True)
+    if not model.trained:
+        # With no labels, calibration makes the most of a slight lead, as suits a whole video.
+        # Over many windows, slight leads would add up to a segment.
+        logits = _TEMPERING * judged.terms.logits() / judged.terms.scale
+        chances = probabilities(logits, multi_label=False)
     chances[judged.blank] = 1 / chances.shape[1]
     leads = model.background.leads(model.background_logits(videos, judged.scores))
     odds = np.exp(np.minimum(leads - model.thresholds.misfit - _MISFIT_MARGIN, 10)) * judged.misfit
