@@ -140,7 +140,7 @@ def precision(data: Path) -> None:
 
 
 def tree(data: Path) -> None:
-    model = vidgenre.get_model(genres=data / "vocabularies" / "iab-content-3.1.tsv")
+    model = vidgenre.get_model(genres=data / "vocabularies" / "iab-content-3.1.tsv", use="frames")
     examples = [one for one in examples_of(data, "msrvtt") if one.genres[0] in BRANCHES]
     parents, records, tops = {g.name: g.parent for g in model.genres}, tagged(examples, model), []
     for record in records:

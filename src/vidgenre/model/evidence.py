@@ -41,7 +41,13 @@ def explain(model: Model, video: VideoFeatures, judged: Judgement) -> Evidence:
 def _explain_blend(model: Model, video: VideoFeatures, judged: Judgement, top: int) -> Evidence:
     """Of a model and the one that it was built on, ask the one that has the main say."""
     earlier, before = model.earlier, judged.earlier
-    if earlier and before and earlier.weight > 0.5 and top in earlier.columns:
+    if (
+        earlier
+        and before
+        and not before.blank[0]
+        and earlier.weight > 0.5
+        and top in earlier.columns
+    ):
         column = int(np.where(earlier.columns == top, before.probabilities[0], -1).argmax())
         found = _explain_blend(earlier.model, video, before, column)
         return replace(found, genre=model.genres[top].name)
