@@ -20,11 +20,11 @@ from vidgenre.learn.targets import State, Targets
 from vidgenre.records import SOURCES
 
 # The log scale, the saturation's exponent and a shift, before any label has a say.
-_USUAL = np.array([0.2, -0.5, 0.0])
+_USUAL = np.array([0.15, -0.5, 0.0])
 _PRIOR_PRECISIONS = np.array([4.0, 16.0, 4.0])
 _BOUNDS = [(-5, 5), (-0.8, 0.3), (-20, 20)]
 # In a list shorter than this, the genres lie further apart, and the same lead means more.
-_LONG_LIST, _SHORTNESS_POWER = 20, 0.33
+_LONG_LIST, _SHORTNESS_POWER = 16, 0.75
 # In a small set, a held-out video's genre is always the one that is short of examples. That
 # distorts the fit in a way that the priors do not allow for, so it is trusted late.
 _HALF_TRUSTED_AT = 60

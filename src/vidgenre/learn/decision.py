@@ -34,7 +34,7 @@ class Thresholds:
     genre: float = 0.2
     precision: float = 0.0
     share: float = 0.0
-    misfit: float = 0.3
+    misfit: float = 0.0
 
     @property
     def reachable(self) -> bool:

@@ -52,7 +52,7 @@ class Background:
         cosines = [
             _cosines(own["genres"], len(genres)) for own in channels.values() if "genres" in own
         ]
-        nearest = np.mean(cosines, axis=0).max(0) if cosines else np.zeros(len(subjects))
+        nearest = np.max(cosines, axis=(0, 1)) if cosines else np.zeros(len(subjects))
         return cls(channels, np.interp(nearest, _COVERING_COSINES, (0, 1)))
 
     def fit(self, logits: np.ndarray, labels: np.ndarray) -> Background:

@@ -24,7 +24,7 @@ from vidgenre.records import Genre
 from vidgenre.store.files import digest
 
 # This share of the videos that a model gets right with confidence counts as fitting its genres.
-_FITTING_SHARE = 0.95
+_FITTING_SHARE = 0.9
 
 
 def describe(genres: Sequence[Genre], recipe: Recipe, runtime: Runtime) -> Model:
