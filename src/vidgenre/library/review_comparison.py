@@ -21,6 +21,7 @@ from vidgenre.store.saved_folder import Format
 LEAST_FAIR_VIDEOS = 10
 # With few labels most are beaten by a little; only a clear doubt is worth a second look.
 _LEAST_DOUBT = 0.2
+_MAP_TOLERANCE = 0.02
 _FORMAT = Format("review", version=1, command="vidgenre serve")
 
 
@@ -43,9 +44,9 @@ class Comparison:
 
     @property
     def is_worse(self) -> bool:
-        """Accuracy decides, and at equal accuracy the mean average precision to two digits."""
-        before, after = ((one.accuracy, round(one.map, 2)) for one in (self.before, self.after))
-        return after < before
+        """Accuracy decides; at equal accuracy, so does a clear loss of mean average precision."""
+        before, after = self.before, self.after
+        return (after.accuracy, after.map + _MAP_TOLERANCE) < (before.accuracy, before.map)
 
 
 @dataclass(frozen=True, eq=False)

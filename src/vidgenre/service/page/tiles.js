@@ -52,9 +52,10 @@ function selectableTile(card) {
 }
 
 function describe(element, { by, who, proposed, suggestions, suspect }) {
-  const [genres, labelled] = [proposed.join(" + "), by === "person"];
+  // A zero-width space lets a name such as news/politics wrap at its slash.
+  const [genres, labelled] = [proposed.join(" + ").replaceAll("/", "/\u200b"), by === "person"];
   Object.assign(element.querySelector(".genre"), {
-    textContent: labelled ? `${suspect ? "?" : "✓"} ${genres || "none of these"}` : genres || "no suggestion",
+    textContent: labelled ? `${suspect ? "?" : "✓"}\u00a0${genres || "none of these"}` : genres || "no suggestion",
     className: suspect ? "genre suspect" : "genre",
   });
   element.querySelector(".chance").textContent = labelled ? who : suggestions[0] ? percent(suggestions[0].probability) : "";

@@ -58,7 +58,9 @@ def overview(served: ServedLibrary, who: str, media_key: str) -> Overview:
     step, ended, updating = retrainer.step, retrainer.ended, served.sync.busy
     order, counts, models = library.revision(), view_counts(served), retrainer.models()
     last = next(iter(library.history(who=who, limit=1)), None)
-    since = models[-1].action
+    new_labels = library.labels_since(models[-1].action or 0)
+    if models[-1].number == 0:  # A manifest's own labels are new too, though no action gave them.
+        new_labels = max(new_labels, counts[View.LABELLED])
     return Overview(
         name=library.source.name,
         videos=counts[View.ALL] + library.count(status="waiting"),
@@ -72,7 +74,7 @@ def overview(served: ServedLibrary, who: str, media_key: str) -> Overview:
         order=order,
         model=library.model_number,
         models=models,
-        new_labels=counts[View.LABELLED] if since is None else library.labels_since(since),
+        new_labels=new_labels,
         retraining=step,
         retrainings=ended,
         retraining_error=retrainer.error,
