@@ -4,6 +4,7 @@ import re
 import shutil
 import threading
 
+import pytest
 from playwright.sync_api import expect
 from service_harness import until
 from support.browser import PHONE, badly_wrapped, visiting
@@ -75,6 +76,7 @@ def test_counts_by_genre_and_a_description_that_acts_at_once(review, texts, open
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
+@pytest.mark.slow
 def test_a_group_becomes_a_genre_once_its_videos_are_confirmed(
     review, opened, colour_model, tmp_path
 ):
@@ -97,6 +99,7 @@ def test_a_group_becomes_a_genre_once_its_videos_are_confirmed(
     assert {one.title for one in labelled} == set(shown)
 
 
+@pytest.mark.slow
 def test_the_player_shows_segments_and_jumps_to_one(review, opened, colour_model, tmp_path):
     (folder := tmp_path / "videos").mkdir()
     write_video(folder / "evening.webm", pictures("red", 1, 40) + pictures("blue", 2, 40), fps=2)
@@ -117,6 +120,7 @@ def drop(page, *paths):
         devtools.send("Input.dispatchDragEvent", {"type": kind, "x": 300, "y": 300, "data": data})
 
 
+@pytest.mark.slow
 def test_a_dropped_folder_its_sidecars_and_a_second_drop(browser, server, colours, tmp_path):
     (folder := tmp_path / "shoot/day 1").mkdir(parents=True)
     shutil.copy(colours.parent / "0.mp4", folder / "IMG_1.mp4")
@@ -141,6 +145,7 @@ def test_a_dropped_folder_its_sidecars_and_a_second_drop(browser, server, colour
         assert all("422" in problem for problem in visit.problems)
 
 
+@pytest.mark.slow
 def test_an_upload_shows_progress_and_can_be_cancelled(review, texts, opened, colours, monkeypatch):
     go_on, tagged, tag = threading.Event(), [], tagger._tag
 

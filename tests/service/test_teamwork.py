@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.collections import COLOURS, title
@@ -10,6 +11,7 @@ from vidgenre import Library
 from vidgenre.library.review_queue import BATCH, ReviewQueue
 
 
+@pytest.mark.slow
 def test_four_clients_label_200_videos_once_each(review, texts):
     service = review(texts(200))
 

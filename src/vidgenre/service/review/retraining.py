@@ -25,7 +25,7 @@ from vidgenre.library.review_comparison import (
     fair_sample,
 )
 from vidgenre.model import save
-from vidgenre.records import Genre
+from vidgenre.records import Example, Genre
 from vidgenre.service.answers import refusal
 
 log = logging.getLogger(__name__)
@@ -132,7 +132,8 @@ class Retrainer:
         library = self._library
         action = next((one.number for one in library.history(limit=1)), 0)
         labelled = [one for one in library.iter_records(by="person") if one.genres]
-        sample, done = fair_sample(library, labelled), self._train()
+        sample, examples = fair_sample(library, labelled), library.examples()
+        done = self._train(examples)
         after = HeldOut.of(done.model.names, done.evaluation, labelled)
         method = done.evaluation.method if done.evaluation else ""
         on = partial(compare, self._present_scores(labelled), after, labelled, method=method)
@@ -142,7 +143,7 @@ class Retrainer:
         check = measured or on(after.scores)
         withheld = "unmeasured" if not measured and library.spec().model else None
         result = {
-            "labels": len(after.scores),
+            "labels": len(examples) - len(done.failed),
             "made": datetime.now(UTC).isoformat(timespec="seconds"),
             "earlier": library.model_number,
             "comparison": measured and asdict(measured),
@@ -159,10 +160,10 @@ class Retrainer:
         if not result["withheld"]:
             self._switch(number)
 
-    def _train(self) -> vidgenre.Training:
+    def _train(self, examples: Sequence[Example]) -> vidgenre.Training:
         """Learn from every label, on top of the model that the options chose."""
         library = self._library
-        if not (examples := library.examples()):
+        if not examples:
             raise InputError("There is no label to learn from. Label some videos first.")
         names = library.renamed(0)
         used = {*names.values(), *chain.from_iterable(one.genres for one in examples)}
