@@ -9,6 +9,8 @@ import transformers
 from support.collections import pictures
 from support.speech import spoken
 
+from vidgenre.inputs import read_genres
+from vidgenre.model.channels.description import Description
 from vidgenre.model.channels.phrases import shipped_vectors, short_hash
 from vidgenre.model.recipes import read_recipe
 from vidgenre.networks import Checkpoint, Runtime
@@ -85,11 +87,12 @@ def test_gemmas_text():
     assert cosines(together[1:], torch.tensor(encoder.embed(texts[1:], 40))) > 0.9999
 
 
-@pytest.mark.parametrize("role", ["captions", "sentences"])
-def test_a_shipped_phrase_is_what_its_network_gives(role):
+@pytest.mark.parametrize(("role", "source"), [("captions", "frames"), ("sentences", "metadata")])
+def test_a_shipped_phrase_is_what_its_network_gives(role, source):
     model = NETWORKS.images if role == "captions" else NETWORKS.sentences
-    shipped = shipped_vectors(model)[short_hash("sports")].astype(np.float32)
-    assert getattr(Runtime(), role)(model).embed(["sports"])[0] @ shipped > 0.998
+    phrase, _ = Description(source=source).sentences(read_genres("general")[0])[0]
+    shipped = shipped_vectors(model)[short_hash(phrase)].astype(np.float32)
+    assert getattr(Runtime(), role)(model).embed([phrase])[0] @ shipped > 0.998
 
 
 @pytest.mark.slow
