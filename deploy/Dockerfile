@@ -7,7 +7,7 @@ COPY src /tmp/vidgenre/src
 RUN python3 -m venv /opt/vidgenre \
     && pip install --no-cache-dir -c /tmp/vidgenre/constraints.txt "/tmp/vidgenre[serve]" \
     && rm -r /tmp/vidgenre
-RUN useradd --system --uid 10001 --create-home --home-dir /var/lib/vidgenre vidgenre
+RUN useradd --uid 10001 --create-home --home-dir /var/lib/vidgenre vidgenre
 
 # The networks, the feature cache and the libraries all go below this folder.
 USER vidgenre
