@@ -68,6 +68,11 @@ class Visitor:
             self.ask("undo", f"/actions/{action}", method="DELETE")
 
 
+def show(kind: str, visitors: list[Visitor]) -> None:
+    small_ms, large_ms = (1000 * median(visitor.times_s[kind]) for visitor in visitors)
+    print(f"{kind:32}{small_ms:7.1f} ms{large_ms:8.1f} ms{large_ms / small_ms:6.1f}x", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("collections", type=Path, nargs=2)
@@ -87,11 +92,11 @@ def main() -> None:
         for _ in range(arguments.rounds):
             for visitor in visitors:
                 visitor.one_round()
+        for kind in visitors[0].times_s:
+            show(kind, visitors)
         for visitor in visitors:
             visitor.ask("discover, once", "/groups")
-    for kind in visitors[0].times_s:
-        small_ms, large_ms = (1000 * median(visitor.times_s[kind]) for visitor in visitors)
-        print(f"{kind:32}{small_ms:7.1f} ms{large_ms:8.1f} ms{large_ms / small_ms:6.1f}x")
+        show("discover, once", visitors)
 
 
 if __name__ == "__main__":
