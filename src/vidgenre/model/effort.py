@@ -26,7 +26,9 @@ def sparing_the_sure(
     if not judges or not any(isinstance(one, SecondLook) for one in wanted):
         return wanted
     is_sure = _ClearLead(recipe, judges)
-    return [replace(e, is_sure=is_sure) if isinstance(e, SecondLook) else e for e in wanted]
+    looks = [replace(one, is_sure=is_sure) for one in wanted if isinstance(one, SecondLook)]
+    # These run first, so that an extractor that asks for their features finds them settled.
+    return [*looks, *(one for one in wanted if not isinstance(one, SecondLook))]
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
@@ -62,7 +63,9 @@ def namesakes(genres: Sequence[Genre], recipe: Recipe, runtime: Runtime) -> dict
         # If "football" and "tennis" are both near "sports", neither of them means it.
         claims = (nearest == column) | (cosines[:, column] >= _SAME_MEANING)
         is_near = cosines[row, column] >= _SAME_MEANING and claims.sum() == 1
-        if genre.name in rest and is_near and lenders[column].description not in taken:
+        # Nor would the description of "comedy" do for all of "film/comedy".
+        is_whole = _is_compound(lenders[column]) or not _is_compound(genre)
+        if genre.name in rest and is_near and is_whole and lenders[column].description not in taken:
             found[genre.name] = lenders[column]
             taken.add(lenders[column].description)
     return found
@@ -81,6 +84,10 @@ def look_alikes(genres: Sequence[Genre], recipe: Recipe, runtime: Runtime) -> di
         ]
         for genre, own in zip(genres, vectors, strict=True)
     }
+
+
+def _is_compound(genre: Genre) -> bool:
+    return bool(re.search("[&/,]| and ", genre.name))
 
 
 def _text_channel(recipe: Recipe) -> Description | None:
