@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 MAX_TOKENS = 128
 
-Role = Literal["images", "captions", "sentences", "audio", "pictures", "sounds", "transcriber"]
+Role = Literal["images", "captions", "sentences", "audio", "sounds", "transcriber"]
 
 
 class TextEncoder(Protocol):
@@ -47,13 +47,6 @@ class AudioEncoder(Protocol):
 
     def embed(self, sounds: Sequence[np.ndarray]) -> np.ndarray:
         """Map mono float32 sounds, each of 30 s at most, to unit vectors, (sounds, width)."""
-
-
-class PictureEncoder(Protocol):
-    """The picture side of a model that puts pictures and sentences in one space."""
-
-    def embed(self, frames: Sequence[np.ndarray]) -> np.ndarray:
-        """Map uint8 RGB pictures of any size to unit vectors, (frames, width)."""
 
 
 def _is_siglip2(checkpoint: Checkpoint, config: dict[str, Any]) -> bool:
@@ -92,7 +85,6 @@ _OWN = [
     ("sentences", _GEMMA, "gemma.GemmaText", ("tokenizer.model",)),
     ("sentences", _is_plain_bert, "bert.BertText", ("tokenizer.json", POOLING)),
     ("audio", _GEMMA, "gemma_audio.GemmaAudio", ("tokenizer.model",)),
-    ("pictures", _GEMMA, "gemma_pictures.GemmaPictures", ("tokenizer.model",)),
     ("sounds", _WHISPER, "whisper.SoundEncoder", ()),
     (
         "transcriber",
@@ -138,11 +130,7 @@ def _choose(role: Role, checkpoint: Checkpoint) -> tuple[str, list[str]]:
             return path, [WEIGHTS, *names]
     kind = f"{checkpoint.name} is a {config.get('model_type', 'nameless')} model"
     if role not in _LIBRARY:
-        wanted = (
-            "an EmbeddingGemma 2"
-            if role in ("audio", "pictures")
-            else "a Whisper, with one file of weights"
-        )
+        wanted = "an EmbeddingGemma 2" if role == "audio" else "a Whisper, with one file of weights"
         raise SetupError(f"{kind}, which cannot serve for `{role}`; name {wanted}.")
     if role != "sentences" and not {"vision_config", "text_config"} <= config.keys():
         raise SetupError(f"{kind}; for `images`, name one of pictures and text, such as a CLIP.")

@@ -54,10 +54,6 @@ class GemmaText:
         tokens = (self._tokenizer.encode(PROMPT + encodable(text)) for text in texts)
         return self._batcher([self.words([first, *own[: max_tokens - 2], last]) for own in tokens])
 
-    def prompt_tokens(self) -> list[int]:
-        """Return the tokens that come before every text."""
-        return [self._config["bos_token_id"], *self._tokenizer.encode(PROMPT)]
-
     def words(self, tokens: Sequence[int]) -> Tensor:
         """Return the network's input for tokens, (tokens, width)."""
         rows = self._weights.rows(f"{_ROOT}.embed_tokens.weight", tokens)

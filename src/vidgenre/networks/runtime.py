@@ -16,7 +16,6 @@ from vidgenre.networks.allocator import reuse_freed_arrays
 from vidgenre.networks.encoders import (
     AudioEncoder,
     ImageEncoder,
-    PictureEncoder,
     Role,
     TextEncoder,
     implementation,
@@ -104,11 +103,6 @@ class Runtime:
         """The sound side of `sentences`, if the model has one."""
         text = self.sentences(checkpoint)
         return self._once("audio", checkpoint, getattr(text, "network", text))
-
-    def pictures(self, checkpoint: Checkpoint) -> PictureEncoder:
-        """The picture side of `sentences`, if the model has one."""
-        text = self.sentences(checkpoint)
-        return self._once("pictures", checkpoint, getattr(text, "network", text))
 
     def sounds(self, checkpoint: Checkpoint) -> SoundEncoder:
         return self._once("sounds", checkpoint)
