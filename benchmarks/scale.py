@@ -116,6 +116,11 @@ class NoDecoder(Decoder):
         return Sample(duration_s=60.0)
 
 
+def video_path(folder: Path, number: int) -> Path:
+    (folder / str(number // 1000)).mkdir(exist_ok=True)
+    return folder / f"{number // 1000}/{number}.mp4"
+
+
 def make_videos(folder: Path, donors: dict[Extractor, Donors], numbers: range) -> list[Row]:
     """Write files and their entries by the real code, with `derive` in the networks' place."""
 
@@ -127,12 +132,10 @@ def make_videos(folder: Path, donors: dict[Extractor, Donors], numbers: range) -
         for extractor in filter(is_costly, donors):
             stack.enter_context(mock.patch.object(type(extractor), "extract", derived))
         for number in numbers:
-            path = folder / f"{number // 1000}/{number}.mp4"
-            path.parent.mkdir(exist_ok=True)
+            path = video_path(folder, number)
             path.write_text(str(number))
             title, tags, about = donors[UploaderText()].derive(number, "text").texts
             row = {"id": str(number), "video": str(path), "genre": GENRES[number % len(GENRES)]}
-            row["uploader"] = f"uploader {number % (len(GENRES) * 200)}"
             rows.append(row | {"title": title, "tags": tags, "description": about})
         # As the commands will read them: the manifest's reader tidies text.
         manifest = write_manifest(fresh(folder) / "part.csv", rows)
@@ -163,7 +166,14 @@ def make_archive(folder: Path, donors: dict[Extractor, Donors], count: int) -> l
 
 def make(folder: Path, given: argparse.Namespace) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    rows = make_archive(folder, gather(given.manifests, given.cache), given.videos)
+    donors = gather(given.manifests, given.cache)
+    rows = make_archive(folder, donors, min(given.videos, given.distinct))
+    for number in range(len(rows), given.videos):
+        path, original = video_path(folder, number), rows[number % given.distinct]
+        path.write_text(original["id"])
+        rows.append(original | {"id": str(number), "video": str(path)})
+    for number, row in enumerate(rows):
+        row["uploader"] = f"uploader {number // 10}"
     write_manifest(folder / "labelled.csv", rows[: len(rows) // 5])
     unlabelled = [{name: row[name] for name in row if name != "genre"} for row in rows]
     for name, share in {"one": len(rows), "hundredth": 100, "tenth": 10, "all": 1}.items():
@@ -245,6 +255,7 @@ def main() -> None:
     parser.add_argument("manifests", type=Path, nargs="+")
     parser.add_argument("--cache", type=Path, help="the feature cache of the real videos")
     parser.add_argument("--videos", type=int, default=50_000)
+    parser.add_argument("--distinct", type=int, default=50_000, help="the others are copies")
     parser.add_argument(
         "--steps", nargs="*", choices=STEPS, default=list(STEPS), help="tag and search need sync's"
     )
@@ -257,7 +268,7 @@ def main() -> None:
             with ProcessPoolExecutor(1) as apart:  # Its memory must not count.
                 apart.submit(make, folder, given).result()
             size = Cache(folder / "cache").usage().bytes
-            print(f"{given.videos} videos, {size / given.videos / 1000:.0f} kB of cache each")
+            print(f"{given.videos} videos, {size / 1e6:.0f} MB of cache")
         for step in given.steps:
             STEPS[step](folder)
 

@@ -225,7 +225,7 @@ class _Describer:
         rows = np.flatnonzero(np.isin(frames.videos[: frames.whole], places))
         if len(rows) < len(places) / 2:
             return ()
-        responses = (captions - captions.mean(0)) @ (frames.means[rows].mean(0) - frames.centre / 2)
+        responses = (captions - captions.mean(0)) @ (frames.means[rows].mean(0) - frames.centre)
         return tuple(names[concept] for concept in np.argsort(-responses)[:_CONCEPTS])
 
     def _holders(self, places: np.ndarray) -> Counter[str]:

@@ -59,7 +59,8 @@ def store(
     earlier = {row["source"]: row for row in connection.execute(query, (video,))}
     for source in SOURCES:
         old, new, text = earlier.get(source), found.get(source), texts.get(source, Features())
-        mark = new and digest(space(model, source), to_bytes(new), *text.texts)
+        vectors = new.arrays["embeddings"].tobytes() if new else b""
+        mark = digest(space(model, source), vectors, repr(text.times_s), *text.texts)
         if old and old["digest"] != mark:
             connection.execute("DELETE FROM embeddings WHERE serial = ?", (old["serial"],))
         if new and not (old and old["digest"] == mark):
