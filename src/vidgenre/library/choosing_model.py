@@ -6,12 +6,10 @@ import json
 import logging
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, dataclass, field, fields, is_dataclass, replace
+from dataclasses import astuple, dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from vidgenre.errors import ModelError
 from vidgenre.extraction import Options
@@ -20,13 +18,13 @@ from vidgenre.inputs import read_genres
 from vidgenre.library.database import Connection, Database, column, note, scalar, set_note, storable
 from vidgenre.library.embeddings import embedders, whole_texts
 from vidgenre.library.labelling import settle
+from vidgenre.library.signature import Signature, signature
 from vidgenre.library.vocabulary import Vocabulary
 from vidgenre.model import Model, load, save
 from vidgenre.model.recipes import Recipe, read_recipe, recipe_from_data
 from vidgenre.model.revision import renamed_genres, revise
 from vidgenre.model.spec import Spec
 from vidgenre.records import Genre
-from vidgenre.store.files import digest
 
 log = logging.getLogger(__name__)
 
@@ -199,7 +197,7 @@ class Choice:
     def _encoded(self, spec: Spec) -> dict[str, Any]:
         values = _set(vars(spec.anchored()))
         if isinstance(spec.model, Model):
-            folder = self._models / f"given-{_content(spec.model)[:12]}"
+            folder = self._models / f"given-{signature(spec.model).exact[:12]}"
             save(spec.model, folder)
             values["model"] = str(folder)
             if spec.model.muted and not spec.use:
@@ -261,7 +259,11 @@ def _record(
     """Make a model the one in use. If it is a new one, every answer is now stale."""
     number, earlier = state["model"], note(connection, "scorer")
     name = storable(f"retrained {number}" if number else _name(_decoded(state["choice"])))
-    mark = digest(_content(model), name, str(edited), *(one.identity for one in model.extractors))
+    own = signature([model, name, edited, [one.identity for one in model.extractors]])
+    last = note(connection, "signature")
+    if last and own.is_close(Signature(*last)):
+        own = Signature(*last)
+    mark = own.exact
     connection.execute(
         "INSERT OR IGNORE INTO scorers (digest, name, genres, edited) VALUES (?, ?, ?, ?)",
         (mark, name, json.dumps(model.names), edited),
@@ -271,6 +273,7 @@ def _record(
         "model": number,
         "scorer": scalar(connection, "SELECT number FROM scorers WHERE digest = ?", mark),
         "scorer_state": state,
+        "signature": astuple(own),
         "listed": list(map(astuple, listed)),
         "learned": {"genres": [astuple(one) for one in model.genres if number], "edited": edited},
     }
@@ -285,16 +288,3 @@ def _name(spec: Spec) -> str:
     if spec.model:
         return str(spec.model)
     return f"descriptions of {spec.genres}" if isinstance(spec.genres, str) else "descriptions"
-
-
-def _content(value: Any) -> str:
-    """Return a digest of everything in a model, so that any change to it is noticed."""
-    if isinstance(value, np.ndarray):
-        return digest(str(value.shape), np.ascontiguousarray(value).tobytes())
-    if is_dataclass(value):
-        value = {one.name: getattr(value, one.name) for one in fields(value)}
-    if isinstance(value, Mapping):
-        return digest(*sorted(f"{key} {_content(each)}" for key, each in value.items()))
-    if isinstance(value, frozenset | set):
-        value = sorted(value)
-    return digest(*map(_content, value)) if isinstance(value, list | tuple) else repr(value)
