@@ -53,6 +53,7 @@ def test_an_edl_joins_neighbours_and_takes_descendants():
     assert chapters.edl(segments, chapters.skipped_labels(genres, ["ads"])) == "5.00\t20.00\t3\n"
     skipped = chapters.skipped_labels(genres, ["no genre,NEWS", "a, b"])
     assert chapters.edl(segments, skipped) == "0.00\t5.00\t3\n20.00\t30.00\t3\n"
+    assert chapters.edl([Segment(0, 9, ("Ads",), reason="fits no genre")], {"Ads"}) == ""
     with pytest.raises(InputError, match="'advert' is not one of the genres"):
         chapters.skipped_labels(genres, ["advert"])
 

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from vidgenre.errors import InputError
 from vidgenre.inputs import genre_key
+from vidgenre.learn.decision import NO_FIT
 from vidgenre.records import Genre
 from vidgenre.results import Segment
 
@@ -20,7 +21,7 @@ def webvtt(segments: Iterable[Segment]) -> str:
     """Return WebVTT chapters, as a `<track kind="chapters">` reads them."""
     cues = (
         f"\n{number}\n{_clock(one.start_s)} --> {_clock(one.end_s)}\n"
-        f"{html.escape(_one_line(one.label), quote=False)}\n"
+        f"{html.escape(_one_line(_title(one)), quote=False)}\n"
         for number, one in enumerate(segments, 1)
     )
     return "WEBVTT\nKind: chapters\n" + "".join(cues)
@@ -31,7 +32,7 @@ def ffmetadata(segments: Iterable[Segment]) -> str:
     chapters = (
         "\n[CHAPTER]\nTIMEBASE=1/1000\n"
         f"START={round(one.start_s * 1000)}\nEND={round(one.end_s * 1000)}\n"
-        f"title={_for_ffmpeg(one.label)}\n"
+        f"title={_for_ffmpeg(_title(one))}\n"
         for one in segments
     )
     return ";FFMETADATA1\n" + "".join(chapters)
@@ -58,12 +59,21 @@ def edl(segments: Iterable[Segment], skipped: Collection[str]) -> str:
     """Return an edit decision list, as comskip writes and Kodi reads it, that skips some genres."""
     spans: list[list[float]] = []
     for one in segments:
-        if not any(name in skipped for name in one.genres or [_NO_GENRE]):
+        if not any(name in skipped for name in _genres(one)):
             continue
         if not spans or spans[-1][1] != one.start_s:
             spans.append([one.start_s, one.end_s])
         spans[-1][1] = one.end_s
     return "".join(f"{start_s:.2f}\t{end_s:.2f}\t{COMMERCIAL_BREAK}\n" for start_s, end_s in spans)
+
+
+def _genres(segment: Segment) -> Sequence[str]:
+    """A player shows no doubt, so what fits no genre must not pass there for the nearest one."""
+    return segment.genres if segment.genres and segment.reason != NO_FIT else [_NO_GENRE]
+
+
+def _title(segment: Segment) -> str:
+    return " | ".join(_genres(segment))
 
 
 def _one_line(text: str) -> str:
