@@ -30,6 +30,7 @@ class Scanner:
     def __init__(self, path: Path) -> None:
         self._path, self._files = path, ExitStack()
         self._playback: Playback | None = None
+        self._sound: SoundReader | None = None
         self._media = self._open()
         self._extents = reading.checked_survey(self._media)
 
@@ -57,19 +58,25 @@ class Scanner:
         file = self._files.enter_context(open_regular(self._path))
         return self._files.enter_context(closing(Container(self._path, file)))
 
-    @cached_property
-    def _sound(self) -> SoundReader:
-        assert self._extents.audio
-        media = self._open() if self._extents.video else self._media
-        media.sequential = self._media.sequential
-        return SoundReader(media, self._extents.audio)
+    def _sound_reader(self) -> SoundReader:
+        extents, media = self._extents, self._media
+        assert extents.audio
+        if media.format == "mov" and not media.sequential:
+            # Its index is large, and leads straight back to either track: one opening serves both.
+            self._playback = None
+            return SoundReader(media, extents.audio)
+        if self._sound is None:
+            own = self._open() if extents.video else media
+            own.sequential = media.sequential
+            self._sound = SoundReader(own, extents.audio)
+        return self._sound
 
     @cached_property
     def _screen(self) -> Screen:
         return Screen(self._media.video)
 
     def _with_sound(self, found: Stretch, plan: StretchPlan) -> Stretch:
-        reader, zero_s = self._sound, self._extents.zero_s
+        reader, zero_s = self._sound_reader(), self._extents.zero_s
         faults = reader.faults
         sound = reader.stretch(zero_s + plan.start_s, zero_s + plan.end_s)
         levels = {"levels_db": signals.levels_db(sound)} if plan.signals else {}

@@ -48,7 +48,8 @@ class SoundReader:
         self.decoded = False
         self._media, self._extent = media, extent
         self._codec = media.audio.codec_context
-        self._codec.thread_count = 1
+        if not self._codec.is_open:
+            self._codec.thread_count = 1
         self._packets: Iterator[Any] | None = None
         self._read_s = self._from_s = -math.inf
         # A stretch that follows on from the last one needs that one's end as its run-up.

@@ -54,9 +54,10 @@ class Signals:
         if not len(self.changes):
             return _none(), _none()
         around = sliding_window_view(np.pad(self.changes, _AROUND_FRAMES), 2 * _AROUND_FRAMES + 1)
-        excess = self.changes - np.sort(around, axis=1)[:, -3]
-        is_cut = (self.changes == around.max(1)) & (excess > _FAINT_CUT)
-        return self.times_s[is_cut], np.minimum(excess[is_cut] / _CLEAR_CUT, 1)
+        peaks = np.flatnonzero((self.changes == around.max(1)) & (self.changes > _FAINT_CUT))
+        excess = self.changes[peaks] - np.sort(around[peaks], axis=1)[:, -3]
+        is_cut = excess > _FAINT_CUT
+        return self.times_s[peaks[is_cut]], np.minimum(excess[is_cut] / _CLEAR_CUT, 1)
 
     def pauses(self) -> tuple[np.ndarray, np.ndarray]:
         """Return the middle of each pause in the sound, and its strength from 0 to 1."""
