@@ -10,6 +10,9 @@ from support.media import tone, write_sound, write_video
 import vidgenre
 from vidgenre import Video
 from vidgenre.extraction import Options, extract_all
+from vidgenre.learn.fusion import Member
+from vidgenre.learn.targets import Targets
+from vidgenre.learn.weighted_fusion import WeightedFusion
 from vidgenre.networks import Runtime
 
 
@@ -67,3 +70,15 @@ def test_sound_is_compared_with_the_genres_only_where_there_is_little_else(tiny,
     used = [one.used for one in vidgenre.tag([clip, song, talk], recipe=tiny)]
     assert used == [("frames",), ("sound",), ("speech",)]
     assert vidgenre.tag(clip, recipe=tiny, use="sound")[0].used == ("sound",)
+
+
+def test_a_last_resort_gives_way_in_the_genres_that_have_examples():
+    rows = np.arange(80)
+    labels = np.eye(3, dtype=bool)[rows % 2]
+    members = {
+        "resort": Member("sound", "", 1.0, False, True),
+        "svm": Member("sound", "", 1.0, True),
+    }
+    scores = dict.fromkeys(members, labels - 1 / 3)
+    state = WeightedFusion().fit(scores, members, Targets(labels, rows, rows % 5, False))
+    assert state["weights"][0] == pytest.approx([0, 0, 1], abs=0.05)

@@ -45,12 +45,18 @@ class WeightedFusion(Fusion):
         prior[trained] *= typical / (typical + _HALF_TRUSTED_AT)
         # A genre with few examples or none keeps the weights that suit descriptions alone.
         kept = np.outer(~trained, (1 + examples) ** -2.0)
+        fitted = 1 - kept
+        # A last resort is weak, so it gives way to a trained channel of its source, genre by genre.
+        learned = {member.source for member in members.values() if member.needs_labels}
+        yielding = np.array([one.last_resort and one.source in learned for one in members.values()])
+        yielding &= ~trained
+        kept[yielding], fitted[yielding] = 1 / (1 + (examples / _HALF_TRUSTED_AT) ** 2), 0
 
         inputs = _discounted(scores, members) * scale[:, None]
         fixed = np.einsum("ncg,cg->ng", inputs, prior[:, None] * kept)
         # How common a genre is enters as one more input, the same for every video.
         commonness = np.log((examples + 1) / (typical + 1)) * seen
-        inputs = np.insert(inputs * (1 - kept), len(members), commonness, axis=1)
+        inputs = np.insert(inputs * fitted, len(members), commonness, axis=1)
         best, biases = self._solve(
             np.ascontiguousarray(inputs[:, :, seen].transpose(0, 2, 1)),
             fixed[:, seen],
@@ -59,7 +65,7 @@ class WeightedFusion(Fusion):
         )
         bias = best[-1] * commonness + biases.mean()
         bias[seen] += biases - biases.mean()
-        weights = best[:-1, None] * (1 - kept) + prior[:, None] * kept
+        weights = best[:-1, None] * fitted + prior[:, None] * kept
         return {"weights": weights * scale[:, None], "bias": bias}
 
     def _solve(

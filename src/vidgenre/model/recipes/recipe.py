@@ -102,8 +102,8 @@ class Recipe:
     @cached_property
     def members(self) -> dict[str, Member]:
         return {
-            name: Member(channel.source, channel.group, channel.weight, channel.needs_labels)
-            for name, channel in self.channels.items()
+            name: Member(c.source, c.group, c.weight, c.needs_labels, c.last_resort)
+            for name, c in self.channels.items()
         }
 
     def chosen(self, use: Use) -> set[str]:
