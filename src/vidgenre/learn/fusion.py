@@ -26,6 +26,7 @@ class Member:
     group: str
     weight: float
     needs_labels: bool
+    last_resort: bool = False
 
 
 @dataclass(frozen=True)
