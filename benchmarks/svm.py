@@ -48,13 +48,15 @@ def main() -> None:
         for _ in range(arguments.rounds):
             for name, solver in zip(times_s, (fit_svms, with_liblinear), strict=True):
                 with patch("vidgenre.learn.search.fit_svms", solver):
-                    started_s = time.perf_counter()
+                    started_s = time.process_time()
                     model = fit(start, rest.features, rest.targets())
-                    times_s[name].append(time.perf_counter() - started_s)
+                    times_s[name].append(time.process_time() - started_s)
                 chances = model.judge(test.features).probabilities
                 maps[name] = mean_average_precision(test.labels, chances)
         ours, theirs = map(min, times_s.values())
-        each = (f"{name} {min(own):.2f} s, MAP {maps[name]:.3f}" for name, own in times_s.items())
+        each = (
+            f"{name} {min(own):.2f} CPU s, MAP {maps[name]:.3f}" for name, own in times_s.items()
+        )
         print(f"{folder.name}: {'; '.join(each)}; {theirs / ours:.1f} times as fast", flush=True)
 
 
