@@ -141,7 +141,8 @@ def _weigh_earlier(
     seen = np.flatnonzero(trained_on(model.earlier.model, contents))
     carried[seen] = np.nan
     only_earlier = max(labels_learned(model.earlier.model) - targets.labels[seen].sum(), 0)
-    expected = only_earlier / (only_earlier + targets.labels.sum())
+    # Squared, since a model of a few labels is mostly its descriptions, which the other has too.
+    expected = only_earlier**2 / (only_earlier**2 + targets.labels.sum() ** 2)
     weight = fit_weight(chances, carried, replace(targets, multi_label=model.multi_label), expected)
     weighed = replace(model, earlier=replace(model.earlier, weight=weight))
     return weighed, blended(chances, carried, weight, model.multi_label)
