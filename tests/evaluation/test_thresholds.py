@@ -4,6 +4,7 @@ from support.collections import COLOURS, title
 
 import vidgenre
 from vidgenre import Example, Genre, InputError, Video
+from vidgenre.model import redecide
 
 
 def texts(each):
@@ -52,10 +53,8 @@ def test_a_label_on_a_child_is_one_on_its_parent(tiny):
     ]
     model = vidgenre.train(examples, genres=tree, recipe=tiny, validate=False).model
     assert not model.multi_label
-    videos = [Video("1", title="fern moss clover"), Video("2", title="fern moss denim azure")]
-    torn = vidgenre.tag(videos, model=model)[1].scores
-    between = max(torn["green"], torn["blue"]) + min(torn["green"], torn["blue"]) / 2
-    sure, torn = vidgenre.tag(videos, model=model, threshold=between)
+    (sure,) = vidgenre.tag(Video("1", title="fern moss clover"), model=model)
+    torn = redecide(model, sure, np.array([0.0, 0.5, 0.4, 0.1]))
     assert (sure.genres, torn.genres, torn.decision) == (("green",), ("cool",), "accept")
     assert torn.confidence == pytest.approx(1 - torn.scores["red"])
 

@@ -99,6 +99,8 @@ def test_a_record_is_decided_again_without_its_features(colours, colour_model):
 
 def test_each_of_several_genres_is_explained(colour_model):
     video = Video("1", title="poppy tomato cherry ocean azure denim")
-    (record,) = vidgenre.tag(video, model=colour_model, several=True, threshold=1)
-    assert set(record.genres) == {"red", "blue"}
+    model = vidgenre.load(colour_model)
+    model = replace(model, thresholds=replace(model.thresholds, genre=0))
+    (record,) = vidgenre.tag(video, model=model, several=True, threshold=1)
+    assert record.genres == ("red", "blue", "green")
     assert tuple(one.genre for one in (record.evidence, *record.evidence.others)) == record.genres
