@@ -99,7 +99,8 @@ def test_two_rounds_of_labelling_train_a_model(tmp_path, colours, tiny):
         filled = [row | {"genre": truth[row["video"].split("/")[-1]]} for row in rows]
         inputs = [folder, write_manifest(output, filled)]
     assert len({row["video"] for row in rows}) == len(rows) == 12
-    model = vidgenre.train(output, recipe=tiny).model
+    # The stand-in networks know no meanings, so only the trained channels are heard.
+    model = vidgenre.train(output, recipe=tiny, use="frames-embedding,metadata-words").model
     assert [one.genres[0] for one in vidgenre.tag(colours, model=model)] == list(truth.values())
 
 

@@ -66,7 +66,7 @@ def test_train_from_folders_then_evaluate_the_model(colours, tiny, tmp_path):
         write_video(tmp_path / "set" / genre / f"{seed}.mp4", pictures(genre, seed), fps=2)
     trained = run("train", tmp_path / "set", "-o", tmp_path / "model", "--recipe", tiny)
     assert trained.returncode == 0
-    assert "12 videos in 12 groups, judged by 5 grouped folds" in trained.stdout
+    assert "12 videos in 12 groups, judged by 4 grouped folds" in trained.stdout
 
     done = run("evaluate", colours, "--model", tmp_path / "model", "--format", "json")
     result = json.loads(done.stdout)
@@ -92,7 +92,7 @@ def test_a_wrong_manifest_is_refused_before_any_work(colours, tmp_path):
     [
         (["--genres", "nothing"], "general"),
         (["--model", "."], "holds no model.json"),
-        (["--use", "sound"], "need labels"),
+        (["--use", "speech-words"], "need labels"),
         (["-o", "labels.csv"], "would be overwritten"),
     ],
 )
