@@ -88,7 +88,7 @@ def test_retraining_matches_train_finds_suspects_and_is_resumed(review, texts, t
 
 
 def test_a_doubted_label_is_listed_until_somebody_looks_again(review, texts):
-    service = review(texts(24), use=USE)
+    service = review(texts(24), use="metadata-words")
     cards = service.cards("view=all")
     service.label(cards[:3] + cards[4:])
     service.label([cards[3]], "blue")
