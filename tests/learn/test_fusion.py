@@ -50,3 +50,16 @@ def test_probabilities_are_honest_with_any_sources(kept):
     )
     chances = terms.probabilities(False)
     assert calibration_error(chances.max(1), top_is_right(truth.labels, chances)) < 0.035
+
+
+def test_a_few_labels_show_that_a_short_lists_names_mislead():
+    members, fusion = {"names": Member("metadata", "", 1.0, False)}, WeightedFusion()
+    random, rows = np.random.default_rng(0), np.arange(18)
+    targets = Targets.of(np.eye(3, dtype=bool)[rows % 3], rows, rows, multi_label=False)
+    scores, new = ({"names": random.normal(size=(count, 3))} for count in (18, 500))
+    state = fit_calibration(
+        HeldOutFusion(fusion, scores, members, targets), scores, members, targets
+    )
+    terms = fusion.terms(new, members, fusion.fit(scores, members, targets))
+    chances = calibrated(terms, sources_present(new, members), state).probabilities(False)
+    assert (chances.max(1) > 0.8).mean() < 0.15

@@ -69,9 +69,13 @@ def fit_calibration(
                 names = {name for name, member in members.items() if member.source in sources}
                 terms, own = fusion.terms(keeping(scores, names)), targets.only(rows)
                 best = _fit((terms.logits() - terms.bias)[rows], terms.bias[rows], own, usual[:-1])
+                # A short list is sharpened because its genres' names tell them apart. Where the
+                # labels show that they do not, as with code names, that is taken back at once.
+                start = usual.copy()
+                start[0] = np.clip(best[0], _USUAL[0], usual[0])
                 # Labels also take away the allowance for noise, whose work the curve then does.
-                change = _trust(own.weights()) * (np.append(best, 0) - usual)
-                table[sum(map(_bit, sources))] += change
+                change = _trust(own.weights()) * (np.append(best, 0) - start)
+                table[sum(map(_bit, sources))] = start + change
     state = {"table": table}
     if (rows := known & np.any(list(having.values()), axis=0)).any():
         chances = calibrated(fusion.terms(scores), having, state).probabilities(targets.multi_label)
