@@ -145,6 +145,7 @@ def test_killed_workers_cost_only_the_video_that_kills(videos, unbroken, colour,
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.slow
 def test_a_plain_script_uses_workers_on_loopback_alone(colours, tiny, warm, tmp_path):
     (tmp_path / "script.py").write_text(SCRIPT)
     environment = site(tmp_path, GUARD.format(diary=str(tmp_path / "sockets")))

@@ -68,6 +68,7 @@ def test_a_killed_run_goes_on_from_where_it_was(tag, warm, tmp_path, earlier):
 
 
 @pytest.mark.parametrize("cluster", [[], ["--workers", "1"]])
+@pytest.mark.slow
 def test_ctrl_c_ends_everything_quietly(tag, warm, tmp_path, earlier, cluster):
     with held(tmp_path, *tag, tmp_path / "cache", "-o", earlier, *cluster) as (process, family):
         os.killpg(process.pid, signal.SIGINT)

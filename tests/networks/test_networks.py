@@ -44,6 +44,7 @@ def _no_gradients():
         yield
 
 
+@pytest.mark.slow
 def test_siglip():
     model = reference(transformers.SiglipModel, NETWORKS.images)
     frames = [np.tile(frame, (5, 4, 1))[:224, :224] for frame in pictures("red", 0, count=2)]
@@ -67,6 +68,7 @@ def test_siglip():
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
+@pytest.mark.slow
 def test_granite_in_every_number_format(dtype):
     model = reference(transformers.AutoModel, GRANITE, dtype=torch.float32)
     tokens = reference(transformers.AutoTokenizer, GRANITE)(TEXT, return_tensors="pt")

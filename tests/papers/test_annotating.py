@@ -94,6 +94,7 @@ def seeing(striped, recipe, monkeypatch):
     monkeypatch.setattr(Marker, "marks", marks)
 
 
+@pytest.mark.slow
 def test_marks_are_saved_corrected_and_trained_on_again(seeing, striped, recipe, tmp_path):
     (listed := tmp_path / "concepts.txt").write_text("\n".join([*SLANTS, "=vague", "never"]))
     use, marks = "dense8-sift,spectrum-dense8-sift", tmp_path / "marks/marks.csv"
@@ -120,6 +121,7 @@ def test_marks_are_saved_corrected_and_trained_on_again(seeing, striped, recipe,
     assert marks.read_bytes() == corrected
 
 
+@pytest.mark.slow
 def test_a_videos_frames_share_a_fold_even_with_one_uploader(
     seeing, striped, recipe, tmp_path, monkeypatch
 ):

@@ -213,6 +213,7 @@ def test_metadata_is_the_whole_document_less_its_tags(tmp_path):
     assert counts == {"how": 1, "to": 1, "cook": 2, "pâtés": 1, "chef": 1, "line": 1}
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_scores(model, striped, tmp_path):
     videos = [example.video for example in read_examples(striped)[:2]]
     remote = vidgenre.tag(videos, model=model, use="frames", workers=1, cache=tmp_path)

@@ -18,6 +18,7 @@ def listed(page):
     return page.locator("#tiles .tile button").evaluate_all("all => all.map(one => one.title)")
 
 
+@pytest.mark.slow
 def test_search_filters_and_pages_are_in_the_address(review, texts, opened):
     service = review(texts(90))
     service.label(service.cards("view=all")[:6], who="bob")

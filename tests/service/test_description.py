@@ -2,6 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from service_harness import until
 
 CHECKS = (
@@ -10,6 +11,7 @@ CHECKS = (
 )
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_error_and_the_description_is_true(reviewer, tmp_path):
     """Generated requests go to the test's own server, which knows one video by number."""
     number = reviewer.ask("GET", "/v1/review/videos?view=all").json["videos"][0]["number"]

@@ -6,11 +6,13 @@ from contextlib import closing, contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import pytest
 from playwright.sync_api import expect
 from service_harness import form, serving, until
 from support.browser import PHONE, visiting
 
 
+@pytest.mark.slow
 def test_the_printed_address_opens_it_and_labels_outlive_a_kill(
     browser, unlabelled, tiny, clip, tmp_path
 ):
