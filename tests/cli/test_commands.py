@@ -64,7 +64,8 @@ def test_train_from_folders_then_evaluate_the_model(colours, tiny, tmp_path):
     for seed, genre in enumerate(list(COLOURS) * 4, 50):
         (tmp_path / "set" / genre).mkdir(parents=True, exist_ok=True)
         write_video(tmp_path / "set" / genre / f"{seed}.mp4", pictures(genre, seed), fps=2)
-    trained = run("train", tmp_path / "set", "-o", tmp_path / "model", "--recipe", tiny)
+    learned = ("--recipe", tiny, "--use", "frames-embedding")  # The stand-ins know no meanings.
+    trained = run("train", tmp_path / "set", "-o", tmp_path / "model", *learned)
     assert trained.returncode == 0
     assert "12 videos in 12 groups, judged by 4 grouped folds" in trained.stdout
 

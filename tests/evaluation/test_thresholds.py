@@ -51,7 +51,9 @@ def test_a_label_on_a_child_is_one_on_its_parent(tiny):
         Example(Video(f"v{n}", title=title(colour, n)), (colour, *["cool"] * (colour == "blue")))
         for n, colour in enumerate(list(COLOURS) * 10)
     ]
-    model = vidgenre.train(examples, genres=tree, recipe=tiny, validate=False).model
+    # The stand-in networks know no meanings, so only the words are heard.
+    settings = {"recipe": tiny, "use": "metadata-words", "validate": False}
+    model = vidgenre.train(examples, genres=tree, **settings).model
     assert not model.multi_label
     (sure,) = vidgenre.tag(Video("1", title="fern moss clover"), model=model)
     torn = redecide(model, sure, np.array([0.0, 0.5, 0.4, 0.1]))
