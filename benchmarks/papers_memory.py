@@ -21,7 +21,7 @@ from vidgenre.descriptors import CODEBOOK_WORDS
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.features import Features
 from vidgenre.learn.folds import FOLDS
-from vidgenre.learn.search import SvmSettings
+from vidgenre.learn.svm_search import SvmSettings
 from vidgenre.learn.targets import Targets
 from vidgenre.model import describe, fit
 from vidgenre.model.recipes import read_recipe

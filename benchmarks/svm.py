@@ -47,7 +47,7 @@ def main() -> None:
         maps = {}
         for _ in range(arguments.rounds):
             for name, solver in zip(times_s, (fit_svms, with_liblinear), strict=True):
-                with patch("vidgenre.learn.search.fit_svms", solver):
+                with patch("vidgenre.learn.svm_search.fit_svms", solver):
                     started_s = time.process_time()
                     model = fit(start, rest.features, rest.targets())
                     times_s[name].append(time.process_time() - started_s)

@@ -17,10 +17,10 @@ from vidgenre.results import Evidence, Prediction, Segment, Timeline
 if TYPE_CHECKING:
     from vidgenre.advice import Advice, suggest
     from vidgenre.api.along_time import iter_timelines, timeline
-    from vidgenre.api.arguments import find_videos
+    from vidgenre.api.arguments import find_examples, find_videos
     from vidgenre.api.downloading import download
     from vidgenre.api.evaluating import evaluate
-    from vidgenre.api.genre_lists import list_genres
+    from vidgenre.api.listing_genres import list_genres
     from vidgenre.api.tagging import extract, get_model, iter_tags, tag
     from vidgenre.api.training import Training, train
     from vidgenre.evaluation.runs import score_run
@@ -43,11 +43,12 @@ _HOMES = {
     "download": "api.downloading",
     "evaluate": "api.evaluating",
     "extract": "api.tagging",
+    "find_examples": "api.arguments",
     "find_videos": "api.arguments",
     "get_model": "api.tagging",
     "iter_tags": "api.tagging",
     "iter_timelines": "api.along_time",
-    "list_genres": "api.genre_lists",
+    "list_genres": "api.listing_genres",
     "load": "model",
     "score_run": "evaluation.runs",
     "suggest": "advice",
@@ -80,6 +81,7 @@ __all__ = [
     "download",
     "evaluate",
     "extract",
+    "find_examples",
     "find_videos",
     "get_model",
     "iter_tags",

@@ -3,8 +3,8 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.svm import LinearSVC
 
-from vidgenre.learn.search import SvmSettings, search_svms
 from vidgenre.learn.svm import fit_svms
+from vidgenre.learn.svm_search import SvmSettings, search_svms
 from vidgenre.learn.targets import Targets
 
 

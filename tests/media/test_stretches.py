@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support.media import number_of, numbered, tone, write_video
 
-from vidgenre.media.scanning import Scanner
+from vidgenre.media.sequential import Scanner
 from vidgenre.media.stretch import StretchPlan
 from vidgenre.records import FramePlan
 

@@ -100,6 +100,32 @@ def test_a_group_becomes_a_genre_once_its_videos_are_confirmed(
     assert {one.title for one in labelled} == set(shown)
 
 
+def test_groups_are_ready_before_they_are_asked_for_and_lose_what_is_labelled(
+    review, colour_model, tmp_path, monkeypatch
+):
+    rows = [{"title": title(g, n)} for n, g in enumerate(["red", "green", "blue"] * 20)]
+    rows += [{"title": f"quiz jukebox xylophone {n}"} for n in range(15)]
+    service = review(
+        write_manifest(tmp_path / "rows.csv", rows), model=colour_model, use="metadata"
+    )
+    searches, discover = [], service.served.library.discover
+    monkeypatch.setattr(
+        service.served.library, "discover", lambda: searches.append(1) or discover()
+    )
+    first = max(service.call("GET", "/groups"), key=lambda group: group["size"])
+    service.label(first["videos"][:2], "red")
+    service.settled()
+    [again] = (one for one in service.call("GET", "/groups") if one["number"] == first["number"])
+    assert again["size"] == first["size"] - 2
+    assert again["videos"][0]["number"] == first["videos"][2]["number"]
+    assert not searches
+
+    service.retrained()
+    service.call("PUT", "/model", {"number": 1}, status=204)
+    service.settled()
+    assert searches
+
+
 @pytest.mark.slow
 def test_the_player_shows_segments_and_jumps_to_one(review, opened, colour_model, tmp_path):
     (folder := tmp_path / "videos").mkdir()
@@ -150,10 +176,10 @@ def test_a_dropped_folder_its_sidecars_and_a_second_drop(browser, server, colour
 def test_an_upload_shows_progress_and_can_be_cancelled(review, texts, opened, colours, monkeypatch):
     go_on, tagged, tag = threading.Event(), [], tagger._tag
 
-    def held_up(lanes, video, **rest):
+    def held_up(pool, video, **rest):
         tagged.append(video.id)
         assert go_on.wait(120)
-        return tag(lanes, video, **rest)
+        return tag(pool, video, **rest)
 
     monkeypatch.setattr(tagger, "_tag", held_up)
     page = opened(review(texts()))

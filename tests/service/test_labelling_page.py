@@ -160,6 +160,37 @@ def test_after_retraining_enter_gives_the_new_models_genre(review, texts, new_ta
     assert not service.ask("GET", "/v1/genres").json["trained"]
 
 
+def test_a_given_model_stays_until_a_person_chooses_its_unmeasured_successor(
+    review, texts, colour_model, new_tab
+):
+    service = review(texts(60), model=colour_model, use="metadata")
+    answer = service.tag(title="moss fern").json
+    service.label(service.cards("view=all&name=red-")[:3])
+    tab = new_tab(service)
+    tab.sees("#retrain", "with 3 new labels")
+    tab.press("r")
+    tab.sees("#said", "so the earlier model stays in use")
+    tab.sees("#model", "model 1 is not in use")
+    assert service.tag(title="moss fern").json == answer
+    tab.click("#model button")
+    tab.click("#versions button", "Use this one")
+    tab.sees("#model", "Model 1")
+    # Three labels of red would not know green by themselves.
+    assert service.tag(title="moss fern").json["genres"] == ["green"]
+
+
+def test_confirming_the_surest_shows_no_accuracy(review, texts, new_tab):
+    service = review(texts(300), use="metadata")
+    surest = service.cards("view=surest")
+    decisions = [{"video": card["number"], "genres": card["proposed"]} for card in surest]
+    service.call("POST", "/actions", {"decisions": decisions})
+    tab = new_tab(service)
+    tab.sees("#retrain", "with 36 new labels")
+    tab.press("r")
+    assert "%" not in tab.sees("#said", "There is no fair figure yet")
+    assert "%" not in tab.sees("#model")
+
+
 def test_a_mistyped_genre_is_renamed_merged_or_deleted_and_each_undone(review, texts, new_tab):
     service = review(texts())
     tab = new_tab(service)

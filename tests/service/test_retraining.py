@@ -5,7 +5,7 @@ from service_harness import until
 from support.collections import COLOURS, title
 
 import vidgenre
-from vidgenre.extraction import Lanes
+from vidgenre.extraction import ExtractionPool
 from vidgenre.library.review_comparison import _FORMAT, HeldOut
 
 USE = "metadata"
@@ -131,14 +131,14 @@ def test_uploads_follow_a_model_that_a_sync_elsewhere_chose(review, texts, colou
 
 
 def test_work_begins_before_all_is_read(review, texts, monkeypatch):
-    go_on, extract_all = threading.Event(), Lanes.extract_all
+    go_on, extract_all = threading.Event(), ExtractionPool.extract_all
 
     def halting(self, *arguments):
         for done, one in enumerate(extract_all(self, *arguments)):
             assert done < 4 or go_on.wait(120)
             yield one
 
-    monkeypatch.setattr(Lanes, "extract_all", halting)
+    monkeypatch.setattr(ExtractionPool, "extract_all", halting)
     monkeypatch.setattr("vidgenre.library.answering._SAVE_EVERY_S", -1)
     service = review(texts(), wait=False, use=USE)
     until(lambda: len(service.cards()) == 4)

@@ -15,6 +15,8 @@ from vidgenre.records import Example, Video
 
 Inputs = str | Path | Video | Iterable[str | Path | Video]
 """Media files, folders, manifests, or `Video` records."""
+PartlyLabelled = str | Path | Video | Example | Iterable[str | Path | Video | Example]
+"""The same, or `Example` records. Those with a genre count as labelled."""
 Labelled = str | Path | Sequence[Example]
 """A manifest, a folder whose subfolders name the genres, or `Example` records."""
 
@@ -32,18 +34,25 @@ def split_keywords(keywords: Keywords) -> tuple[Spec, Options]:
 
 def find_videos(inputs: Inputs, columns: Columns | None = None) -> list[Video]:
     """Return the videos that the inputs stand for, in order."""
-    given = [inputs] if isinstance(inputs, str | Path | Video) else list(inputs)
-    paths = [one for one in given if not isinstance(one, Video)]
+    return [example.video for example in find_examples(inputs, columns)]
+
+
+def find_examples(inputs: PartlyLabelled, columns: Columns | None = None) -> list[Example]:
+    """Do as `find_videos` does, and keep a manifest's genres and other columns with each video."""
+    given = [inputs] if isinstance(inputs, str | Path | Video | Example) else list(inputs)
+    paths = [one for one in given if isinstance(one, str | Path)]
     if len(paths) == len(given):
-        return [example.video for example in read_videos(paths, columns)]
+        return read_videos(paths, columns)
     return [
-        video
+        example
         for one in given
-        for video in ([_absolute(one)] if isinstance(one, Video) else find_videos(one, columns))
+        for example in (
+            read_videos([one], columns) if isinstance(one, str | Path) else [_absolute(one)]
+        )
     ]
 
 
-def find_examples(
+def labelled_examples(
     labelled: Labelled, columns: Columns | None = None, needs_labels: bool = True
 ) -> Sequence[Example]:
     if isinstance(labelled, str | Path):
@@ -57,5 +66,7 @@ def checked_precision(precision: float | None) -> float:
     return precision or 0.0
 
 
-def _absolute(video: Video) -> Video:
-    return replace(video, path=Path(video.path).absolute() if video.path else None)
+def _absolute(record: Video | Example) -> Example:
+    example = Example(record) if isinstance(record, Video) else record
+    path = Path(example.video.path).absolute() if example.video.path else None
+    return replace(example, video=replace(example.video, path=path))

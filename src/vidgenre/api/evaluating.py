@@ -12,7 +12,7 @@ from vidgenre.api.arguments import (
     Keywords,
     Labelled,
     checked_precision,
-    find_examples,
+    labelled_examples,
     split_keywords,
 )
 from vidgenre.errors import InputError
@@ -106,7 +106,7 @@ def _examples(
     labelled: Labelled, columns: Columns | None, qrels: str | Path | None, genres: Sequence[Genre]
 ) -> Sequence[Example]:
     if qrels is None:
-        return find_examples(labelled, columns)
+        return labelled_examples(labelled, columns)
     return labelled_by(qrels, labelled, [genre.name for genre in genres], columns)
 
 

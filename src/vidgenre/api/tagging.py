@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import Unpack
 
 from vidgenre.api.arguments import Inputs, Keywords, find_videos, split_keywords
-from vidgenre.extraction import Extracted, extract_all
+from vidgenre.extraction import extract_all
 from vidgenre.model import Model, predict
+from vidgenre.model.prediction import unjudged
 from vidgenre.results import Prediction
 
 
@@ -54,9 +55,4 @@ def extract(inputs: Inputs, **keywords: Unpack[Keywords]) -> Iterator[Prediction
         extractors = list(spec.chosen_recipe().fitted_to(videos, options).extractors.values())
     else:
         extractors = spec.resolve(options).extractors
-    return map(_status, extract_all(videos, extractors, options))
-
-
-def _status(one: Extracted) -> Prediction:
-    path = str(one.video.path) if one.video.path else None
-    return Prediction(one.video.id, path, one.status, error=one.error, title=one.video.title)
+    return map(unjudged, extract_all(videos, extractors, options))

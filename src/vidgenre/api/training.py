@@ -13,8 +13,8 @@ from vidgenre.api.arguments import (
     Keywords,
     Labelled,
     checked_precision,
-    find_examples,
     find_videos,
+    labelled_examples,
     split_keywords,
 )
 from vidgenre.errors import InputError
@@ -77,7 +77,7 @@ def train(
     if output is not None:
         FORMAT.check_room(Path(output))
     others = [] if unlabelled is None else find_videos(unlabelled, spec.columns)
-    examples = [] if labelled is None else find_examples(labelled, spec.columns, not others)
+    examples = [] if labelled is None else labelled_examples(labelled, spec.columns, not others)
     if others and not any(example.genres for example in examples):
         if target or spec.model is not None:
             raise InputError("--precision and --model need labels. Give some, or leave those out.")

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Context, Option, Typer, echo
 
-from vidgenre.cli import options as shared
+from vidgenre.cli import parameters as shared
 from vidgenre.cli.terminal import plain
 from vidgenre.errors import InputError
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option, Typer
 
 import vidgenre
-from vidgenre.cli import options as shared
+from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.figures import print_table
 

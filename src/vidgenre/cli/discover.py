@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from vidgenre.cli import libraries
-from vidgenre.cli import options as shared
 from vidgenre.cli import output as out
+from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.terminal import plain
 
@@ -27,9 +27,7 @@ def discover(
     state: libraries.State = None,
 ) -> None:
     """Find groups of like videos that the genre list misses, the clearest first."""
-    form = out.chosen_format(form, output)
-    out.check_place(output, collection)
-    out.check_place(report, collection, output)
+    form = out.checked_format(form, output, collection, report=report)
     with libraries.opened(collection, state) as library:
         groups = library.discover(top)
         if form in (out.Format.TABLE, out.Format.TREC):

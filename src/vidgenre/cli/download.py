@@ -7,7 +7,7 @@ from typing import Any
 from typer import echo
 
 import vidgenre
-from vidgenre.cli import options as shared
+from vidgenre.cli import parameters as shared
 from vidgenre.cli.terminal import plain
 
 

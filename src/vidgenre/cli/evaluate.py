@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option, echo
 
 import vidgenre
-from vidgenre.cli import options as shared
+from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import progress_bars
 from vidgenre.cli.figures import print_evaluation, print_run
 from vidgenre.cli.output import check_place

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from vidgenre.cli import options as shared
+from vidgenre.cli import parameters as shared
 from vidgenre.cli.libraries import State
 from vidgenre.cli.terminal import plain
 

@@ -6,7 +6,7 @@ from collections import deque
 from typing import Any
 
 import vidgenre
-from vidgenre.cli import options as shared
+from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import Tally, progress_bars
 
 

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option, echo
 
 import vidgenre
-from vidgenre.cli import options as shared
+from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import say
 from vidgenre.cli.terminal import plain
 
 if TYPE_CHECKING:
-    from vidgenre.api.genre_lists import ListedGenre
+    from vidgenre.api.listing_genres import ListedGenre
 
 
 @shared.takes(shared.MODEL, shared.RECIPE, {"device": shared.LOCAL["device"]})

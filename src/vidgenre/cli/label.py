@@ -15,8 +15,8 @@ from typer import Argument, Option
 
 import vidgenre
 from vidgenre.cli import formats, libraries
-from vidgenre.cli import options as shared
 from vidgenre.cli import output as out
+from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import say
 from vidgenre.cli.libraries import plural
 from vidgenre.errors import InputError
@@ -134,7 +134,7 @@ def _show_history(
     actions = library.history(video, who=who, limit=_MOST_ACTIONS)
     rows = [("action", "when", "who", "what")]
     rows += [(str(one.number), one.when, one.who, one.text) for one in actions]
-    if (form := out.chosen_format(form, None)) == out.Format.TABLE:
+    if (form := out.checked_format(form, None)) == out.Format.TABLE:
         widths = [formats.width("", cells) for cells in zip(*rows, strict=True)]
         out.write_all((formats.aligned(row, widths) for row in rows), None)
     else:

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 import vidgenre
 from vidgenre.cli.console import progress_bars, say
-from vidgenre.cli.options import Group
+from vidgenre.cli.parameters import Group
 
 Input = Annotated[str, Argument(metavar="INPUT", help="The collection: a folder or a manifest.")]
 State = Annotated[

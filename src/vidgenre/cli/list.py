@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from vidgenre.cli import formats, libraries
-from vidgenre.cli import options as shared
 from vidgenre.cli import output as out
+from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.libraries import plural
 from vidgenre.cli.output import Format
@@ -28,16 +28,14 @@ def list_videos(
     form: out.Form = None,
     output: out.Output = None,
     counts: Annotated[bool, Option("--counts", help="Only count the videos by genre.")] = False,
-    explain: Annotated[bool, Option("--explain", help="Add the model's evidence.")] = False,
+    explain: out.Explain = False,
     keep_columns: out.KeepColumns = False,
     report: shared.Report = None,
     state: libraries.State = None,
     **filters: Any,
 ) -> None:
     """List a library's current answers: a person's where there is one, else the model's."""
-    form = out.chosen_format(form, output)
-    out.check_place(output, collection)
-    out.check_place(report, collection, output)
+    form = out.checked_format(form, output, collection, report=report)
     with libraries.opened(collection, state) as library:
         if counts:
             _write_counts(library.counts(**filters), form, output)

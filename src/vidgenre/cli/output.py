@@ -45,7 +45,7 @@ Form = Annotated[
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the results here.")
 ]
-Explain = Annotated[bool, typer.Option("--explain", help="Show the evidence in the table.")]
+Explain = Annotated[bool, typer.Option("--explain", help="Add the model's evidence.")]
 KeepColumns = Annotated[
     bool, typer.Option("--keep-columns", help="Carry a manifest's own columns into the results.")
 ]
@@ -61,14 +61,21 @@ def check_place(output: Path | None, *others: str | Path | None) -> None:
         raise InputError(f"{output} is named twice, and would be overwritten. Choose another file.")
 
 
-def chosen_format(form: Format | None, output: Path | None) -> Format:
-    """Return the format that was asked for, else the one that the file's name promises."""
+def checked_format(
+    form: Format | None, output: Path | None, *inputs: str | Path | None, report: Path | None = None
+) -> Format:
+    """Return the format that was asked for, else the one that the file's name promises.
+
+    The results and the report must each be writable, and overwrite none of the `inputs`.
+    """
     ending = output.suffix.lower()[1:] if output else ""
     if not form and ending in ("xls", "xlsm", "ods", "numbers", "html", "parquet", "xml", "pdf"):
         raise InputError(f"Cannot write {output}. End its name in .csv, .xlsx, .json or .jsonl.")
     form = form or next((known for known in Format if known == ending), Format.TABLE)
     if form == Format.XLSX and (output is None or str(output) == "-"):
         raise InputError("A workbook needs a file. Add -o FILE.xlsx.")
+    check_place(output, *inputs)
+    check_place(report, *inputs, output)
     return form
 
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from vidgenre.cli import formats, libraries
-from vidgenre.cli import options as shared
 from vidgenre.cli import output as out
+from vidgenre.cli import parameters as shared
 from vidgenre.cli.list import OWN_COLUMNS
 from vidgenre.errors import InputError
 
@@ -32,8 +32,7 @@ def search(
     """Find a library's videos by a sentence, or by another video."""
     if bool(text) == (like is not None):
         raise InputError("Give a sentence to search for, or --like VIDEO.")
-    form = out.chosen_format(form, output)
-    out.check_place(output, collection, like)
+    form = out.checked_format(form, output, collection, like)
     with libraries.opened(collection, state) as library:
         if like is None:
             hits = library.search(" ".join(text or ()), top, **filters)

@@ -11,7 +11,7 @@ from typer import Exit, Option
 
 import vidgenre
 from vidgenre.cli import formats
-from vidgenre.cli import options as shared
+from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.output import check_place, writing
 from vidgenre.errors import InputError

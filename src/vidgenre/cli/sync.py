@@ -9,7 +9,7 @@ from typer import Context, Exit, Option
 
 import vidgenre
 from vidgenre.cli import libraries
-from vidgenre.cli import options as shared
+from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.export import SERVER, Target, show_changes
 from vidgenre.cli.libraries import plural

@@ -6,8 +6,8 @@ from itertools import tee
 from typing import Any
 
 import vidgenre
-from vidgenre.cli import options as shared
 from vidgenre.cli import output as out
+from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import Tally, progress_bars
 from vidgenre.cli.formats import Layout
 from vidgenre.cli.output import Format
@@ -24,13 +24,9 @@ def tag(
     **keywords: Any,
 ) -> None:
     """Give each video a genre, from descriptions alone or from a trained model."""
-    from vidgenre.inputs import read_videos
-
-    form = out.chosen_format(form, output)
     read = (*inputs, keywords["genres"], keywords["recipe"])
-    out.check_place(output, *read)
-    out.check_place(report, *read, output)
-    examples, tally = read_videos(inputs, keywords["columns"]), Tally()
+    form = out.checked_format(form, output, *read, report=report)
+    examples, tally = vidgenre.find_examples(inputs, keywords["columns"]), Tally()
     videos, machine = [one.video for one in examples], shared.only(shared.MACHINE, keywords)
     carried = {one.video.id: one.extra for one in examples if keep_columns}
     del examples

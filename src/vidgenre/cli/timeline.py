@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import vidgenre
-from vidgenre.cli import options as shared
+from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import Tally, progress_bars, say
 from vidgenre.cli.output import check_place, writing
 from vidgenre.errors import InputError

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 import vidgenre
-from vidgenre.cli import options as shared
+from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.figures import print_evaluation
 from vidgenre.cli.libraries import State, opened

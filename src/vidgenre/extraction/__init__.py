@@ -7,13 +7,13 @@ from contextlib import closing
 
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.extraction.item import Extracted
-from vidgenre.extraction.local import Lanes
+from vidgenre.extraction.local import ExtractionPool
 from vidgenre.extraction.options import Options, OptionValues, Progress
 from vidgenre.extraction.remote import on_cluster
 from vidgenre.records import Video
 from vidgenre.store.feature_cache import Cache
 
-__all__ = ["Extracted", "Lanes", "OptionValues", "Options", "Progress", "extract_all"]
+__all__ = ["Extracted", "ExtractionPool", "OptionValues", "Options", "Progress", "extract_all"]
 
 
 def extract_all(
@@ -32,5 +32,5 @@ def extract_all(
 def _here(
     videos: Sequence[Video], extractors: Sequence[Extractor], cache: Cache, options: Options
 ) -> Generator[Extracted, None, None]:
-    with Lanes(cache, options.device, options.time_limit_s, len(videos)) as lanes:
-        yield from lanes.extract_all(videos, extractors)
+    with ExtractionPool(cache, options.device, options.time_limit_s, len(videos)) as pool:
+        yield from pool.extract_all(videos, extractors)

@@ -11,14 +11,14 @@ from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.extraction.item import Extracted, extract_one
 from vidgenre.media import Decoder
 from vidgenre.networks import Runtime, usable_cores
-from vidgenre.networks.machine import lanes
+from vidgenre.networks.machine import parallel_calls
 from vidgenre.records import Video
 from vidgenre.store.feature_cache import Cache
 
-_AHEAD_A_LANE = 8
+_AHEAD_A_THREAD = 8
 
 
-class Lanes:
+class ExtractionPool:
     """Extracts several videos at once, each on its own share of the cores.
 
     One video a core beats all cores on one video: no thread waits, or spins, for another, and
@@ -29,7 +29,7 @@ class Lanes:
         self, cache: Cache | None, device: str, time_limit_s: float, most: int | None = None
     ) -> None:
         cores = usable_cores()
-        self.count = max(1, lanes() if most is None else min(lanes(), most))
+        self.count = max(1, parallel_calls() if most is None else min(parallel_calls(), most))
         self._cache, self._runtime = cache, Runtime(device, cores // self.count)
         self._decoders = [Decoder(time_limit_s) for _ in range(self.count)]
         self._open = True
@@ -37,7 +37,7 @@ class Lanes:
         for decoder in self._decoders:
             self._idle.put(decoder)
 
-    def __enter__(self) -> Lanes:
+    def __enter__(self) -> ExtractionPool:
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -50,7 +50,7 @@ class Lanes:
             decoder.close()
 
     def extract(self, video: Video, extractors: Sequence[Extractor]) -> Extracted:
-        """Extract one video in the calling thread, once a lane is free if it has media."""
+        """Extract one video in the calling thread, once a decoder is free if it has media."""
         decoder = self._idle.get() if video.path else self._decoders[0]
         try:
             return extract_one(
@@ -64,7 +64,7 @@ class Lanes:
         self, videos: Iterable[Video], extractors: Sequence[Extractor]
     ) -> Iterator[Extracted]:
         """Yield results in order, working only a few videos ahead of the reader."""
-        most_ahead = self.count * _AHEAD_A_LANE
+        most_ahead = self.count * _AHEAD_A_THREAD
         media = ThreadPoolExecutor(self.count, thread_name_prefix="vidgenre")
         # Texts alone wait in many threads, so that the sentence encoder can batch them.
         texts = ThreadPoolExecutor(most_ahead, thread_name_prefix="vidgenre-text")

@@ -20,7 +20,7 @@ from vidgenre.library.identity import Collection
 from vidgenre.library.index import Index, IndexCache
 from vidgenre.library.listing import Filters, Selection
 from vidgenre.library.scanning import content_of
-from vidgenre.library.searching import Found
+from vidgenre.library.searching import Candidate
 from vidgenre.networks import Runtime, usable_cores
 
 _LONGEST_QUERY = 2000
@@ -67,7 +67,7 @@ class Lookup:
             )
             query = "SELECT number FROM videos WHERE content = ? AND content != ''"
             same = np.intersect1d(column(connection, query, content), index.numbers[allowed])
-            copies = {n: Found(n, max(one.score for one in found)) for n in same.tolist()}
+            copies = {n: Candidate(n, max(one.score for one in found)) for n in same.tolist()}
             found = [*(copies | {one.number: one for one in found}).values()]
             for one in found:
                 one.copy |= one.number in copies
@@ -107,7 +107,7 @@ class Lookup:
         numbers = Selection(connection, self._collection, filters).numbers("random")
         return np.isin(index.numbers, numbers)
 
-    def _hits(self, connection: Connection, found: Sequence[Found]) -> list[Hit]:
+    def _hits(self, connection: Connection, found: Sequence[Candidate]) -> list[Hit]:
         records = listing.read_records(connection, self._collection, [one.number for one in found])
         return [one.hit(record) for one, record in zip(found, records, strict=True)]
 

@@ -75,7 +75,7 @@ def concept_captions(model: Model, runtime: Runtime) -> tuple[list[str], np.ndar
 
 
 @dataclass(slots=True)
-class Found:
+class Candidate:
     """A video's score, and the part that matched best."""
 
     number: int
@@ -130,7 +130,7 @@ def find(
     *,
     text: str = "",
     frames: Features | None = None,
-) -> list[Found]:
+) -> list[Candidate]:
     """Return the best allowed videos. `text` is sought word by word, and `frames` as a copy."""
     count = len(index.numbers)
     compared = [_Comparison(s, index.matrices[s], q, count) for s, q in queries.items()]
@@ -143,7 +143,9 @@ def find(
     chosen = np.zeros(count, bool)
     chosen[places] = True
 
-    found = {place: Found(int(index.numbers[place]), worded[place]) for place in places.tolist()}
+    found = {
+        place: Candidate(int(index.numbers[place]), worded[place]) for place in places.tolist()
+    }
     strongest = dict.fromkeys(found, -np.inf)
     for one in compared:
         serials = one.best_serials(chosen)

@@ -16,7 +16,7 @@ from typing import Any
 
 from vidgenre.errors import MediaError
 from vidgenre.media.reading import is_timed, naming_errors, read
-from vidgenre.media.scanning import Scanner
+from vidgenre.media.sequential import Scanner
 from vidgenre.media.source import refusal
 from vidgenre.media.stretch import Outline, Stretch, StretchPlan
 from vidgenre.records import Sample

@@ -28,7 +28,7 @@ def predict_all(
     """Judge videos together, which is several times as quick unless evidence is wanted."""
     if evidence and len(extracted) > 1:
         return [predict(model, one) for one in extracted]
-    records = [_unjudged(one) for one in extracted]
+    records = [unjudged(one) for one in extracted]
     readable = [place for place, one in enumerate(extracted) if one.status != "failed"]
     if not readable:
         return records
@@ -50,7 +50,8 @@ def redecide(model: Model, prediction: Prediction, probabilities: np.ndarray) ->
     return _decided(model, prediction, probabilities, decided, 0)
 
 
-def _unjudged(one: Extracted) -> Prediction:
+def unjudged(one: Extracted) -> Prediction:
+    """Return a video's record with its status, and no genres."""
     path = str(one.video.path) if one.video.path else None
     return Prediction(one.video.id, path, one.status, error=one.error, title=one.video.title)
 

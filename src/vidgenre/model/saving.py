@@ -12,7 +12,7 @@ from vidgenre.errors import InputError, ModelError
 from vidgenre.learn.decision import Thresholds
 from vidgenre.learn.targets import State
 from vidgenre.model.background import Background
-from vidgenre.model.migration import from_version_1
+from vidgenre.model.earlier_formats import from_version_1
 from vidgenre.model.model import Earlier, Model
 from vidgenre.model.recipes import recipe_from_data
 from vidgenre.records import Genre

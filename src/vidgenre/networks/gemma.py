@@ -15,7 +15,7 @@ from vidgenre.networks.batching import Batcher
 from vidgenre.networks.encoders import MAX_TOKENS
 from vidgenre.networks.hub import Checkpoint
 from vidgenre.networks.layers import quickest_linear, rms_norm
-from vidgenre.networks.machine import lanes
+from vidgenre.networks.machine import parallel_calls
 from vidgenre.networks.precision import Precision
 from vidgenre.networks.tokenizing import encodable
 from vidgenre.networks.weights import Weights
@@ -46,7 +46,7 @@ class GemmaText:
             weights[f"{_ROOT}.embedding_projection.weight"] * weights[f"{_ROOT}.norm.weight"]
         ).to(self._device)
         self._batcher = (
-            Batcher(self.pool, lanes(), 4) if self._device == "cpu" else Batcher(self.pool)
+            Batcher(self.pool, parallel_calls(), 4) if self._device == "cpu" else Batcher(self.pool)
         )
 
     def embed(self, texts: Sequence[str], max_tokens: int = MAX_TOKENS) -> np.ndarray:

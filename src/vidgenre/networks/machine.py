@@ -13,8 +13,8 @@ from pathlib import Path
 from vidgenre.errors import InputError
 
 NUMBER_FORMATS = ("float32", "bfloat16", "float16", "int8")
-# Each lane holds a decoder and a network's activations.
-_MOST_LANES = 8
+# Each video in hand holds a decoder and a network's activations.
+_MOST_PARALLEL = 8
 
 
 def usable_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int:
@@ -27,9 +27,9 @@ def usable_cores(quota_file: Path = Path("/sys/fs/cgroup/cpu.max")) -> int:
     return min(cores or 1, math.ceil(quota / period))
 
 
-def lanes() -> int:
+def parallel_calls() -> int:
     """Count the calls of networks that run side by side. More cores make each call wider."""
-    return min(usable_cores(), _MOST_LANES)
+    return min(usable_cores(), _MOST_PARALLEL)
 
 
 def requested_format() -> str | None:

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidgenre.learn.metrics import Ranking, mean_average_precision
-from vidgenre.learn.search import Searched
 from vidgenre.learn.svm import Linear
+from vidgenre.learn.svm_search import Searched
 from vidgenre.learn.targets import Targets
 from vidgenre.papers.principal_axes import PrincipalSvms
 

@@ -14,7 +14,7 @@ from functools import partial
 import numpy as np
 from PIL import Image
 
-from vidgenre.extraction import Extracted, Lanes, Options
+from vidgenre.extraction import Extracted, ExtractionPool, Options
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.extraction.extractors.recognition import Recognition
 from vidgenre.model import Model, predict
@@ -58,15 +58,15 @@ class Tagger:
     """Tags uploads. Nothing of them is cached.
 
     A video that arrives alone gets all the cores, as it would from `tag`; those that come
-    meanwhile get a share each. Text has its own lane, and never waits for a video.
+    meanwhile get a share each. Text has its own thread, and never waits for a video.
     """
 
     def __init__(self, options: Options, queue: int) -> None:
         self._model: Model | None = None
         self._device = options.device
-        self._shared = Lanes(None, options.device, options.time_limit_s)
+        self._shared = ExtractionPool(None, options.device, options.time_limit_s)
         self._wide, self._text = (
-            Lanes(None, options.device, options.time_limit_s, most=1) for _ in range(2)
+            ExtractionPool(None, options.device, options.time_limit_s, most=1) for _ in range(2)
         )
         self._wide_lock = threading.Lock()
         self._video_threads = ThreadPoolExecutor(self._shared.count + 1, "vidgenre-video")
@@ -104,16 +104,16 @@ class Tagger:
         """Queue a video or a text that has taken a slot. `more` are run beside the model's own."""
         job = partial(_tag, video=video, model=model, more=more)
         if video.path:
-            return self._video_threads.submit(self._in_video_lane, job)
+            return self._video_threads.submit(self._in_free_pool, job)
         return self._text_thread.submit(job, self._text)
 
     def close(self) -> None:
         for threads in (self._video_threads, self._text_thread):
             threads.shutdown(wait=False, cancel_futures=True)
-        for lanes in (self._wide, self._shared):
-            lanes.close()
+        for pool in (self._wide, self._shared):
+            pool.close()
 
-    def _in_video_lane(self, job: Callable[[Lanes], Tagged]) -> Tagged:
+    def _in_free_pool(self, job: Callable[[ExtractionPool], Tagged]) -> Tagged:
         if not self._wide_lock.acquire(blocking=False):
             return job(self._shared)
         try:
@@ -122,8 +122,8 @@ class Tagger:
             self._wide_lock.release()
 
 
-def _tag(lanes: Lanes, video: Video, model: Model, more: Sequence[Extractor]) -> Tagged:
-    one = lanes.extract(video, list(dict.fromkeys([*model.extractors, *more])))
+def _tag(pool: ExtractionPool, video: Video, model: Model, more: Sequence[Extractor]) -> Tagged:
+    one = pool.extract(video, list(dict.fromkeys([*model.extractors, *more])))
     # The client knows nothing of the server's temporary copies, so errors do not name them.
     names = {video.path: video.id, video.transcript: "transcript"}
     for path, name in (names | dict.fromkeys(video.metadata, "metadata")).items():

@@ -17,7 +17,7 @@ from vidgenre.learn.threads import one_blas_thread
 from vidgenre.media import Decoder
 from vidgenre.model import Model
 from vidgenre.networks import usable_cores
-from vidgenre.networks.machine import lanes
+from vidgenre.networks.machine import parallel_calls
 from vidgenre.records import Video
 from vidgenre.results import SHORTEST_SEGMENT_S, Timeline
 from vidgenre.store.feature_cache import Cache
@@ -57,7 +57,7 @@ def _timelines(
 
 @contextmanager
 def _workshop(options: Options) -> Iterator[Workshop]:
-    threads = lanes()
+    threads = parallel_calls()
     pool = ThreadPoolExecutor(threads, thread_name_prefix="vidgenre")
     runtime = replace(options.runtime(), threads=max(1, usable_cores() // threads))
     try:

@@ -11,8 +11,8 @@ import numpy as np
 
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.features import Features
-from vidgenre.learn.search import search_svms
 from vidgenre.learn.svm import Linear, Matrix
+from vidgenre.learn.svm_search import search_svms
 from vidgenre.learn.targets import State, Targets
 from vidgenre.model.channels.setup import Setup
 from vidgenre.networks import Runtime

@@ -10,7 +10,7 @@ from vidgenre.extraction.extractors.recognition import Recognition
 from vidgenre.extraction.extractors.sound_embedding import SoundEmbedding
 from vidgenre.extraction.extractors.speech import Speech
 from vidgenre.extraction.extractors.uploader_text import UploaderText
-from vidgenre.learn.search import SvmSettings
+from vidgenre.learn.svm_search import SvmSettings
 from vidgenre.networks import Checkpoint
 from vidgenre.records import FramePlan, SoundPlan
 

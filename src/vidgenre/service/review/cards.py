@@ -178,8 +178,7 @@ def _page(served: ServedLibrary, query: ListQuery, hits: list[int]) -> tuple[int
     if query.like is not None or query.meaning:
         every = hits
     elif query.group is not None:
-        group = (served.groups or served.discover()).get(query.group)
-        every = group.numbers if group else []
+        every = served.groups.videos(query.group)
     elif query.view == View.QUEUE:
         every = served.queue.batch(query.who, query.video)
     elif query.view == View.SUSPECT:

@@ -8,14 +8,15 @@ from functools import lru_cache
 from pathlib import Path
 
 from vidgenre.extraction import Options
-from vidgenre.library import Group, Library, Record
+from vidgenre.library import Library, Record
 from vidgenre.library.review_queue import ReviewQueue
 from vidgenre.model import Model
 from vidgenre.model.spec import Spec
 from vidgenre.service.answers import refusal
+from vidgenre.service.review.background_sync import BackgroundSync
+from vidgenre.service.review.groups import Groups
 from vidgenre.service.review.previews import Previews
 from vidgenre.service.review.retraining import Retrainer
-from vidgenre.service.review.syncing import BackgroundSync
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +26,6 @@ class ServedLibrary:
 
     Attributes:
         options: those given, over those that the library remembers.
-        groups: what `discover` found last, by the number of each group's first video.
     """
 
     def __init__(self, collection: str | Path, state: Path | None, options: Options) -> None:
@@ -36,8 +36,8 @@ class ServedLibrary:
         self.queue = ReviewQueue(library)
         self.previews = Previews(self.options.time_limit_s)
         self.retrainer = Retrainer(library, self.model_changed)
-        self.sync = BackgroundSync(library, self._follow_model)
-        self.groups: dict[int, Group] = {}
+        self.groups = Groups(library)
+        self.sync = BackgroundSync(library, self._follow_model, self.groups.renew)
         self._use_model: Callable[[Model], None] = lambda _: None
         self._suspects = lru_cache(1)(self._find_suspects)
         log.info("Labels and retrained models are kept in %s.", library.folder)
@@ -68,10 +68,6 @@ class ServedLibrary:
         if len(found) < len(numbers):
             raise refusal(404, "This collection has no such video. Reload the page.")
         return found
-
-    def discover(self) -> dict[int, Group]:
-        self.groups = {group.numbers[0]: group for group in self.library.discover()}
-        return self.groups
 
     def suspects(self) -> list[int]:
         """Return the doubted labels that nobody has looked at again."""

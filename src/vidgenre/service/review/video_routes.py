@@ -96,6 +96,6 @@ def add_video_routes(router: APIRouter, served: ServedLibrary) -> None:
                     group.genre,
                     cards.cards_of(served, group.numbers[:_SHOWN_OF_A_GROUP]),
                 )
-                for number, group in served.discover().items()
+                for number, group in served.groups.listed().items()
             ]
         )

@@ -18,13 +18,17 @@ _STOP_WITHIN_S = 5
 class BackgroundSync:
     """Syncs once, and then renews the answers after each change that this service makes.
 
+    `on_answers` is called once the model's answers have changed, and not for a mere label.
+
     Attributes:
         error: why the last run stopped early, if it did.
     """
 
-    def __init__(self, library: Library, follow_model: Callable[[], None]) -> None:
+    def __init__(
+        self, library: Library, follow_model: Callable[[], None], on_answers: Callable[[], None]
+    ) -> None:
         self.error: str | None = None
-        self._library, self._follow_model = library, follow_model
+        self._library, self._follow_model, self._on_answers = library, follow_model, on_answers
         self._scan_due, self._rescore_due, self._working = True, False, False
         self._woken, self._stop = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._keep_up, daemon=True)
@@ -68,10 +72,13 @@ class BackgroundSync:
 
     def _step(self) -> None:
         self._follow_model()  # A `vidgenre sync` elsewhere may have chosen another.
+        renewed = self._scan_due
         if self._scan_due:
             self._scan_due = self._rescore_due = False
             self._library.sync(stop=self._stop)
             self.error = None
         elif self._rescore_due:
             self._rescore_due = False
-            self._library.rescore(stop=self._stop)
+            renewed = bool(self._library.rescore(stop=self._stop))
+        if renewed and not self._stop.is_set():
+            self._on_answers()

@@ -1,0 +1,61 @@
+"""The groups of `discover`, kept ready: finding them takes seconds in a large collection."""
+
+from __future__ import annotations
+
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from itertools import compress
+
+from vidgenre.errors import InputError
+from vidgenre.library import Group, Library
+from vidgenre.library.discovery import SMALLEST
+
+
+class Groups:
+    """Finds the groups again when the model's answers change. A label only takes its video out."""
+
+    def __init__(self, library: Library) -> None:
+        self._library, self._turn = library, threading.Lock()
+        self._found_in: object = None
+        self._groups: list[Group] = []
+        self._labelled_then: set[str] = set()
+        self._listed: dict[int, Group] = {}
+
+    def renew(self) -> None:
+        """Find them now, ahead of any request."""
+        with self._turn:
+            self._found_in = None
+        with suppress(InputError):  # The recipe has no embeddings, as a request will be told.
+            self._current()
+
+    def listed(self) -> dict[int, Group]:
+        """Return the groups that labelling has not used up, each under a lasting number."""
+        self._listed = {n: one for n, one in self._current().items() if one.size >= SMALLEST}
+        return self._listed
+
+    def videos(self, number: int) -> tuple[int, ...]:
+        """Return a group's videos as it was last listed: making it a genre may dissolve it."""
+        group = (self._listed or self.listed()).get(number)
+        return group.numbers if group else ()
+
+    def _current(self) -> dict[int, Group]:
+        with self._turn:
+            labelled = set(self._library.ids(by="person"))
+            # Another process may have chosen another model, or synced.
+            state = self._library.model(), self._library.note("scans")
+            if state != self._found_in:
+                self._groups, self._labelled_then = self._library.discover(), labelled
+                self._found_in = state
+            done = labelled - self._labelled_then
+            return {group.numbers[0]: _without(group, done) for group in self._groups}
+
+
+def _without(group: Group, ids: set[str]) -> Group:
+    kept = [id not in ids for id in group.ids]
+    return replace(
+        group,
+        ids=tuple(compress(group.ids, kept)),
+        numbers=tuple(compress(group.numbers, kept)),
+        records=tuple(compress(group.records, kept)),
+    )
