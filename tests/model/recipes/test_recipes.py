@@ -24,6 +24,15 @@ def test_a_file_changes_only_what_it_names(tmp_path):
     assert read_recipe(path).channels == read_recipe("default").channels
 
 
+def test_metadata_has_its_own_length_unless_a_recipe_gives_none(tmp_path):
+    path = tmp_path / "mine.toml"
+    for given, tokens in ((200, 200), (0, 32)):
+        path.write_text(f'extends = "default"\npassages.tokens = 32\nmetadata_tokens = {given}\n')
+        setup = read_recipe(path).setup
+        assert setup.embedding("metadata").plan.tokens == tokens
+        assert setup.embedding("speech").plan.tokens == 32
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -33,6 +42,7 @@ def test_a_file_changes_only_what_it_names(tmp_path):
         ('channels.new = { kind = "embeding" }', "Did you mean embedding"),
         ('channels.new = { kind = "words", source = "frames" }', "cannot be 'frames'"),
         ('channels.new = { kind = "words" }', "lacks the setting 'source'"),
+        ("metadata_tokens = 4", "metadata_tokens must be from 16 to 512"),
         ("frames = [", "not valid TOML"),
     ],
 )

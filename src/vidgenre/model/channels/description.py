@@ -34,6 +34,23 @@ class _Wording:
     phrase: str = "{}"
 
 
+@dataclass(frozen=True)
+class _Sentences:
+    """One genre's sentences: their embeddings (sentences, width), and shares that sum to 1."""
+
+    embeddings: np.ndarray
+    shares: np.ndarray
+
+    def mean(self) -> np.ndarray:
+        """It is not scaled to length 1, or more phrases would favour a genre."""
+        mean: np.ndarray = self.shares @ self.embeddings
+        return mean
+
+    def deviations(self) -> np.ndarray:
+        weighted: np.ndarray = (self.embeddings - self.mean()) * np.sqrt(self.shares)[:, None]
+        return weighted
+
+
 _WORDINGS = {
     "frames": _Wording(
         ("a frame from a {} video.", "a still from a video in the genre {}.", "{} video")
@@ -45,6 +62,8 @@ _WORDINGS = {
 # apart they put things, so theirs is a share of the variance of the general genres' vectors.
 _PICTURES_LOGIT_COSINE = 0.009
 _TEXT_LOGIT_VARIANCE = 0.17
+# Added to the scatter of a genre's sentences in every direction, as a share of that variance.
+_SHRINKAGE = 0.04
 # The encoders read only the start of a longer phrase.
 _PHRASE_CHARACTERS = 250
 _NUMBERING = re.compile(r"genre|category|class|type|label|code|group|topic", re.IGNORECASE)
@@ -77,22 +96,34 @@ class Description(Channel):
         return setup.embedding(self.source)
 
     def prepare(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> State:
-        vectors = self.vectors(genres, setup, runtime)
+        embedded = self._embedded(genres, setup, runtime)
+        vectors = _means(embedded)
         vectors -= vectors.mean(0)
         if self.space == "frames":
             return {"genres": vectors / np.float32(_PICTURES_LOGIT_COSINE)}
         variance = self.vectors(read_genres("general"), setup, runtime).var(0).sum()
         # A genre whose text lies far from the others' would otherwise swing the widest.
         length = np.linalg.norm(vectors, axis=1).mean()
-        return {"genres": unit(vectors) * length / (_TEXT_LOGIT_VARIANCE * variance)}
+        directions = _discriminants(vectors, embedded, _SHRINKAGE * variance)
+        return {"genres": directions * length / (_TEXT_LOGIT_VARIANCE * variance)}
 
     def vectors(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> np.ndarray:
         """Return each genre's mean of its sentences' embeddings, (genres, width)."""
+        return _means(self._embedded(genres, setup, runtime))
+
+    def _embedded(
+        self, genres: Sequence[Genre], setup: Setup, runtime: Runtime
+    ) -> list[_Sentences]:
         mixtures = [self.sentences(genre) for genre in genres]
         every = [sentence for mixture in mixtures for sentence, _ in mixture]
-        embedded = iter(embed_phrases(every, self.space, setup.networks, runtime))
-        # A mean of cosines, not the cosine to a mean: more phrases must not favour a genre.
-        return np.array([sum(share * next(embedded) for _, share in one) for one in mixtures])
+        embeddings = iter(embed_phrases(every, self.space, setup.networks, runtime))
+        return [
+            _Sentences(
+                np.array([next(embeddings) for _ in mixture]),
+                np.array([share for _, share in mixture], np.float32),
+            )
+            for mixture in mixtures
+        ]
 
     def sentences(self, genre: Genre) -> list[tuple[str, float]]:
         """Return the sentences that stand for a genre, with shares that sum to 1."""
@@ -117,6 +148,25 @@ class Description(Channel):
         # One telling frame says more than the mean of many dull ones lets through.
         best = np.array([(video.arrays["embeddings"] @ vectors.T).max(0) for video in videos])
         return (likeness + best) / 2
+
+
+def _means(embedded: Sequence[_Sentences]) -> np.ndarray:
+    return np.array([one.mean() for one in embedded])
+
+
+def _discriminants(
+    vectors: np.ndarray, embedded: Sequence[_Sentences], shrinkage: float
+) -> np.ndarray:
+    """Turn the genres' vectors away from the directions in which one genre's sentences differ.
+
+    Those tell wordings apart, and not genres. This is linear discriminant analysis with the
+    sentences as examples. The results have length 1.
+    """
+    deviations = np.vstack([one.deviations() for one in embedded])
+    scatter = deviations.T @ deviations / len(embedded)
+    scatter[np.diag_indices_from(scatter)] += shrinkage
+    # Laid out as a stored model's arrays are, so that both round alike.
+    return np.ascontiguousarray(unit(np.linalg.solve(scatter, vectors.T).T))
 
 
 def plain_name(genre: Genre) -> str:

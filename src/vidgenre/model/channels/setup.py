@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from vidgenre.extraction.extractors.frame_embedding import FewFrames, FrameEmbedding
 from vidgenre.extraction.extractors.passages import PassageEmbedding, PassagePlan
@@ -53,6 +53,7 @@ class Setup:
     Attributes:
         speech: the sound that is searched for speech when there are no subtitles.
         speech_seconds: the most speech that is written down.
+        metadata_tokens: the length of a passage of metadata, if not that of `passages`.
         frames_alike: a frame whose colours are this like an embedded one's is passed over.
         frames_merged: the share of a frame's patches that may be merged for speed.
     """
@@ -66,11 +67,14 @@ class Setup:
     frames_merged: float = 0.0
     speech_seconds: float = 30.0
     passages: PassagePlan = field(default_factory=PassagePlan)
+    metadata_tokens: int = 0
     first_look: FirstLook = FirstLook()
 
     def __post_init__(self) -> None:
         if not 0 <= self.frames_merged <= 0.9:
             raise ValueError("frames_merged must be from 0 to 0.9")
+        if self.metadata_tokens and not 16 <= self.metadata_tokens <= 512:
+            raise ValueError("metadata_tokens must be from 16 to 512")
         if not 1 <= self.speech_seconds <= 3600:
             raise ValueError("speech_seconds must be from 1 to 3600")
 
@@ -89,4 +93,7 @@ class Setup:
             return FrameEmbedding(*settings)
         if source == "sound":
             return SoundEmbedding(self.sound, self.networks.sounds)
-        return PassageEmbedding(self.text(source), self.networks.sentences, self.passages)
+        plan = self.passages
+        if source == "metadata" and self.metadata_tokens:
+            plan = replace(plan, tokens=self.metadata_tokens)
+        return PassageEmbedding(self.text(source), self.networks.sentences, plan)
