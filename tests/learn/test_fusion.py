@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from vidgenre.learn.calibration import HeldOutFusion, calibrated, fit_calibration
-from vidgenre.learn.fusion import Member, keeping, sources_present
+from vidgenre.learn.fusion import Member, Terms, keeping, sources_present
 from vidgenre.learn.metrics import calibration_error, top_is_right
 from vidgenre.learn.targets import Targets
 from vidgenre.learn.weighted_fusion import WeightedFusion
@@ -63,3 +63,13 @@ def test_a_few_labels_show_that_a_short_lists_names_mislead():
     terms = fusion.terms(new, members, fusion.fit(scores, members, targets))
     chances = calibrated(terms, sources_present(new, members), state).probabilities(False)
     assert (chances.max(1) > 0.8).mean() < 0.15
+
+
+@pytest.mark.parametrize("genres", [20, 100, 700])
+def test_without_labels_a_long_list_is_scaled_as_a_usual_one(genres):
+    def usual_scale(count):
+        evidence = 4 * np.random.default_rng(0).normal(size=(500, count))
+        terms = Terms({"seen": evidence}, np.zeros_like(evidence))
+        return np.median(calibrated(terms, {}, {}).scale)
+
+    assert usual_scale(genres) == pytest.approx(usual_scale(16), rel=0.05)

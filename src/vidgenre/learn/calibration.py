@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from itertools import combinations
+from statistics import NormalDist
 
 import numpy as np
 
@@ -24,7 +25,7 @@ _USUAL = np.array([0.15, -0.5, 0.0])
 _PRIOR_PRECISIONS = np.array([4.0, 16.0, 4.0])
 _BOUNDS = [(-5, 5), (-0.8, 0.3), (-20, 20)]
 # In a list shorter than this, the genres lie further apart, and the same lead means more.
-_LONG_LIST, _SHORTNESS_POWER = 16, 0.75
+_USUAL_LIST, _SHORTNESS_POWER = 16, 0.75
 # In a small set, a held-out video's genre is always the one that is short of examples. That
 # distorts the fit in a way that the priors do not allow for, so it is trusted late.
 _HALF_TRUSTED_AT = 60
@@ -58,7 +59,7 @@ def fit_calibration(
 ) -> State:
     """Fit each set of sources on all the videos that have it, with their other sources hidden."""
     having = sources_present(scores, members)
-    usual = _usual(_LONG_LIST if targets.multi_label else targets.labels.shape[1])
+    usual = _usual(_USUAL_LIST if targets.multi_label else targets.labels.shape[1])
     table = np.tile(usual, (2 ** len(SOURCES), 1))
     # A genre's only example teaches nothing here: the fold that scores it has never seen one.
     known = targets.labels[:, targets.labels.sum(0) > 1].any(1)
@@ -99,8 +100,17 @@ def calibrated(terms: Terms, having: Mapping[str, np.ndarray], state: State) -> 
 def _usual(genres: int) -> np.ndarray:
     """Return the table's row for a model without labels: `_USUAL`, and the label noise."""
     usual = np.append(_USUAL, USUAL_NOISE)
-    usual[0] += _SHORTNESS_POWER * max(np.log(_LONG_LIST / genres), 0)
+    if genres < _USUAL_LIST:
+        usual[0] += _SHORTNESS_POWER * np.log(_USUAL_LIST / genres)
+    else:
+        # The best of many genres leads far by chance alone. That much must not saturate the scale.
+        usual[0] -= _USUAL[1] * np.log(_chance_lead(genres) / _chance_lead(_USUAL_LIST))
     return usual
+
+
+def _chance_lead(genres: int) -> float:
+    """Return the expected largest of so many standard normal values, by Blom's formula."""
+    return NormalDist().inv_cdf((genres - 0.375) / (genres + 0.25))
 
 
 def _log_lead(evidence: np.ndarray) -> np.ndarray:
