@@ -23,7 +23,7 @@ GROUPINGS = ("uploaders", "folders", "none")
 Vectors = Callable[[Sequence[int]], np.ndarray]
 
 # Two episodes inform each other not at all up to the first cosine, and fully from the second.
-_UNLIKE, _ALIKE = 0.2, 0.5
+_UNLIKE, _ALIKE = 0.1, 0.4
 _PEERS_SHARE = 0.5
 # What many labels on like episodes add to their genre. One on an unlike episode adds a little.
 _LABEL_LOGITS, _LEAST_WEIGHT = 4.0, 0.03
