@@ -98,10 +98,9 @@ def test_a_record_is_decided_again_without_its_features(colours, colour_model):
 
 
 def test_each_of_several_genres_is_explained(colour_model):
-    video = Video("1", title="poppy tomato cherry ocean azure denim")
+    video = Video("1", title="poppy ruby brick ocean azure")
     model = vidgenre.load(colour_model).using("metadata-words")  # Stand-in embeddings are noise.
     model = replace(model, thresholds=replace(model.thresholds, genre=0))
     (record,) = vidgenre.tag(video, model=model, several=True, threshold=1)
-    assert sorted(record.genres[:2]) == ["blue", "red"]
-    assert record.genres[2:] == ("green",)
+    assert record.genres == ("red", "blue", "green")
     assert tuple(one.genre for one in (record.evidence, *record.evidence.others)) == record.genres
