@@ -1,6 +1,7 @@
 """A person's eyes and hands on a page, the same in Chromium and in Firefox."""
 
 import json
+import re
 import time
 
 PATIENCE_S = 60
@@ -56,7 +57,9 @@ class Tab:
 
 
 def _shown(selector, holding):
+    # A number counts only whole: "green-10" does not hold "green-1".
+    pattern = re.escape(holding) + (r"(?!\d)" if holding[-1:].isdigit() else "")
     return (
         f"[...document.querySelectorAll({json.dumps(selector)})]"
-        f".filter(one => one.checkVisibility() && one.innerText.includes({json.dumps(holding)}))"
+        f".filter(one => one.checkVisibility() && one.innerText.match({json.dumps(pattern)}))"
     )
