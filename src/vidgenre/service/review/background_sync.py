@@ -59,7 +59,6 @@ class BackgroundSync:
     def _keep_up(self) -> None:
         while not self._stop.is_set():
             self._woken.clear()
-            self._working = self.busy
             try:
                 self._step()
             except Exception as error:  # Such as a full disk. What has been read stays usable.
@@ -72,12 +71,14 @@ class BackgroundSync:
 
     def _step(self) -> None:
         self._follow_model()  # A `vidgenre sync` elsewhere may have chosen another.
-        renewed = self._scan_due
+        if not self.busy:
+            return
+        self._working = True  # Before what is due is ticked off, so that `busy` has no gap.
         if self._scan_due:
             self._scan_due = self._rescore_due = False
             self._library.sync(stop=self._stop)
-            self.error = None
-        elif self._rescore_due:
+            self.error, renewed = None, True
+        else:
             self._rescore_due = False
             renewed = bool(self._library.rescore(stop=self._stop))
         if renewed and not self._stop.is_set():

@@ -1,0 +1,21 @@
+from contextlib import closing
+from types import SimpleNamespace
+
+from service_harness import until
+
+from vidgenre.service.review.background_sync import BackgroundSync
+
+
+def test_a_rescore_asked_for_during_an_idle_look_counts_as_busy():
+    looks, busy = [], []
+
+    def follow_model():
+        looks.append(1)
+        if len(looks) == 2:  # The first look belongs to the opening sync.
+            sync.rescore()
+
+    library = SimpleNamespace(sync=lambda stop: None, rescore=lambda stop: busy.append(sync.busy))
+    with closing(sync := BackgroundSync(library, follow_model, lambda: None)):
+        sync.start()
+        until(lambda: busy and not sync.busy)
+    assert busy == [True]
