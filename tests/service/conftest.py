@@ -2,6 +2,7 @@ import sys
 import threading
 from contextlib import ExitStack, closing
 from pathlib import Path
+from random import Random
 
 import pytest
 from playwright.sync_api import expect
@@ -127,6 +128,8 @@ class Review(Client):
 def review(tmp_path, tiny, monkeypatch):
     """Serve a collection with the genres of `colours`, or a model. A call ends the one before."""
     monkeypatch.setattr("vidgenre.service.review.previews.Previews.start", lambda _: None)
+    # Videos' numbers decide the queue's order and the fair sample. A failure must be repeatable.
+    monkeypatch.setattr("vidgenre.library.identity.secrets.randbits", Random(0).getrandbits)
     stack = ExitStack()
 
     def start(source, *, wait=True, base_path="", **chosen):
