@@ -73,7 +73,7 @@ def suggest(inputs: PartlyLabelled, *, count: int = 50, **keywords: Unpack[Keywo
         keywords["recipe"] = spec.chosen_recipe().fitted_to([e.video for e in examples], options)
         model = train(labelled, validate=False, **keywords).model
     else:
-        model = spec.resolve(options)
+        model = spec.resolve(options, [example.video for example in examples])
     every = list(extract_all([e.video for e in unlabelled + labelled], model.extractors, options))
     found, known = every[: len(unlabelled)], every[len(unlabelled) :]
 

@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw
 from support.media import solid, write_video
 
 import vidgenre
-from vidgenre import Example, Video
+from vidgenre import Example, Options, Video
+from vidgenre.extraction import extract_all
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "videos"
 CAKE = Video("cake", title="Chocolate cake recipe", description="Whisk eggs, add flour, and bake.")
@@ -40,6 +41,22 @@ def test_a_video_of_another_subject_is_held_back():
     cake, match = vidgenre.tag([CAKE, MATCH], genres=["Sport", "Politik"], use="metadata")
     assert (cake.decision, cake.reason) == ("review", "fits no genre")
     assert (match.genres, match.decision) == (("Sport",), "accept")
+
+
+def test_a_text_is_judged_alike_with_and_without_videos_beside_it():
+    models = [
+        vidgenre.get_model(inputs, genres=["sports", "gaming"])
+        for inputs in ([CAKE], [CAKE, EXAMPLES / "clip-4.mp4"])
+    ]
+    assert ["frames-name" in model.recipe.channels for model in models] == [False, True]
+    found = [next(extract_all([CAKE], model.extractors, Options())) for model in models]
+    judged = [model.judge([one.features]) for model, one in zip(models, found, strict=True)]
+    leads = [
+        model.background.leads(model.background_logits([one.features], own.scores), own.having)
+        for model, one, own in zip(models, found, judged, strict=True)
+    ]
+    np.testing.assert_allclose(*leads)
+    np.testing.assert_allclose(*(one.probabilities for one in judged))
 
 
 def test_labels_tell_what_genres_with_code_names_are_about():

@@ -99,4 +99,5 @@ def test_a_model_of_version_1_is_saved_again_with_nothing_lost(tmp_path):
     # It held a video back if the best background subject led the best genre.
     logits = np.random.default_rng(0).normal(size=(5, len(old.genres) + 24))
     leads = logits[:, -24:].max(1) - logits[:, :-24].max(1)
-    np.testing.assert_allclose(new.background.leads(logits), leads, atol=1e-4)
+    having = {"frames": np.ones(5, bool)}
+    np.testing.assert_allclose(new.background.leads(logits, having), leads, atol=1e-4)

@@ -72,6 +72,15 @@ def test_what_was_downloaded_serves_with_no_network(hub, colours, tmp_path):
     assert "Check the network" in done.stderr
 
 
+def test_text_alone_fetches_no_picture_encoder(hub, tmp_path):
+    (tmp_path / "texts.csv").write_text("title\nmoss and fern\n")
+    done = hub[1]("tag", tmp_path / "texts.csv", "--genres", "forest,sea")
+    assert done.returncode == 0, done.stderr
+    assert [path.name.split("--")[-1] for path in tmp_path.glob("HF_HUB_CACHE/models*")] == [
+        "sentences"
+    ]
+
+
 def test_a_misspelt_model_is_named(hub):
     done = hub[1]("download", "--use", "frames", images="imagse")
     assert (done.returncode, "no model stand-in/imagse" in done.stderr) == (2, True)

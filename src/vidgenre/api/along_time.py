@@ -32,4 +32,4 @@ def iter_timelines(
     """Do as `timeline` does, but yield each record once it is ready."""
     spec, options = split_keywords(keywords)
     videos = find_videos(inputs, spec.columns)
-    return timelines.iter_timelines(videos, spec.resolve(options), options, shortest_s)
+    return timelines.iter_timelines(videos, spec.resolve(options, videos), options, shortest_s)

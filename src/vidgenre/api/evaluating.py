@@ -76,7 +76,8 @@ def evaluate(
     if zero_shot:
         listed = spec.listed_genres()
         examples = only_labelled(_examples(labelled, spec.columns, qrels, listed))
-        model = replace(spec, genres=all_genres(examples, listed)).resolve(options)
+        videos = [example.video for example in examples]
+        model = replace(spec, genres=all_genres(examples, listed)).resolve(options, videos)
     else:
         model = spec.resolve(options)
         examples = only_labelled(_examples(labelled, spec.columns, qrels, model.genres))

@@ -34,17 +34,20 @@ def iter_tags(
     """
     spec, options = split_keywords(keywords)
     videos = find_videos(inputs, spec.columns)
-    model = spec.resolve(options)
+    model = spec.resolve(options, videos)
     return (
         predict(model, one, evidence=evidence)
         for one in extract_all(videos, model.extractors, options)
     )
 
 
-def get_model(**keywords: Unpack[Keywords]) -> Model:
-    """Return the model that `tag` would use with these arguments, to pass as `model=`."""
+def get_model(inputs: Inputs | None = None, **keywords: Unpack[Keywords]) -> Model:
+    """Return the model that `tag` would use with these arguments, to pass as `model=`.
+
+    With `inputs`, it may read only the sources that those can have.
+    """
     spec, options = split_keywords(keywords)
-    return spec.resolve(options)
+    return spec.resolve(options, None if inputs is None else find_videos(inputs, spec.columns))
 
 
 def extract(inputs: Inputs, **keywords: Unpack[Keywords]) -> Iterator[Prediction]:

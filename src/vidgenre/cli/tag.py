@@ -31,7 +31,7 @@ def tag(
     carried = {one.video.id: one.extra for one in examples if keep_columns}
     del examples
     with progress_bars() as progress:
-        model = vidgenre.get_model(progress=progress, **keywords)
+        model = vidgenre.get_model(videos, progress=progress, **keywords)
         evidence = explain or bool(report) or form in (Format.JSONL, Format.JSON)
         records = tally.count(
             vidgenre.iter_tags(videos, model=model, evidence=evidence, progress=progress, **machine)

@@ -76,7 +76,7 @@ def timeline(
     machine = shared.only(shared.MACHINE, keywords)
     kept: list[Timeline] = []
     with progress_bars() as progress:
-        model = vidgenre.get_model(progress=progress, **keywords)
+        model = vidgenre.get_model(videos, progress=progress, **keywords)
         as_text = segment_formats.for_players(form, model.genres, skip or [])
         records = tally.count(
             vidgenre.iter_timelines(

@@ -80,7 +80,7 @@ def fit(
     chances = model.own_probabilities(calibrated(held_out.terms(scores), having, model.calibration))
     if model.earlier:
         model, chances = _weigh_earlier(model, videos, targets, chances, contents)
-    heard, leads = np.any(list(having.values()), axis=0), model.background.leads(logits)
+    heard, leads = np.any(list(having.values()), axis=0), model.background.leads(logits, having)
     return _with_thresholds(model, chances[heard], leads[heard], targets.only(heard), precision)
 
 

@@ -157,7 +157,7 @@ class Model:
 
     def background_logits(self, videos: Sequence[VideoFeatures], scores: Scores) -> np.ndarray:
         """Return how like each genre, and then each background subject, the videos are."""
-        logits = np.zeros((len(videos), len(self.genres) + len(self.background.coverage)))
+        logits = np.zeros((len(videos), len(self.genres) + self.background.subjects))
         for name, state in self.background.channels.items():
             own = np.zeros_like(logits)
             self._score_into(own, name, videos, state)
@@ -186,7 +186,7 @@ class Model:
         scores = self.scores(videos)
         having, terms = sources_present(scores, self.recipe.members), self.terms(scores)
         chances, earlier = self.own_probabilities(terms), None
-        leads = self.background.leads(self.background_logits(videos, scores))
+        leads = self.background.leads(self.background_logits(videos, scores), having)
         excess = leads - self.thresholds.misfit
         if self.earlier:
             earlier, carried = self.ask_earlier(videos)

@@ -15,7 +15,7 @@ from vidgenre.model.background import Background
 from vidgenre.model.earlier_formats import from_version_1
 from vidgenre.model.model import Earlier, Model
 from vidgenre.model.recipes import recipe_from_data
-from vidgenre.records import Genre
+from vidgenre.records import SOURCES, Genre
 from vidgenre.store.saved_folder import Format
 
 FORMAT = Format("model", version=2, command="vidgenre train")
@@ -86,13 +86,15 @@ def _from_data(content: dict[str, Any], arrays: State) -> Model:
         earlier = Earlier(inner, np.array(blend["columns"]), blend["weight"])
     subjects = {n: states[part] for n in recipe.channels if (part := f"background/{n}") in states}
     background = content["background"]
+    # A single row, as version 1 has, holds for every source.
+    coverage = background["coverage"] * np.ones((len(SOURCES), 1))
     return Model(
         genres=tuple(Genre(**genre) for genre in content["genres"]),
         recipe=recipe.with_arrays(arrays),
         channels={name: states.get(f"channels/{name}", {}) for name in recipe.channels},
         fusion=states.get("fusion", {}),
         calibration=states.get("calibration", {}),
-        background=Background(subjects, np.array(background["coverage"]), background["softness"]),
+        background=Background(subjects, coverage, background["softness"]),
         blanks=states.get("blanks", {}),
         earlier=earlier,
         thresholds=Thresholds(**content["thresholds"]),

@@ -15,7 +15,7 @@ from vidgenre.model.model import Model
 from vidgenre.model.recipes import Recipe, read_recipe
 from vidgenre.model.recipes.recipe import Use
 from vidgenre.model.saving import load
-from vidgenre.records import Genre
+from vidgenre.records import Genre, Video
 
 Genres = str | Path | Sequence[str | Genre] | Mapping[str, str | None]
 """A built-in list's name, a file, the genres themselves, or their descriptions by name."""
@@ -76,8 +76,13 @@ class Spec:
         if self.effort is not None and self.recipe is not None:
             raise InputError("An effort is a built-in recipe. Give --effort or --recipe, not both.")
 
-    def resolve(self, options: Options) -> Model:
-        """Return the given model, or else one that knows its genres by their descriptions."""
+    def resolve(self, options: Options, videos: Sequence[Video] | None = None) -> Model:
+        """Return the given model, or else one that knows its genres by their descriptions.
+
+        Args:
+            videos: all that it will judge, if that is known. If they are text alone, the genres
+                are not described for pictures and sound, which spares a network.
+        """
         if self.model is not None and self.genres is not None:
             raise InputError("A model has its own genres. Give --model or --genres, not both.")
         if model := self.given_model():
@@ -90,8 +95,10 @@ class Spec:
                 f"The chosen channels of the recipe {recipe.name} all need labels. Train a model "
                 "with `vidgenre train` and give it with --model, or choose others with --use."
             )
-        runtime = options.runtime()
-        return self.deciding(describe(genres, recipe.only(described), runtime))
+        if videos is not None and not any(video.path for video in videos):
+            of_text = {n for n in described if recipe.channels[n].source in ("speech", "metadata")}
+            described = of_text or described
+        return self.deciding(describe(genres, recipe.only(described), options.runtime()))
 
     def given_model(self) -> Model | None:
         """Return the model of the option `model` as it was trained; None if it was left out."""
