@@ -48,6 +48,15 @@ def test_no_segment_is_too_short(programme, colour_model, shortest_s):
     assert min(s.end_s - s.start_s for s in found.segments) >= min(shortest_s, 95)
 
 
+def test_a_segment_that_swallows_another_item_is_not_accepted(programme, colour_model):
+    halves, blue = Video("a", programme, end_s=42), Video("b", programme, start_s=21, end_s=65)
+    found = vidgenre.timeline([halves, blue], model=colour_model, shortest_s=60, threshold=0)
+    assert [[(s.decision, s.reason) for s in one.segments] for one in found] == [
+        [("review", "may hold several genres")],
+        [("accept", None)],
+    ]
+
+
 def test_the_uploaders_text_counts_only_where_nothing_changes(programme, colour_model, tmp_path):
     title = " ".join(WORDS["green"])
     plain = write_video(tmp_path / "a.mp4", pictures("green", 1, 20), fps=1)
