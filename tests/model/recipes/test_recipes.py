@@ -58,6 +58,7 @@ def test_use_takes_sources_groups_and_channels():
     assert recipe.chosen("Sound, speech-words") == {
         "sound-description",
         "sound-embedding",
+        "sound-excerpts",
         "speech-words",
     }
     assert all(not recipe.channels[name].needs_labels for name in recipe.chosen("descriptions"))

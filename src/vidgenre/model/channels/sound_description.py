@@ -4,39 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 import numpy as np
 
-from vidgenre.extraction.extractors.extractor import Extractor
-from vidgenre.extraction.extractors.sound_meaning import SoundMeaning
 from vidgenre.features import Features
 from vidgenre.learn.targets import State
 from vidgenre.model.channels.channel import mean_embeddings
 from vidgenre.model.channels.description import Description
-from vidgenre.model.channels.setup import Setup
+from vidgenre.model.channels.sound_excerpts import HearsExcerpts
 
 
 @dataclass(frozen=True, kw_only=True)
-class SoundDescription(Description):
-    """It is silent unless the recipe's sentence encoder has a sound side.
-
-    Attributes:
-        excerpts: how many stretches of five seconds are heard.
-    """
+class SoundDescription(HearsExcerpts, Description):
+    """The mean of the excerpts, compared with the genres as a text is."""
 
     kind: ClassVar[str] = "sound-description"
 
-    source: Literal["sound"] = "sound"  # type: ignore[assignment]
-    excerpts: int = 2
-
     def __post_init__(self) -> None:
-        super().__post_init__()
-        if not 1 <= self.excerpts <= 100:
-            raise ValueError("excerpts must be 1 to 100")
-
-    def extractor(self, setup: Setup) -> Extractor:
-        return SoundMeaning(setup.sound, setup.networks.sentences, self.excerpts)
+        HearsExcerpts.__post_init__(self)
+        Description.__post_init__(self)
 
     def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
         likeness: np.ndarray = mean_embeddings(videos) @ state["genres"].T
