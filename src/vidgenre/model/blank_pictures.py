@@ -28,8 +28,7 @@ _KINDS = (
         "a word written on a blank screen",
     ),
 )
-# A frame is blank if some kind is this much nearer to it, in cosine, than all but a few concepts.
-_MARGIN, _FEW_CONCEPTS = 0.01, 10
+_FEW_CONCEPTS = 10
 
 
 def frames_channel(recipe: Recipe) -> str | None:
@@ -55,9 +54,12 @@ def describe_blanks(recipe: Recipe, runtime: Runtime) -> State:
     return {"kinds": np.array([kind.mean(0) for kind in kinds]), "concepts": concepts}
 
 
-def all_blank(videos: Sequence[Features | None], state: State) -> np.ndarray:
-    """Tell for each video whether it has frames, and all of them are blank."""
-    return np.array([bool(one and _leads(one, state).min() > _MARGIN) for one in videos], bool)
+def all_blank(videos: Sequence[Features | None], state: State, margin: float) -> np.ndarray:
+    """Tell for each video whether it has frames, and all of them are blank.
+
+    A frame is, if some kind is nearer to it by `margin`, in cosine, than all but a few concepts.
+    """
+    return np.array([bool(one and _leads(one, state).min() > margin) for one in videos], bool)
 
 
 def _leads(frames: Features, state: State) -> np.ndarray:

@@ -170,7 +170,8 @@ class Model:
         channel = frames_channel(self.recipe)
         if not self.blanks or channel is None:
             return np.zeros(len(videos), bool)
-        return all_blank([self.features(channel, video) for video in videos], self.blanks)
+        frames = [self.features(channel, video) for video in videos]
+        return all_blank(frames, self.blanks, self.recipe.setup.blank_margin)
 
     def ask_earlier(self, videos: Sequence[VideoFeatures]) -> tuple[Judgement, np.ndarray]:
         """Return the earlier model's judgement, and its probabilities in this one's columns."""

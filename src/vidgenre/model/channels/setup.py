@@ -56,6 +56,7 @@ class Setup:
         metadata_tokens: the length of a passage of metadata, if not that of `passages`.
         frames_alike: a frame whose colours are this like an embedded one's is passed over.
         frames_merged: the share of a frame's patches that may be merged for speed.
+        blank_margin: how clearly a frame must look blank. It depends on the picture encoder.
     """
 
     frames: FramePlan
@@ -65,6 +66,7 @@ class Setup:
     svm: SvmSettings
     frames_alike: float = 1.0
     frames_merged: float = 0.0
+    blank_margin: float = 0.01
     speech_seconds: float = 30.0
     passages: PassagePlan = field(default_factory=PassagePlan)
     metadata_tokens: int = 0
