@@ -25,6 +25,8 @@ from vidgenre.store.files import digest
 
 # This share of the videos that a model gets right with confidence counts as fitting its genres.
 _FITTING_SHARE = 0.9
+# Keeps that line off the video that set it, whose logits round differently in another batch.
+_ROUNDING = 1e-3
 
 
 def describe(genres: Sequence[Genre], recipe: Recipe, runtime: Runtime) -> Model:
@@ -158,7 +160,7 @@ def _with_thresholds(
     )
     if good.any():
         margin = np.quantile(leads[good], _FITTING_SHARE, method="higher")
-        found = replace(found, misfit=max(found.misfit, float(margin)))
+        found = replace(found, misfit=max(found.misfit, float(margin) + _ROUNDING))
     # An earlier model that still has the main say chose its thresholds on more videos.
     settled = bool(model.earlier and model.earlier.weight > 0.5)
     if targets.multi_label and not settled:
