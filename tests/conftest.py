@@ -8,6 +8,10 @@ from support.collections import write_collection
 from support.tiny import tiny_recipe
 
 import vidgenre
+from vidgenre.networks import usable_cores
+
+# Each worker builds the session's fixtures for itself, and may hold gigabytes of networks.
+MOST_WORKERS = 4
 
 settings.register_profile(
     "seeded",
@@ -26,8 +30,16 @@ def pytest_configure(config):
     os.environ.setdefault("HF_HOME", str(usual / "huggingface"))
     os.environ["XDG_CACHE_HOME"] = str(config.rootpath / ".pytest_cache" / "user")
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     # A shell's background job ignores Ctrl-C, and so would every process that a test starts.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_xdist_auto_num_workers(config):
+    """Start a worker a core, but none for a single file, which is done sooner without."""
+    if len(config.args) == 1 and ".py" in config.args[0]:
+        return 0
+    return min(usable_cores(), MOST_WORKERS)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.collections import run
+from support.collections import run, run_process
 from support.faults import MeanColour, outcomes
 from support.media import cut_off, numbered, write_video
 
@@ -109,7 +109,7 @@ def test_a_wrong_forecast_of_the_format_costs_no_decode(
 @pytest.mark.parametrize("cluster", [[], ["--workers", "2"]])
 def test_a_warm_run_needs_no_network_decoder_or_cluster(tag, warm, cluster):
     cache, expected = warm
-    done = run(*tag, cache, *cluster, env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
+    done = run_process(*tag, cache, *cluster, env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.stdout == expected
     assert "numpy" in imported
@@ -122,6 +122,7 @@ def test_extract_leaves_nothing_for_tag_to_decode(videos, tiny, tmp_path, decode
     done = run("extract", *paths, tmp_path / "bad.mp4", "--recipe", tiny, "--cache", tmp_path / "c")
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr.endswith("3 videos: 2 ok, 0 partial, 1 failed.\n")
+    decodes.clear()
     assert [r.status for r in vidgenre.tag(paths, recipe=tiny, cache=tmp_path / "c")] == ["ok"] * 2
     assert not decodes
 

@@ -6,7 +6,7 @@ import sys
 from contextlib import contextmanager
 
 import pytest
-from support.collections import run
+from support.collections import run, run_process
 from support.faults import MeanColour, alive, outcomes, site, started, until
 
 from vidgenre import errors
@@ -86,14 +86,14 @@ def full_at(size):
 
 
 def test_a_full_disk_keeps_the_earlier_results(tag, warm, earlier):
-    done = run(*tag, warm[0], "-o", earlier, **full_at(len(warm[1]) // 2))
+    done = run_process(*tag, warm[0], "-o", earlier, **full_at(len(warm[1]) // 2))
     assert done.returncode == 2
     assert done.stderr.startswith(f"Error: Cannot write {earlier}")
     assert is_untouched(earlier)
 
 
 def test_a_full_cache_stops_the_run_and_holds_no_half_entry(tag, warm, tmp_path):
-    done = run(*tag, tmp_path, **full_at(64))
+    done = run_process(*tag, tmp_path, **full_at(64))
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr.startswith(f"Error: Cannot write to the cache {tmp_path}")
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]

@@ -7,7 +7,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from support.collections import run
+from support.collections import run_process
 
 REVISION = "1" * 40
 
@@ -47,7 +47,7 @@ def hub(tiny, tmp_path):
         folders = ("HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME", "VIDGENRE_CACHE")
         changes = {name: str(tmp_path / name) for name in folders}
         changes |= {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_TOKEN": ""}
-        return run(*arguments, "--recipe", tmp_path / "hub.toml", env=os.environ | changes)
+        return run_process(*arguments, "--recipe", tmp_path / "hub.toml", env=os.environ | changes)
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,)).start()

@@ -1,11 +1,18 @@
 """Small labelled collections in which each genre has its own colour and its own words."""
 
 import csv
+import logging
+import os
 import subprocess
 import sys
+import tempfile
+from contextlib import ExitStack, chdir
+from unittest import mock
 
 import numpy as np
 from support.media import write_video
+
+from vidgenre import cli
 
 COLOURS = {"red": (220, 40, 40), "green": (40, 200, 60), "blue": (50, 60, 230)}
 WORDS = {
@@ -44,7 +51,53 @@ def write_collection(folder, each=6):
     return write_manifest(folder / "labels.csv", rows)
 
 
-def run(*arguments, **options):
-    """Run the command in a process of its own, and return the finished process."""
+def run(*arguments, input="", cwd=None, env=None):
+    """Run the command in this process, and return what `run_process` would.
+
+    Descriptors 1 and 2 are captured too, so what a decoder or a C library prints is seen. An
+    exception that the command does not handle is raised here.
+    """
+    command = ["vidgenre", *map(str, arguments)]
+    logger = logging.getLogger("vidgenre")
+    with ExitStack() as stack:
+        enter = stack.enter_context
+        stdin, stdout, stderr = (enter(_stream()) for _ in range(3))
+        stdin.write(input)
+        stdin.seek(0)
+        for number, file in ((1, stdout), (2, stderr)):
+            earlier = os.dup(number)
+            stack.callback(os.close, earlier)
+            stack.callback(os.dup2, earlier, number)
+            os.dup2(file.fileno(), number)
+        enter(mock.patch.multiple(sys, argv=command, stdin=stdin, stdout=stdout, stderr=stderr))
+        variables = {name: os.fspath(value) for name, value in (env or {}).items()}
+        enter(mock.patch.dict(os.environ, variables, clear=env is not None))
+        enter(chdir(cwd or os.curdir))
+        enter(mock.patch.object(logger, "handlers", []))
+        stack.callback(logger.setLevel, logger.level)
+        try:
+            cli.main()
+            status = 0
+        except SystemExit as stop:
+            status = stop.code or 0
+        return subprocess.CompletedProcess(command, status, _written(stdout), _written(stderr))
+
+
+def _stream():
+    return tempfile.TemporaryFile("a+", buffering=1, encoding="utf-8", errors="backslashreplace")
+
+
+def _written(file):
+    file.flush()
+    with open(file.fileno(), encoding="utf-8", closefd=False) as reader:
+        reader.seek(0)
+        return reader.read()
+
+
+def run_process(*arguments, **options):
+    """Run the command in a process of its own, which costs seconds, and return it when finished.
+
+    For limits, signals, what gets imported, and variables that libraries read on import.
+    """
     command = [sys.executable, "-m", "vidgenre", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300, **options)
