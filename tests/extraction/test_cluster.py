@@ -94,12 +94,14 @@ def test_a_cluster_gives_what_one_process_does(address, videos, unbroken, colour
     assert {pid for _, pid, _ in work} <= set(arrivals)
 
 
+@pytest.mark.slow
 def test_a_worker_that_cannot_see_the_cache(address, videos, colour, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(SetupError, match=r"worker tcp://127.*--cache a folder that every machine"):
         outcomes(videos, colour, cache=OWN_FOLDER / "cache", scheduler=address)
 
 
+@pytest.mark.slow
 def test_a_worker_that_cannot_see_the_videos(address, videos, colour, tmp_path, monkeypatch):
     monkeypatch.chdir(videos[0].path.parent)
     unshared = [replace(videos[0], path=OWN_FOLDER / "0.mp4")]
@@ -107,6 +109,7 @@ def test_a_worker_that_cannot_see_the_videos(address, videos, colour, tmp_path, 
         outcomes(unshared, colour, cache=tmp_path, scheduler=address)
 
 
+@pytest.mark.slow
 def test_a_worker_with_another_version(address, videos, colour, tmp_path, monkeypatch):
     (tmp_path / "vidgenre-99.dist-info").mkdir()
     (tmp_path / "vidgenre-99.dist-info/METADATA").write_text("Name: vidgenre\nVersion: 99\n")
@@ -116,12 +119,14 @@ def test_a_worker_with_another_version(address, videos, colour, tmp_path, monkey
     assert not colour.calls()
 
 
+@pytest.mark.slow
 def test_a_wrong_call_stops_the_run(address, videos, colour, tmp_path):
     wrong = replace(colour, faults=(("1", "InputError"),))
     with pytest.raises(InputError, match="a planted fault"):
         outcomes(videos, wrong, cache=tmp_path, scheduler=address)
 
 
+@pytest.mark.slow
 def test_a_video_that_hangs_workers_fails_alone(
     address, videos, unbroken, colour, tmp_path, monkeypatch
 ):
@@ -133,6 +138,7 @@ def test_a_video_that_hangs_workers_fails_alone(
     assert max(1, usable_cores() // 2) in {threads for _, _, threads in colour.notes()}
 
 
+@pytest.mark.slow
 def test_killed_workers_cost_only_the_video_that_kills(videos, unbroken, colour, tmp_path, capfd):
     deadly = replace(colour, faults=(("0", "dies"), ("3", "dies once")))
     found = outcomes(videos, deadly, cache=tmp_path, workers=2)
@@ -161,6 +167,7 @@ def test_a_plain_script_uses_workers_on_loopback_alone(colours, tiny, warm, tmp_
     assert {host for _, host in used} <= {"127.0.0.1", "::1"}
 
 
+@pytest.mark.slow
 def test_a_killed_run_takes_its_cluster_along(tag, warm, tmp_path):
     with started("-m", "vidgenre", *tag, tmp_path, "--workers", 1) as process:
         until(lambda: any(tmp_path.rglob("*.features")))
@@ -170,6 +177,7 @@ def test_a_killed_run_takes_its_cluster_along(tag, warm, tmp_path):
         until(lambda: not alive(family))
 
 
+@pytest.mark.slow
 def test_a_scheduler_without_workers_and_then_gone(videos, colour, tmp_path, monkeypatch, capfd):
     monkeypatch.setattr(cluster, "WORKERS_LIMIT_S", 2)
     with running(tmp_path, workers=0) as (address, scheduler):

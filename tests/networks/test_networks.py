@@ -20,6 +20,8 @@ from vidgenre.networks.precision import Precision
 from vidgenre.networks.siglip import SiglipImages
 from vidgenre.networks.whisper import SoundEncoder
 
+pytestmark = pytest.mark.slow
+
 NETWORKS = read_recipe("default").setup.networks
 GRANITE = Checkpoint(
     "ibm-granite/granite-embedding-107m-multilingual", "d6cffd338414d6a1c1f5decfad5fec62eebc90d5"
@@ -44,7 +46,6 @@ def _no_gradients():
         yield
 
 
-@pytest.mark.slow
 def test_siglip():
     model = reference(transformers.SiglipModel, NETWORKS.images)
     frames = [np.tile(frame, (5, 4, 1))[:224, :224] for frame in pictures("red", 0, count=2)]
@@ -68,7 +69,6 @@ def test_siglip():
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16])
-@pytest.mark.slow
 def test_granite_in_every_number_format(dtype):
     model = reference(transformers.AutoModel, GRANITE, dtype=torch.float32)
     tokens = reference(transformers.AutoTokenizer, GRANITE)(TEXT, return_tensors="pt")
@@ -97,7 +97,6 @@ def test_a_shipped_phrase_is_what_its_network_gives(role, source):
     assert getattr(Runtime(), role)(model).embed([phrase])[0] @ shipped > 0.998
 
 
-@pytest.mark.slow
 def test_gemmas_sound_longer_than_its_attention_window():
     sound = np.resize(spoken("The match starts at noon."), 21 * 16_000 + 77)
     model = reference(transformers.AutoModel, GEMMA, dtype=torch.float32, vision_config=None)

@@ -2,6 +2,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from support.browser import PHONE, badly_wrapped, visiting
 from support.collections import COLOURS, title
 
@@ -20,6 +21,7 @@ def page_of(tmp_path, examples, **settings):
     return result, (tmp_path / "e.html").as_uri()
 
 
+@pytest.mark.slow
 def test_a_wrong_label_shows_in_every_part_as_text(browser, tmp_path, colours, tiny):
     examples = [
         replace(one, genres=(SCRIPT,)) if one.genres == ("green",) else one
@@ -55,6 +57,7 @@ def test_a_wrong_label_shows_in_every_part_as_text(browser, tmp_path, colours, t
     assert [one for one in visit.requests if not one.startswith("data:")] == [url]
 
 
+@pytest.mark.slow
 def test_many_genres_of_text_alone(browser, tmp_path, tiny):
     examples = [
         vidgenre.Example(vidgenre.Video(str(n), title=f"word{n}"), (f"genre {n % 60}",))
@@ -69,6 +72,7 @@ def test_many_genres_of_text_alone(browser, tmp_path, tiny):
     assert not visit.problems
 
 
+@pytest.mark.slow
 def test_a_single_right_video(browser, tmp_path, colours, colour_model):
     _, url = page_of(tmp_path, read_examples(colours)[:1], model=colour_model)
     with visiting(browser, url) as visit:
@@ -83,6 +87,7 @@ def test_confusion_with_several_labels():
     assert found.pairs == [("a", "c", 1), ("b", "c", 1)]
 
 
+@pytest.mark.slow
 def test_the_threshold_for_a_precision_gives_that_precision(browser, tmp_path, tiny):
     random = np.random.default_rng(0)
     names = dict(zip(COLOURS, LONG_NAMES, strict=True))

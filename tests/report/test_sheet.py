@@ -51,6 +51,7 @@ def titles(page):
     return page.locator(".card:visible h3").all_inner_texts()
 
 
+@pytest.mark.slow
 def test_the_command_writes_a_card_a_video_and_lists_failures(browser, tmp_path, colour_model):
     name = "<script>alert(1)<b>.mp4"
     write_video(tmp_path / name, pictures("green", 1), fps=2)
@@ -72,6 +73,7 @@ def test_the_command_writes_a_card_a_video_and_lists_failures(browser, tmp_path,
     assert [url for url in visit.requests if not url.startswith("data:")] == [report.as_uri()]
 
 
+@pytest.mark.slow
 def test_every_text_stays_text(browser, sheet):
     terms = (Term("speech", SCRIPT, 1),)
     quotes = (Quote("speech", f"said {SCRIPT}", 65, 1),)
@@ -91,6 +93,7 @@ def test_every_text_stays_text(browser, sheet):
     assert (visit.problems, visit.requests) == ([], [url])
 
 
+@pytest.mark.slow
 def test_the_policy_stops_any_other_script(browser, sheet):
     add = """() => {
         document.body.append(Object.assign(document.createElement("script"), {text: "ran = 1"}));
@@ -100,6 +103,7 @@ def test_the_policy_stops_any_other_script(browser, sheet):
         assert visit.page.evaluate(add) is None
 
 
+@pytest.mark.slow
 def test_filters_search_and_order(browser, sheet):
     both = record("both", genres=("red", "blue"), scores={"red": 0.95, "blue": 0.85})
     blank = record("blank", chance=0.5, used=(), reason="nothing to judge by")
@@ -122,6 +126,7 @@ def test_filters_search_and_order(browser, sheet):
     assert not visit.problems
 
 
+@pytest.mark.slow
 def test_the_filters_outlive_a_reload_and_a_newer_report(browser, sheet):
     records = [record("a"), record("b b", "blue", 0.6), record("b", "blue", 0.7)]
     with visiting(browser, sheet(records)) as visit:
@@ -135,6 +140,7 @@ def test_the_filters_outlive_a_reload_and_a_newer_report(browser, sheet):
     assert not visit.problems
 
 
+@pytest.mark.slow
 def test_each_genre_has_its_reasons_and_its_whole_name_on_a_phone(browser, sheet):
     names = ("news/events/politics", "documentary")
     first, second = (
@@ -150,6 +156,7 @@ def test_each_genre_has_its_reasons_and_its_whole_name_on_a_phone(browser, sheet
         assert badly_wrapped(visit.page, "bdi") == []
 
 
+@pytest.mark.slow
 def test_a_persons_answer_is_shown_as_theirs(browser, sheet):
     person = {"by": "person", "decision": "accept", "suggested": ("red",), "scores": {"red": 0.9}}
     records = [
@@ -166,6 +173,7 @@ def test_a_persons_answer_is_shown_as_theirs(browser, sheet):
     assert not visit.problems
 
 
+@pytest.mark.slow
 def test_discovered_groups_are_shown_as_pictures(browser, tmp_path, colours):
     typical = [
         Record("a", str(colours.parent / "0.mp4"), "ok", ("red",), name="a"),
@@ -183,6 +191,7 @@ def test_discovered_groups_are_shown_as_pictures(browser, tmp_path, colours):
     assert not visit.problems
 
 
+@pytest.mark.slow
 def test_thousands_of_videos_are_shown_a_page_at_a_time(browser, sheet):
     with visiting(browser, sheet([record(n, f"g{n % 700}") for n in range(5000)])) as visit:
         page = visit.page
@@ -196,12 +205,14 @@ def test_thousands_of_videos_are_shown_a_page_at_a_time(browser, sheet):
         assert page.inner_text("#matches") == "8 of 5,000"
 
 
+@pytest.mark.slow
 def test_all_cards_show_without_scripts(browser, sheet):
     url = sheet([record(n) for n in range(70)])
     with visiting(browser, url, java_script_enabled=False) as visit:
         assert visit.page.locator(".card:visible").count() == 70
 
 
+@pytest.mark.slow
 def test_the_thumbnail_is_the_telling_frame_in_its_true_shape(browser, sheet, tmp_path, model):
     path = tmp_path / "tall.mp4"
     write_video(path, list(numbered(model.recipe.setup.frames.count, size=(192, 384))), fps=1)
@@ -214,6 +225,7 @@ def test_the_thumbnail_is_the_telling_frame_in_its_true_shape(browser, sheet, tm
     assert frames[0].shape[:2] == (384, 192)
 
 
+@pytest.mark.slow
 def test_videos_without_a_picture_keep_their_cards(browser, sheet, tmp_path):
     write_sound(tmp_path / "a.wav", tone(1))
     paths = [str(tmp_path / "a.wav"), str(tmp_path / "gone.mp4"), None]

@@ -54,6 +54,7 @@ def test_search_filters_and_pages_are_in_the_address(review, texts, opened):
     assert listed(page) == [hit.title for hit in library.search("ocean wave", top=36)]
 
 
+@pytest.mark.slow
 def test_counts_by_genre_and_a_description_that_acts_at_once(review, texts, opened):
     service = review(texts(30))
     library, page = service.served.library, opened(service, place="view=genres", viewport=PHONE)

@@ -1,4 +1,4 @@
-"""Labelling in a browser. The slow tests repeat all of it in Firefox."""
+"""Labelling in a browser. Each test runs in Chromium and in Firefox."""
 
 import shutil
 from contextlib import ExitStack
@@ -94,6 +94,7 @@ def test_every_way_to_label_by_keyboard(review, texts, new_tab):
     press(tab, "u", 6)
 
 
+@pytest.mark.slow
 def test_two_people_get_different_videos_and_undo_their_own(review, texts, new_tab):
     service = review(texts())
     first, second = new_tab(service), new_tab(service)
@@ -108,6 +109,7 @@ def test_two_people_get_different_videos_and_undo_their_own(review, texts, new_t
     assert list(service.labels()) == [names[1]]
 
 
+@pytest.mark.slow
 def test_anothers_label_is_replaced_only_if_asked(review, texts, new_tab):
     service = review(texts())
     tab = named(new_tab(service, "view=all"), "ann")
@@ -121,6 +123,7 @@ def test_anothers_label_is_replaced_only_if_asked(review, texts, new_tab):
         assert service.labels()[name] == stands
 
 
+@pytest.mark.slow
 def test_a_double_click_labels_one_video(review, texts, new_tab):
     service = review(texts())
     tab = new_tab(service)
@@ -136,6 +139,7 @@ def test_a_double_click_labels_one_video(review, texts, new_tab):
     assert list(service.labels()) == [name]
 
 
+@pytest.mark.slow
 def test_after_retraining_enter_gives_the_new_models_genre(review, texts, new_tab):
     service = review(texts(36))
     others = service.cards("view=all")
@@ -160,6 +164,7 @@ def test_after_retraining_enter_gives_the_new_models_genre(review, texts, new_ta
     assert not service.ask("GET", "/v1/genres").json["trained"]
 
 
+@pytest.mark.slow
 def test_a_given_model_stays_until_a_person_chooses_its_unmeasured_successor(
     review, texts, colour_model, new_tab
 ):
@@ -179,6 +184,7 @@ def test_a_given_model_stays_until_a_person_chooses_its_unmeasured_successor(
     assert service.tag(title="moss fern").json["genres"] == ["green"]
 
 
+@pytest.mark.slow
 def test_confirming_the_surest_shows_no_accuracy(review, texts, new_tab):
     service = review(texts(300), use="metadata")
     surest = service.cards("view=surest")
@@ -191,6 +197,7 @@ def test_confirming_the_surest_shows_no_accuracy(review, texts, new_tab):
     assert "%" not in tab.sees("#model")
 
 
+@pytest.mark.slow
 def test_a_mistyped_genre_is_renamed_merged_or_deleted_and_each_undone(review, texts, new_tab):
     service = review(texts())
     tab = new_tab(service)
@@ -210,6 +217,7 @@ def test_a_mistyped_genre_is_renamed_merged_or_deleted_and_each_undone(review, t
         assert service.labels()[name][0] == ("gren",)
 
 
+@pytest.mark.slow
 def test_a_missing_file_is_told_of_and_the_rest_train(review, new_tab, colours, tiny, tmp_path):
     (folder := tmp_path / "videos").mkdir()
     for n, genre in enumerate(["red", "green", "blue"] * 2):
@@ -228,6 +236,7 @@ def test_a_missing_file_is_told_of_and_the_rest_train(review, new_tab, colours, 
     assert sum(vidgenre.train(saved, recipe=tiny, validate=False, use="frames").model.examples) == 5
 
 
+@pytest.mark.slow
 def test_errors_clear_and_an_empty_list_takes_any_key(review, texts, new_tab):
     tab = new_tab(review(texts()), "view=skipped")
     tab.sees("#nothing", "No video has been skipped.")

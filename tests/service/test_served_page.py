@@ -62,6 +62,7 @@ def signed_in(browser, reviewer, **settings):
         assert all("401" in problem for problem in visit.problems)
 
 
+@pytest.mark.slow
 def test_with_a_token_videos_play_and_text_stays_text(browser, reviewer):
     with signed_in(browser, reviewer, viewport=PHONE) as visit:
         page = visit.page
@@ -79,6 +80,7 @@ def test_with_a_token_videos_play_and_text_stays_text(browser, reviewer):
     assert reviewer.ask("GET", f"/v1/review/videos/{unreadable['number']}/media").status == 404
 
 
+@pytest.mark.slow
 def test_another_site_in_the_same_browser_gets_nothing(browser, reviewer, tmp_path):
     """Even one that knows a video's address, with its key."""
     key = reviewer.ask("GET", "/v1/review").json["media_key"]
