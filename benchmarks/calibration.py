@@ -21,7 +21,7 @@ from vidgenre.learn import calibration, metrics
 from vidgenre.learn.fusion import Fusion, Member, Scores, sources_present
 from vidgenre.learn.targets import Targets
 from vidgenre.model.fitting import fit_channels
-from vidgenre.model.preparing import prepare_training
+from vidgenre.model.training import prepare_training
 
 
 def compare(

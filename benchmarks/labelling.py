@@ -24,7 +24,7 @@ from vidgenre.learn import metrics
 from vidgenre.learn.folds import grouped_folds
 from vidgenre.learn.selection import covering
 from vidgenre.model import Model, fit
-from vidgenre.model.preparing import prepare_training
+from vidgenre.model.training import prepare_training
 from vidgenre.model.training_set import TrainingSet
 
 

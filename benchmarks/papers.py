@@ -27,7 +27,7 @@ from vidgenre import Options, Spec
 from vidgenre.descriptors import FRAME_CHANNELS, SOUND_CHANNELS
 from vidgenre.inputs import read_examples
 from vidgenre.learn.metrics import Ranking, chance_map, mean_average_precision
-from vidgenre.model.preparing import prepare_training
+from vidgenre.model.training import prepare_training
 from vidgenre.model.training_set import TrainingSet
 
 RECIPES = ("visapp2012", "mediaeval2011", "default")

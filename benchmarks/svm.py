@@ -19,7 +19,7 @@ from vidgenre.inputs import read_examples
 from vidgenre.learn.metrics import mean_average_precision
 from vidgenre.learn.svm import Linear, Matrix, fit_svms
 from vidgenre.model import fit
-from vidgenre.model.preparing import prepare_training
+from vidgenre.model.training import prepare_training
 
 
 def with_liblinear(x: Matrix, signs: np.ndarray, costs: np.ndarray, _: Linear | None) -> Linear:

@@ -17,7 +17,7 @@ from vidgenre import Model, Options, Spec
 from vidgenre.inputs import read_examples
 from vidgenre.learn.metrics import mean_average_precision, top_is_right
 from vidgenre.model import fit
-from vidgenre.model.preparing import prepare_training
+from vidgenre.model.training import prepare_training
 from vidgenre.model.training_set import TrainingSet
 from vidgenre.model.unlabelled import remembering
 

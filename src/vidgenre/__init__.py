@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from vidgenre.errors import InputError, MediaError, ModelError, SetupError, VidgenreError
 from vidgenre.records import Example, Genre, Video
-from vidgenre.results import Evidence, Prediction, Segment, Timeline
+from vidgenre.results import Evidence, Prediction, Reason, Segment, Timeline
 
 if TYPE_CHECKING:
     from vidgenre.advice import Advice, suggest
@@ -71,6 +71,7 @@ __all__ = [
     "ModelError",
     "Options",
     "Prediction",
+    "Reason",
     "Segment",
     "SetupError",
     "Spec",

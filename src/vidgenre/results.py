@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -14,6 +15,19 @@ Status = Literal["ok", "partial", "failed"]
 Decision = Literal["accept", "review"]
 
 SHORTEST_SEGMENT_S = 5.0
+
+
+class Reason(StrEnum):
+    """Why an answer goes to review, or why a segment has no genre."""
+
+    UNSURE = "unsure"
+    NO_FIT = "fits no genre"
+    DOUBTFUL_FIT = "may fit no genre"
+    BLANK_PICTURE = "blank or test picture"
+    NOTHING = "nothing to judge by"
+    # Only a segment has these: it is sure as a whole but not through its time, or it is a gap.
+    MIXED = "may hold several genres"
+    GAP = "black, bars or silence"
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +93,7 @@ class Prediction:
     decision: Decision = "review"
     error: str | None = None
     title: str = ""
-    reason: str | None = None
+    reason: Reason | None = None
     evidence: Evidence | None = None
     confidence: float = math.nan
 
@@ -103,7 +117,7 @@ class Segment:
     decision: Decision = "review"
     confidence: float = 0.0
     used: tuple[str, ...] = ()
-    reason: str | None = None
+    reason: Reason | None = None
 
     @property
     def label(self) -> str:

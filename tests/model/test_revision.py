@@ -6,7 +6,7 @@ from support.collections import COLOURS, title
 
 import vidgenre
 from vidgenre import Example, Genre, InputError, Options, Video
-from vidgenre.model import revise
+from vidgenre.model import revise, save
 
 CODES = dict(zip(COLOURS, ("k1", "k2", "k3"), strict=True))
 
@@ -83,3 +83,24 @@ def test_the_earlier_models_own_videos_do_not_flatter_the_estimate(first):
         example.video.id for example in texts(3, 100)
     }
     assert train(texts(13, 0), model=first).earlier is None
+
+
+@pytest.mark.parametrize("built_on_another", [False, True])
+def test_other_names_change_no_score_and_library_ids_are_saved(first, tmp_path, built_on_another):
+    model = train(texts(2, 100), model=first) if built_on_another else first
+    save(model.with_genres([Genre("k2"), Genre("k1"), Genre("cold")], [7, 4, 9]), tmp_path)
+    renamed, video = vidgenre.load(tmp_path), texts(1, 200)[0].video
+    before, after = (vidgenre.tag(video, model=one)[0] for one in (model, renamed))
+    assert list(after.scores.values()) == list(before.scores.values())
+    assert (before.genres, after.genres, after.evidence.genre) == (("k1",), ("k2",), "k2")
+    assert (model.library_ids, renamed.library_ids) == ((), (7, 4, 9))
+    assert revise(renamed, renamed.genres, Options()).library_ids == ()
+    assert train(texts(1, 300, {"red": "k2"}), model=renamed).library_ids == ()
+    with pytest.raises(ValueError, match="3 genres"):
+        model.with_genres(model.genres[:2])
+
+
+def test_a_model_keeps_its_several_unless_the_option_is_given(tiny):
+    model = train(texts(3, 0), recipe=tiny, several=True)
+    found = [vidgenre.get_model(model=model, several=one) for one in (None, True, False)]
+    assert [one.multi_label for one in found] == [True, True, False]

@@ -23,7 +23,7 @@ from vidgenre.evaluation.summary import Evaluation, summarise
 from vidgenre.extraction import Options
 from vidgenre.inputs import Columns, genre_key
 from vidgenre.model import Model, fit
-from vidgenre.model.preparing import only_labelled, prepare_training
+from vidgenre.model.training import only_labelled, prepare_training
 from vidgenre.model.training_set import all_genres, collect
 from vidgenre.records import Example, Genre
 from vidgenre.results import Segment

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import logging
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack, cast
@@ -17,21 +15,14 @@ from vidgenre.api.arguments import (
     labelled_examples,
     split_keywords,
 )
-from vidgenre.errors import InputError
-from vidgenre.evaluation.cross_validation import cross_validate
-from vidgenre.evaluation.summary import Evaluation, summarise
+from vidgenre.evaluation import summary
+from vidgenre.evaluation.summary import Evaluation
 from vidgenre.library import Library
-from vidgenre.model import Model, fit, save
-from vidgenre.model.preparing import prepare_training
+from vidgenre.model import Model, save
 from vidgenre.model.revision import Renamed
 from vidgenre.model.saving import FORMAT
-from vidgenre.model.unlabelled import learn_collection
+from vidgenre.model.training import train_model
 from vidgenre.results import Prediction
-
-log = logging.getLogger(__name__)
-
-# Training reports on as many outer folds as hold this many videos; `evaluate` runs them all.
-_ENOUGH_TO_VALIDATE = 2000
 
 
 @dataclass(frozen=True)
@@ -78,35 +69,10 @@ def train(
         FORMAT.check_room(Path(output))
     others = [] if unlabelled is None else find_videos(unlabelled, spec.columns)
     examples = [] if labelled is None else labelled_examples(labelled, spec.columns, not others)
-    if others and not any(example.genres for example in examples):
-        if target or spec.model is not None:
-            raise InputError("--precision and --model need labels. Give some, or leave those out.")
-        model, failed = learn_collection(spec.resolve(options), others, options)
-        if output is not None:
-            save(model, output)
-        return Training(model, None, failed)
-    start, collection = prepare_training(examples, spec, options, known=known, renamed=renamed)
-    failed = collection.failed
-    if others:
-        start, unread = learn_collection(start, others, options, collection.contents)
-        failed += unread
-    target = target or start.thresholds.precision
-    evaluation = None
-    if validate:
-        # A fold may be left with too few videos to train on, though all of them are enough.
-        with suppress(InputError):
-            trial = cross_validate(start, collection, target, options, _ENOUGH_TO_VALIDATE)
-            evaluation = summarise(trial)
-    options.advance("Training", 0, 1)
-    learned = collection.in_pieces()
-    model = fit(start, learned.features, learned.targets(), target, learned.contents)
-    options.advance("Training", 1, 1)
-    if not model.thresholds.reachable:
-        log.warning(
-            "A precision of %g cannot be reached with these labels, so every video will go to "
-            "review. Label more videos, or ask for less.",
-            target,
-        )
+    trained = train_model(
+        examples, spec, options, unlabelled=others, precision=target, renamed=renamed, known=known
+    )
+    evaluation = summary.validate(trained, options) if validate else None
     if output is not None:
-        save(model, output)
-    return Training(model, evaluation, failed)
+        save(trained.model, output)
+    return Training(trained.model, evaluation, trained.failed)

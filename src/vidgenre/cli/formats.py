@@ -13,7 +13,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from vidgenre.cli.terminal import plain
 from vidgenre.errors import InputError
-from vidgenre.results import Evidence, Prediction
+from vidgenre.results import Evidence, Prediction, Reason
 from vidgenre.store.spreadsheet import as_text
 
 if TYPE_CHECKING:
@@ -78,7 +78,9 @@ def table(records: Iterable[Prediction], layout: Layout, explain: bool) -> Itera
     yield aligned(("video", "genre", "confidence", "decision", *["by"] * with_by, "used"), widths)
     for one in records:
         by = getattr(one, "by", "model")
-        notes = [note for note in (one.reason, one.status) if note not in (None, "unsure", "ok")]
+        notes = [
+            note for note in (one.reason, one.status) if note not in (None, Reason.UNSURE, "ok")
+        ]
         used = " ".join([", ".join(one.used), *(f"({note})" for note in notes)]).strip()
         cells: tuple[str, ...]
         if by == "person":

@@ -41,7 +41,9 @@ Detectors = Annotated[
 Effort = Annotated[
     str | None, Option(metavar="LEVEL", help="How closely to look: quick, normal or best.")
 ]
-Several = Annotated[bool, Option("--several", help="A video may have several genres.")]
+Several = Annotated[
+    bool | None, Option("--several/--no-several", help="Whether a video may have several genres.")
+]
 Threshold = Annotated[
     float | None, Option(metavar="P", help="Accept from this confidence, from 0 to 1.")
 ]
@@ -77,7 +79,7 @@ Group = Mapping[str, tuple[Any, Any]]
 MODEL: Group = {"model": (Model, None)}
 GENRES: Group = {
     "genres": (Genres, None),
-    "several": (Several, False),
+    "several": (Several, None),
     "threshold": (Threshold, None),
 }
 RECIPE: Group = {

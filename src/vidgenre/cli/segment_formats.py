@@ -12,7 +12,7 @@ from rich.cells import cell_len
 
 from vidgenre.cli.terminal import plain
 from vidgenre.records import Genre
-from vidgenre.results import Segment, Timeline
+from vidgenre.results import Reason, Segment, Timeline
 from vidgenre.store.spreadsheet import as_text
 from vidgenre.timelines import chapters
 
@@ -48,7 +48,7 @@ def _table(record: Timeline) -> str:
     def row(one: Segment) -> str:
         label = plain(one.label)
         confidence = f"{one.confidence:.0%}" if one.scores else "-"
-        note = f"({one.reason})" if one.reason not in (None, "unsure") else ""
+        note = f"({one.reason})" if one.reason not in (None, Reason.UNSURE) else ""
         cells = (_clock(one.start_s), _clock(one.end_s), label + " " * (width - cell_len(label)))
         return f"  {'  '.join(cells)}  {confidence:>4}  {one.decision}  {note}".rstrip() + "\n"
 

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 import numpy as np
 
-from vidgenre.evaluation.cross_validation import Table, Trial
+from vidgenre.errors import InputError
+from vidgenre.evaluation.cross_validation import Table, Trial, cross_validate
 from vidgenre.evaluation.thresholds import ThresholdRow, precision_of, threshold_table
 from vidgenre.evaluation.uploaders import Part
+from vidgenre.extraction import Options
 from vidgenre.learn import metrics
+from vidgenre.model.training import Trained
 from vidgenre.results import Agreement, PaperTables, Prediction
 
 Interval = tuple[float, float]
 
 # With fewer videos in a usual genre, each fold trains on much less than the final model does.
 _FEW_EXAMPLES = 5
+# Training reports on as many outer folds as hold this many videos; `evaluate` runs them all.
+_ENOUGH_TO_VALIDATE = 2000
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,18 @@ class Evaluation:
         record["uploaders"] = {name: asdict(part) for name, part in self.uploaders.items()}
         record["thresholds"] = [asdict(row) for row in self.thresholds]
         return record
+
+
+def validate(trained: Trained, options: Options) -> Evaluation | None:
+    """Cross-validate the way a model was trained. Return None if it had too few labels for that."""
+    if trained.collection is not None:
+        # A fold may be left with too few videos to train on, though all of them are enough.
+        with suppress(InputError):
+            start, collection, precision = trained.start, trained.collection, trained.precision
+            return summarise(
+                cross_validate(start, collection, precision, options, _ENOUGH_TO_VALIDATE)
+            )
+    return None
 
 
 def summarise(trial: Trial) -> Evaluation:

@@ -7,16 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidgenre.learn.hierarchy import Hierarchy
-
-UNSURE = "unsure"
-NO_FIT = "fits no genre"
-DOUBTFUL_FIT = "may fit no genre"
-BLANK_PICTURE = "blank or test picture"
-NOTHING = "nothing to judge by"
+from vidgenre.results import Reason
 
 DEFAULT_CONFIDENCE = 0.8
 # Where a video may have several genres, a genre's strongest rival counts only this much.
 _RIVAL_SHARE = 0.2
+_BLANK = (Reason.NOTHING, Reason.BLANK_PICTURE)
+# These send an answer to review however sure it is.
+_VETOES = (*_BLANK, Reason.NO_FIT, Reason.DOUBTFUL_FIT, Reason.MIXED)
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class Decisions:
     Attributes:
         given: the genres that it is given, bool (videos, genres).
         confidence: what the threshold was compared with; 0 if it is given no genre.
-        reasons: why it goes to review; empty if it is accepted.
+        reasons: the `Reason` why it goes to review; an empty text if it is accepted.
     """
 
     given: np.ndarray
@@ -59,12 +57,12 @@ class Decisions:
     @property
     def blank(self) -> np.ndarray:
         """Which videos have nothing in them that could tell a genre."""
-        return np.isin(self.reasons, (NOTHING, BLANK_PICTURE))
+        return np.isin(self.reasons, _BLANK)
 
     @property
     def misfit(self) -> np.ndarray:
         """Which videos are held back because they are, or may be, of none of the genres."""
-        return np.isin(self.reasons, (NO_FIT, DOUBTFUL_FIT))
+        return np.isin(self.reasons, (Reason.NO_FIT, Reason.DOUBTFUL_FIT))
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,18 +87,18 @@ class Rule:
             reasons: those of an earlier decision. All but `unsure` still hold.
         """
         reasons = np.array([""] * len(probabilities) if reasons is None else reasons, object)
-        vetoed = np.isin(reasons, (NO_FIT, DOUBTFUL_FIT, BLANK_PICTURE, NOTHING))
+        vetoed = np.isin(reasons, _VETOES)
         totals, accept = self.totals(probabilities), self.thresholds.accept
         sure, confidence = self._reaching(totals, accept)
         accepted = (confidence >= accept) & ~vetoed
         plausible = self.thresholds.genre if self.multi_label else 0.5
         likely, suggested = self._reaching(totals, min(accept, plausible))
-        judged = ~np.isin(reasons, (BLANK_PICTURE, NOTHING))
+        judged = ~np.isin(reasons, _BLANK)
         return Decisions(
             np.where(accepted[:, None], sure, likely) & judged[:, None],
             np.where(accepted, confidence, suggested) * judged,
             accepted,
-            np.where(vetoed, reasons, np.where(accepted, "", UNSURE)),
+            np.where(vetoed, reasons, np.where(accepted, "", Reason.UNSURE)),
         )
 
     def ranked(self, probabilities: np.ndarray, given: np.ndarray) -> list[int]:

@@ -37,7 +37,7 @@ from vidgenre.library.vocabulary import Vocabulary
 from vidgenre.model import Model, predict
 from vidgenre.model.spec import Spec
 from vidgenre.records import Example, Genre, Video
-from vidgenre.results import Prediction
+from vidgenre.results import Prediction, Reason
 
 log = logging.getLogger(__name__)
 
@@ -209,7 +209,7 @@ class Library:
             genres = vocabulary.names(record.genres, edited)
             scores = vocabulary.scores(record.scores, edited)
         if record.genres and not genres:
-            record = replace(record, decision="review", reason="fits no genre")
+            record = replace(record, decision="review", reason=Reason.NO_FIT)
         return replace(record, genres=genres, scores=scores)
 
     # Reading

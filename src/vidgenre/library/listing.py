@@ -19,6 +19,7 @@ from vidgenre.library.entries import Record, Ref
 from vidgenre.library.genre_editing import known
 from vidgenre.library.identity import NUMBER_BITS, Collection
 from vidgenre.library.vocabulary import Vocabulary, key_of
+from vidgenre.results import Reason
 
 Order = Literal["name", "surest", "unsure", "latest", "random"]
 
@@ -208,7 +209,7 @@ def read_records(
         scores = np.frombuffer(row["scores"] or b"").tolist()
         by_person = row["by"] == "person"
         status: Any = row["status"] if row["present"] else "missing"
-        reason = answer.get("reason") or ("fits no genre" if row["accepted"] else None)
+        reason = answer.get("reason") or (Reason.NO_FIT if row["accepted"] else None)
         return Record(
             id=collection.id(stored),
             path=str(collection.base / stored["path"]["path"]) if "path" in stored else None,

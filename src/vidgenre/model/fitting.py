@@ -21,6 +21,7 @@ from vidgenre.model.model import Model, VideoFeatures
 from vidgenre.model.recipes import Recipe
 from vidgenre.networks import Runtime
 from vidgenre.records import Genre
+from vidgenre.results import Reason
 from vidgenre.store.files import digest
 
 # This share of the videos that a model gets right with confidence counts as fitting its genres.
@@ -167,7 +168,7 @@ def _with_thresholds(
         found = replace(found, genre=best_genre_threshold(chances, targets.labels))
     if precision and not (settled and precision == found.precision):
         rule = replace(model.rule, thresholds=found)
-        vetoes = np.where(leads > found.misfit, decision.NO_FIT, "")
+        vetoes = np.where(leads > found.misfit, Reason.NO_FIT, "")
         accept = threshold_for(precision, rule, chances, vetoes, right, targets.groups)
         found = replace(found, accept=accept, precision=precision)
         share = replace(rule, thresholds=found).decide(chances, vetoes).accepted.mean()

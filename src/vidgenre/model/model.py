@@ -22,6 +22,7 @@ from vidgenre.model.blank_pictures import all_blank, frames_channel
 from vidgenre.model.effort import sparing_the_sure
 from vidgenre.model.recipes import Recipe
 from vidgenre.records import Genre
+from vidgenre.results import Reason
 
 VideoFeatures = Mapping[Extractor, Features]
 """One video's features."""
@@ -75,6 +76,7 @@ class Model:
         examples: how many training videos each genre had.
         contents: a short hash of each training video's content, to know it again.
         muted: channels that `using` has set aside; they count as missing sources.
+        library_ids: a library's own id for each genre; empty if no library trained the model.
     """
 
     genres: tuple[Genre, ...]
@@ -91,6 +93,7 @@ class Model:
     examples: tuple[int, ...] = ()
     contents: frozenset[int] = field(default=frozenset(), repr=False)
     muted: frozenset[str] = frozenset()
+    library_ids: tuple[int, ...] = ()
 
     @property
     def names(self) -> list[str]:
@@ -122,6 +125,15 @@ class Model:
     def using(self, use: str | Iterable[str] | None) -> Model:
         """Return the model limited to some of its sources, groups or channels."""
         return self if use is None else self._only(self.recipe.chosen(use))
+
+    def with_genres(self, genres: Sequence[Genre], library_ids: Sequence[int] = ()) -> Model:
+        """Return the same model with other names and parents for its columns.
+
+        Nothing is described or learned again; `revise` does that.
+        """
+        if len(genres) != len(self.genres) or len(library_ids) not in (0, len(genres)):
+            raise ValueError(f"The model has {len(self.genres)} genres; give one for each.")
+        return replace(self, genres=tuple(genres), library_ids=tuple(library_ids))
 
     def features(self, channel: str, video: VideoFeatures) -> Features | None:
         """Return what a channel reads in a video, or None if the video lacks its source."""
@@ -195,10 +207,10 @@ class Model:
             excess[~earlier.misfit & ~earlier.blank] = 0
             having |= {name: has | having.get(name, False) for name, has in earlier.having.items()}
         holds = {
-            decision.NOTHING: ~np.any(list(having.values()), axis=0),
-            decision.BLANK_PICTURE: blank,
-            decision.NO_FIT: excess > _CLEAR_MISFIT * self.background.softness,
-            decision.DOUBTFUL_FIT: excess > 0,
+            Reason.NOTHING: ~np.any(list(having.values()), axis=0),
+            Reason.BLANK_PICTURE: blank,
+            Reason.NO_FIT: excess > _CLEAR_MISFIT * self.background.softness,
+            Reason.DOUBTFUL_FIT: excess > 0,
         }
         vetoes = np.select(list(holds.values()), list(holds), "")
         return Judgement(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from vidgenre.learn.threads import one_blas_thread
 from vidgenre.model.evidence import explain
 from vidgenre.model.model import Model
 from vidgenre.records import SOURCES
-from vidgenre.results import Prediction
+from vidgenre.results import Prediction, Reason
 
 
 def predict(model: Model, one: Extracted, *, evidence: bool = True) -> Prediction:
@@ -38,7 +39,7 @@ def predict_all(
         record = replace(records[place], used=used)
         if evidence and judged.given.any():
             record = replace(record, evidence=explain(model, extracted[place].features, judged))
-        records[place] = _decided(model, record, judged.probabilities[row], judged, row)
+        records[place] = replace(record, **answer(model, judged.probabilities[row], judged, row))
     return records
 
 
@@ -47,7 +48,7 @@ def redecide(model: Model, prediction: Prediction, probabilities: np.ndarray) ->
     if prediction.status == "failed":
         return prediction
     decided = model.decide(probabilities[None], np.array([prediction.reason or ""]))
-    return _decided(model, prediction, probabilities, decided, 0)
+    return replace(prediction, **answer(model, probabilities, decided, 0))
 
 
 def unjudged(one: Extracted) -> Prediction:
@@ -56,14 +57,13 @@ def unjudged(one: Extracted) -> Prediction:
     return Prediction(one.video.id, path, one.status, error=one.error, title=one.video.title)
 
 
-def _decided(
-    model: Model, record: Prediction, chances: np.ndarray, decided: Decisions, row: int
-) -> Prediction:
-    return replace(
-        record,
-        genres=tuple(model.genres[i].name for i in model.rule.ranked(chances, decided.given[row])),
-        scores=dict(zip(model.names, chances.tolist(), strict=True)),
-        decision="accept" if decided.accepted[row] else "review",
-        reason=str(decided.reasons[row]) or None,
-        confidence=float(decided.confidence[row]),
-    )
+def answer(model: Model, chances: np.ndarray, decided: Decisions, row: int) -> dict[str, Any]:
+    """Return one row of the decisions as the fields that a `Prediction` and a `Segment` share."""
+    given = model.rule.ranked(chances, decided.given[row])
+    return {
+        "genres": tuple(model.genres[column].name for column in given),
+        "scores": dict(zip(model.names, chances.tolist(), strict=True)),
+        "decision": "accept" if decided.accepted[row] else "review",
+        "reason": Reason(decided.reasons[row]) if decided.reasons[row] else None,
+        "confidence": float(decided.confidence[row]),
+    }

@@ -59,6 +59,7 @@ def _to_data(model: Model) -> tuple[dict[str, Any], State]:
         # The fusion's rows follow this order, which a JSON object need not keep.
         "channel_order": list(model.recipe.channels),
         "muted": sorted(model.muted),
+        "library_ids": model.library_ids,
         "earlier": None,
     }
     arrays = {f"{part}/{key}": a for part, state in states.items() for key, a in state.items()}
@@ -103,4 +104,5 @@ def _from_data(content: dict[str, Any], arrays: State) -> Model:
         examples=tuple(content["examples"]),
         contents=frozenset(arrays["contents"].tolist()),
         muted=frozenset(content["muted"]),
+        library_ids=tuple(content.get("library_ids", ())),
     )

@@ -34,7 +34,7 @@ class SpecValues(TypedDict, total=False):
     detectors: str | Path | None
     columns: Columns | Sequence[str] | None
     effort: str | None
-    several: bool
+    several: bool | None
     threshold: float | None
 
 
@@ -51,7 +51,8 @@ class Spec:
             its own.
         columns: the headings of the caller's manifests and genre list, as {"genre": "Rubrik"}.
         effort: `quick`, `normal` or `best`, each a built-in recipe. A model remembers its own.
-        several: a video may have several genres.
+        several: whether a video may have several genres. A model remembers its own, and one
+            that learned from videos with several always gives several.
         threshold: accept from this confidence, in place of the model's own threshold.
     """
 
@@ -62,7 +63,7 @@ class Spec:
     detectors: str | Path | None = None
     columns: Columns | None = None
     effort: str | None = None
-    several: bool = False
+    several: bool | None = None
     threshold: float | None = None
 
     def __post_init__(self) -> None:
@@ -108,8 +109,8 @@ class Spec:
 
     def deciding(self, model: Model) -> Model:
         """Return the model with the options `several` and `threshold` applied."""
-        if self.several:
-            model = replace(model, several=True)
+        if self.several is not None:
+            model = replace(model, several=self.several)
         if self.threshold is not None:
             own = replace(model.thresholds, accept=self.threshold, precision=0.0, share=0.0)
             model = replace(model, thresholds=own)

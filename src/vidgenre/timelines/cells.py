@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from vidgenre.learn.decision import BLANK_PICTURE, NOTHING
 from vidgenre.learn.likelihood import probabilities
 from vidgenre.model import Model
 from vidgenre.model.model import VideoFeatures
+from vidgenre.results import Reason
 from vidgenre.timelines.boundaries import nearest
 from vidgenre.timelines.recording import Recording
 from vidgenre.timelines.smoothing import best_runs
@@ -150,8 +150,8 @@ def _gains(model: Model, videos: Sequence[VideoFeatures]) -> np.ndarray:
     chances[judged.blank] = 1 / chances.shape[1]
     leads = model.background.leads(model.background_logits(videos, judged.scores), judged.having)
     odds = np.exp(np.minimum(leads - model.thresholds.misfit - _MISFIT_MARGIN, 10)) * judged.misfit
-    odds[judged.reasons == BLANK_PICTURE] = _SLATE_ODDS
+    odds[judged.reasons == Reason.BLANK_PICTURE] = _SLATE_ODDS
     chances = np.column_stack([chances, odds]) / (1 + odds[:, None])
     gains = np.log(chances + _STRAY_SHARE / len(model.genres))
-    gains = (gains - gains.max(1, keepdims=True)) * (judged.reasons != NOTHING)[:, None]
+    gains = (gains - gains.max(1, keepdims=True)) * (judged.reasons != Reason.NOTHING)[:, None]
     return np.pad(gains, ((0, 0), (0, 1)), constant_values=-_BLANK_GAIN)

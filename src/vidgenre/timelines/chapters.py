@@ -8,9 +8,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 from vidgenre.errors import InputError
 from vidgenre.inputs import genre_key
-from vidgenre.learn.decision import NO_FIT
 from vidgenre.records import Genre
-from vidgenre.results import Segment
+from vidgenre.results import Reason, Segment
 
 # Kodi skips a commercial break once, and lets the viewer go back into it.
 COMMERCIAL_BREAK = 3
@@ -69,7 +68,7 @@ def edl(segments: Iterable[Segment], skipped: Collection[str]) -> str:
 
 def _genres(segment: Segment) -> Sequence[str]:
     """A player shows no doubt, so what fits no genre must not pass there for the nearest one."""
-    return segment.genres if segment.genres and segment.reason != NO_FIT else [_NO_GENRE]
+    return segment.genres if segment.genres and segment.reason != Reason.NO_FIT else [_NO_GENRE]
 
 
 def _title(segment: Segment) -> str:

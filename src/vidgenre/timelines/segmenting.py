@@ -9,18 +9,13 @@ from itertools import pairwise
 import numpy as np
 
 from vidgenre.extraction import Extracted
-from vidgenre.learn.decision import NO_FIT
 from vidgenre.model import Model, predict
 from vidgenre.model.model import VideoFeatures
-from vidgenre.results import Segment
+from vidgenre.model.prediction import answer
+from vidgenre.results import Reason, Segment
 from vidgenre.timelines.cells import REACH_S, Cells
 from vidgenre.timelines.recording import Recording, without_overlaps
 from vidgenre.timelines.windows import PHRASE_S, Window, evenly_spaced, passages, pooled
-
-BLANK = "black, bars or silence"
-"""The `reason` of a segment that holds nothing."""
-MIXED = "may hold several genres"
-"""The `reason` of a segment that is sure as a whole, but not through its time."""
 
 _CLOSE_LOOK_S = {"frames": 4.0, "sound": 12.0}
 _CLOSE_LOOKS = 2
@@ -45,19 +40,19 @@ def segments_of(recording: Recording, model: Model, shortest_s: float) -> list[S
 
     segments: list[Segment] = []
     for start_s, end_s, state in runs:
-        segment = Segment(start_s, end_s, decision="accept", reason=BLANK)
+        segment = Segment(start_s, end_s, decision="accept", reason=Reason.GAP)
         if state != cells.blank:
             segment = _judged(recording, model, start_s, end_s)
         while segments and _are_alike(segments[-1], segment):
             start_s = segments.pop().start_s
-            is_blank = segment.reason == BLANK
+            is_blank = segment.reason == Reason.GAP
             joined = replace(segment, start_s=start_s)
             segment = joined if is_blank else _judged(recording, model, start_s, end_s)
         segments.append(segment)
     segments = _with_whole_text(segments, recording, model)
     seconds = cells.seconds([segment.end_s for segment in segments])
     return [
-        replace(one, decision="review", reason=MIXED) if _is_mixed(one, own, model) else one
+        _held_back(one, model) if _is_mixed(one, own, model) else one
         for one, own in zip(segments, seconds, strict=True)
     ]
 
@@ -100,8 +95,8 @@ def _judged(
 
 def _are_alike(a: Segment, b: Segment) -> bool:
     """What fits no genre is not joined to what does, or it would be accepted along with it."""
-    vetoes = {one.reason if one.reason in (BLANK, NO_FIT) else None for one in (a, b)}
-    return len(vetoes) == 1 and (set(a.genres) == set(b.genres) or NO_FIT in vetoes)
+    vetoes = {one.reason if one.reason in (Reason.GAP, Reason.NO_FIT) else None for one in (a, b)}
+    return len(vetoes) == 1 and (set(a.genres) == set(b.genres) or Reason.NO_FIT in vetoes)
 
 
 def _is_mixed(segment: Segment, seconds: np.ndarray, model: Model) -> bool:
@@ -114,14 +109,21 @@ def _is_mixed(segment: Segment, seconds: np.ndarray, model: Model) -> bool:
     return bool(seconds[own].sum() < _CLEAR_MAJORITY * seconds[rivals].max(initial=0))
 
 
+def _held_back(segment: Segment, model: Model) -> Segment:
+    """Decide again on a mixed segment, as on any other answer that goes to review."""
+    chances = np.array([*segment.scores.values()])
+    decided = model.decide(chances[None], np.array([Reason.MIXED]))
+    return replace(segment, **answer(model, chances, decided, 0))
+
+
 def _with_whole_text(segments: list[Segment], recording: Recording, model: Model) -> list[Segment]:
     """Let what speaks for the whole file have a say, but only if its genre never changes."""
-    judged = [segment for segment in segments if segment.reason != BLANK]
+    judged = [segment for segment in segments if segment.reason != Reason.GAP]
     if not any(recording.whole.values()) or not all(_are_alike(judged[0], one) for one in judged):
         return segments
     return [
         one
-        if one.reason == BLANK
+        if one.reason == Reason.GAP
         else _judged(recording, model, one.start_s, one.end_s, recording.whole)
         for one in segments
     ]

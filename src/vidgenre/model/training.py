@@ -1,26 +1,88 @@
-"""From labelled videos and a spec to all that fitting needs."""
+"""Training: from videos, their labels and a spec to a model."""
 
 from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from vidgenre.errors import InputError
 from vidgenre.extraction import Options
 from vidgenre.inputs import genre_key
 from vidgenre.model.file_names import without_labels_in_names
-from vidgenre.model.fitting import describe, labels_learned, trained_on
+from vidgenre.model.fitting import describe, fit, labels_learned, trained_on
 from vidgenre.model.model import Model
 from vidgenre.model.revision import Renamed, renamed_genres, revise
 from vidgenre.model.spec import Spec
 from vidgenre.model.training_set import Known, TrainingSet, all_genres, collect, with_pieces
-from vidgenre.records import Example, Genre
+from vidgenre.model.unlabelled import learn_collection
+from vidgenre.records import Example, Genre, Video
+from vidgenre.results import Prediction
 
 log = logging.getLogger(__name__)
 
 # An earlier model has nothing to add once this share of its labels is given again.
 _RELEARNED_SHARE = 0.9
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A trained model, with what it takes to cross-validate the way it was trained.
+
+    Attributes:
+        collection: the labelled videos; None if there were none.
+        failed: the videos that could not be read, with or without a label.
+        start: the model before it saw these labels.
+        precision: the target that its threshold was chosen for, or 0.
+    """
+
+    model: Model
+    collection: TrainingSet | None
+    failed: tuple[Prediction, ...]
+    start: Model
+    precision: float = 0.0
+
+
+def train_model(
+    examples: Sequence[Example],
+    spec: Spec,
+    options: Options,
+    *,
+    unlabelled: Sequence[Video] = (),
+    precision: float = 0.0,
+    renamed: Renamed | None = None,
+    known: Known | None = None,
+) -> Trained:
+    """Train a model. With `unlabelled` videos, the examples need hold no label.
+
+    Args:
+        precision: the share of accepted videos that should be right. At 0, that of `spec.model`.
+        renamed: new names for genres of `spec.model`, on which the new model is built.
+        known: gives the features of labelled videos whose files are gone.
+    """
+    spec.check_precision(precision)
+    if unlabelled and not any(example.genres for example in examples):
+        if precision or spec.model is not None:
+            raise InputError("--precision and --model need labels. Give some, or leave those out.")
+        model, failed = learn_collection(spec.resolve(options), unlabelled, options)
+        return Trained(model, None, failed, model)
+    start, collection = prepare_training(examples, spec, options, known, renamed)
+    failed = collection.failed
+    if unlabelled:
+        start, unread = learn_collection(start, unlabelled, options, collection.contents)
+        failed += unread
+    precision = precision or start.thresholds.precision
+    options.advance("Training", 0, 1)
+    learned = collection.in_pieces()
+    model = fit(start, learned.features, learned.targets(), precision, learned.contents)
+    options.advance("Training", 1, 1)
+    if not model.thresholds.reachable:
+        log.warning(
+            "A precision of %g cannot be reached with these labels, so every video will go to "
+            "review. Label more videos, or ask for less.",
+            precision,
+        )
+    return Trained(model, collection, failed, start, precision)
 
 
 def prepare_training(
