@@ -87,7 +87,8 @@ def test_the_manifest_reads_back_as_the_same_videos(tmp_path, colour_model, plac
     assert not any(cell.startswith(("=", "+", "@")) for row in cells for cell in row)
 
 
-def test_two_rounds_of_labelling_train_a_model(tmp_path, colours, tiny):
+@pytest.mark.parametrize("real", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_two_rounds_of_labelling_train_a_model(tmp_path, colours, tiny, real):
     truth = {one.video.path.name: one.genres[0] for one in read_examples(colours)}
     folder = tmp_path / "videos"
     shutil.copytree(colours.parent, folder, ignore=shutil.ignore_patterns("*.csv"))
@@ -99,8 +100,9 @@ def test_two_rounds_of_labelling_train_a_model(tmp_path, colours, tiny):
         filled = [row | {"genre": truth[row["video"].split("/")[-1]]} for row in rows]
         inputs = [folder, write_manifest(output, filled)]
     assert len({row["video"] for row in rows}) == len(rows) == 12
-    # The stand-in networks know no meanings, so only the trained channels are heard.
-    model = vidgenre.train(output, recipe=tiny, use="frames-embedding,metadata-words").model
+    # The stand-ins know no meanings, so only the real networks are heard on every channel.
+    learned = {} if real else {"recipe": tiny, "use": "frames-embedding,metadata-words"}
+    model = vidgenre.train(output, **learned).model
     assert [one.genres[0] for one in vidgenre.tag(colours, model=model)] == list(truth.values())
 
 

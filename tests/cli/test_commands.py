@@ -60,11 +60,13 @@ def test_users_text_stays_text(colour_model, tmp_path):
     assert table.replace("\n", "").isprintable()
 
 
-def test_train_from_folders_then_evaluate_the_model(colours, tiny, tmp_path):
+@pytest.mark.parametrize("real", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_train_from_folders_then_evaluate_the_model(colours, tiny, tmp_path, real):
     for seed, genre in enumerate(list(COLOURS) * 4, 50):
         (tmp_path / "set" / genre).mkdir(parents=True, exist_ok=True)
         write_video(tmp_path / "set" / genre / f"{seed}.mp4", pictures(genre, seed), fps=2)
-    learned = ("--recipe", tiny, "--use", "frames-embedding")  # The stand-ins know no meanings.
+    # The stand-ins know no meanings, so only the real networks are heard on every channel.
+    learned = () if real else ("--recipe", tiny, "--use", "frames-embedding")
     trained = run("train", tmp_path / "set", "-o", tmp_path / "model", *learned)
     assert trained.returncode == 0
     assert "12 videos in 12 groups, judged by 4 grouped folds" in trained.stdout

@@ -62,7 +62,7 @@ def test_a_label_on_a_child_is_one_on_its_parent(tiny):
 
     coarse = [Example(e.video, ("red",) if e.genres == ("red",) else ("cool",)) for e in examples]
     result = vidgenre.evaluate(coarse, model=model)
-    assert min(result.accuracy, result.precision, result.genres["cool"]) > 0.9
+    assert (result.accuracy, result.precision, result.genres["cool"]) == (1, 1, pytest.approx(1))
 
 
 def test_few_labels_get_balanced_folds_and_a_caveat(tiny):

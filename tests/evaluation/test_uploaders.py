@@ -43,6 +43,9 @@ def test_a_saved_model_knows_its_uploaders_by_hash(tmp_path):
     parts = vidgenre.evaluate(examples[1::2], model=tmp_path, by_uploader=True).uploaders
     assert (parts["known"].videos, parts["new"].videos) == (36, 9)
     assert parts["known"].accuracy > 0.95  # The fusion keeps some weight on the random titles.
+    alone = vidgenre.train(examples[:72:2], recipe="visapp2012", use="uploader").model
+    parts = vidgenre.evaluate(examples[1::2], model=alone, by_uploader=True).uploaders
+    assert parts["known"].accuracy == 1
     without = vidgenre.train(examples[::6], recipe="visapp2012").model
     with pytest.raises(InputError, match="channel `uploader`"):
         vidgenre.evaluate(examples, model=without, by_uploader=True)

@@ -89,4 +89,5 @@ def check(labels):
 with Library(MANIFEST, STATE) as first:
     first.sync()
 kept = sum(check(interrupt(f"kill{n}")) for n in range(KILLS))
+os.write(2, b"The disk fills.\n")
 sys.stdout.write(f"{kept} {check(interrupt('full', room=900_000))}")

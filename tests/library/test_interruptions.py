@@ -23,8 +23,9 @@ def test_kills_and_a_full_disk_lose_no_acknowledged_label(tmp_path, colour_model
     done = subprocess.run(
         [sys.executable, script, manifest, state, str(kills)], capture_output=True, text=True
     )
-    assert done.returncode == 0, done.stderr
+    while_killed, _, while_full = done.stderr.partition("The disk fills.\n")
+    assert (done.returncode, while_killed) == (0, ""), done.stderr
     # The disk may fill up just after a label is saved, while its series is updated.
-    assert all("wait for the next sync" in line for line in done.stderr.splitlines())
+    assert all("wait for the next sync" in line for line in while_full.splitlines())
     before_kills, before_full_disk = map(int, done.stdout.split())
     assert before_kills >= kills and before_full_disk >= 1

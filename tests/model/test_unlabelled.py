@@ -25,13 +25,13 @@ def clusters(count, seed):
 
 @pytest.mark.parametrize("by", ["embedding", "words"])
 def test_neighbours_outvote_a_wrong_guess(by):
-    channel, videos = Neighbours(source="metadata", by=by), clusters(30, 0)
-    guesses = np.eye(3)[np.arange(30) % 3] * 0.7 + 0.1
+    # Enough videos that none has the wrongly guessed one as half of its neighbours.
+    channel, videos = Neighbours(source="metadata", by=by), clusters(60, 0)
+    guesses = np.eye(3)[np.arange(60) % 3] * 0.7 + 0.1
     guesses[0] = guesses[1]
     state = channel.remember(videos, guesses)
     scores = channel.score(videos, state)
-    assert scores[0].argmax() == 0
-    assert (scores.argmax(1) == np.arange(30) % 3).mean() > 0.9
+    assert scores.argmax(1).tolist() == [0, 1, 2] * 20
     np.testing.assert_allclose(channel.score(videos[5:6], state), scores[5:6], atol=1e-4)
 
 
@@ -50,13 +50,17 @@ def test_a_held_out_score_does_not_depend_on_the_labels_of_its_fold(by):
     assert not np.allclose(usual[~held], changed[~held])
 
 
-def test_labelled_videos_among_the_unlabelled_count_once(tiny, tmp_path):
+@pytest.mark.parametrize("real", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_labelled_videos_among_the_unlabelled_count_once(tiny, tmp_path, real):
+    # Unlabelled videos vote by the descriptions, which are noise on the stand-in networks.
+    recipe, least = ("default", 0.9) if real else (tiny, 0.75)
     labelled = [Example(video, genre) for video, genre in zip(VIDEOS[:9], GENRES, strict=False)]
-    model = vidgenre.train(labelled, tmp_path, unlabelled=VIDEOS, recipe=tiny, validate=False).model
+    settings = {"unlabelled": VIDEOS, "recipe": recipe, "validate": False}
+    model = vidgenre.train(labelled, tmp_path, **settings).model
     assert len(model.channels["metadata-word-neighbours"]["votes"]) == len(VIDEOS)
     stored = vidgenre.tag(VIDEOS, model=tmp_path)
     assert [one.scores for one in stored] == [o.scores for o in vidgenre.tag(VIDEOS, model=model)]
-    assert np.mean([one.genres == (g,) for one, g in zip(stored, GENRES, strict=True)]) > 0.75
+    assert np.mean([one.genres == (g,) for one, g in zip(stored, GENRES, strict=True)]) > least
 
 
 def test_a_collection_with_no_label_makes_a_model(tiny, tmp_path):

@@ -71,19 +71,27 @@ def retrain(server):
 
 
 @pytest.mark.parametrize("start", [pytest.param("a model", marks=pytest.mark.slow), "no label"])
-def test_serve_tags_and_retrains(start, small, recipe, striped, detectors, collection, tmp_path):
+def test_serve_tags_and_retrains(
+    start, small, recipe, tiny, striped, detectors, collection, tmp_path
+):
     if start == "a model":
         chosen = {"recipe": small["mediaeval2011"], "detectors": detectors, "use": USE}
         vidgenre.train(striped, tmp_path / "model", validate=False, **chosen)
-        options = ("--model", tmp_path / "model")
+        given = {"model": tmp_path / "model"}
     else:
-        options = ("--recipe", recipe, "--detectors", detectors, "--use", USE)
-        options += ("--genres", ",".join(SLANTS))
-    unseen = write_video(tmp_path / "1.mp4", [stripes("level", 999)] * 3).read_bytes()
+        given = {"recipe": recipe, "detectors": detectors, "use": USE, "genres": ",".join(SLANTS)}
+    options = [word for name, value in given.items() for word in (f"--{name}", value)]
+    path = write_video(tmp_path / "1.mp4", [stripes("level", 999)] * 3)
+    unseen = path.read_bytes()
+    if start == "a model":
+        (expected,) = vidgenre.tag(path, **given)
+        assert expected.genres == ("level",)
+    else:  # The paper's channels all need labels, so until then the default's descriptions answer.
+        (expected,) = vidgenre.tag(path, recipe=tiny, genres=list(SLANTS))
     with serving(tmp_path, collection, "--state", tmp_path / "state", *options) as server:
         first = server.tag("1.mp4", unseen).json
-        assert first["status"] == "ok"
-        assert first["genres"] == ["level"] or start == "no label"
+        assert (first["status"], first["genres"]) == ("ok", list(expected.genres))
+        assert first["scores"] == pytest.approx(expected.scores, abs=1e-3)
         retrain(server)
         assert server.tag("1.mp4", unseen).json["genres"] == ["level"]
         assert "Traceback" not in server.log.read_text()

@@ -22,7 +22,7 @@ def page_of(tmp_path, examples, **settings):
 
 
 @pytest.mark.slow
-def test_a_wrong_label_shows_in_every_part_as_text(browser, tmp_path, colours, tiny):
+def test_a_wrong_label_shows_in_every_part_as_text(browser, tmp_path, colours):
     examples = [
         replace(one, genres=(SCRIPT,)) if one.genres == ("green",) else one
         for one in read_examples(colours)
@@ -31,22 +31,20 @@ def test_a_wrong_label_shows_in_every_part_as_text(browser, tmp_path, colours, t
     video = replace(video, description="Ruby & poppy")
     examples[0] = vidgenre.Example(video, (SCRIPT,))
     examples.append(vidgenre.Example(vidgenre.Video("gone", tmp_path / "gone.mp4"), ("red",)))
-    # The stand-in networks know no meanings, so only the trained channels are heard.
-    result, url = page_of(tmp_path, examples, recipe=tiny, use="frames-embedding,metadata-words")
+    # On the real networks, since the stand-ins' random descriptions add mistakes of their own.
+    result, url = page_of(tmp_path, examples)
     with visiting(browser, url, PHONE) as visit:
         page = visit.page
         assert page.locator(".tiles b").first.inner_text() == f"{result.map:.3f}"
         assert set(page.locator("#genres tbody th").all_inner_texts()) == {SCRIPT, "blue", "red"}
         assert set(page.locator("#channels tbody th").all_inner_texts()) >= set(result.channels)
         assert sum(map(int, page.locator(".matrix td[class]").all_inner_texts())) == 18
-        wrong = [cell.get_attribute("title") for cell in page.locator(".matrix .wrong").all()]
-        assert f"{SCRIPT} taken for red" in wrong
+        assert page.locator(".matrix .wrong").get_attribute("title") == f"{SCRIPT} taken for red"
         assert page.locator("#reliability circle").count()
         assert page.locator("#precision polyline").get_attribute("points")
-        mistake = page.locator("#mistakes .card", has_text=video.title)
-        assert mistake.locator("h3").inner_text() == video.title
-        assert mistake.locator("img").count() == 4
-        suspect = page.locator("#suspects .card", has_text=video.title)
+        assert page.inner_text("#mistakes h3") == video.title
+        assert page.locator("#mistakes img").count() == 4
+        suspect = page.locator("#suspects .card").first
         assert suspect.locator(".id").inner_text() == video.id
         assert suspect.locator(".text").inner_text() == video.description
         assert suspect.locator("img").count() == 4
@@ -98,8 +96,7 @@ def test_the_threshold_for_a_precision_gives_that_precision(browser, tmp_path, t
         examples.append(
             vidgenre.Example(vidgenre.Video(f"v{n}", title=" ".join(words)), (names[genre],))
         )
-    # The stand-in networks know no meanings, so only the trained channels are heard.
-    result, url = page_of(tmp_path, examples, recipe=tiny, use="frames-embedding,metadata-words")
+    result, url = page_of(tmp_path, examples, recipe=tiny)
     with visiting(browser, url, PHONE) as visit:
         page = visit.page
         shown = page.locator("#thresholds .pair tbody tr").all_inner_texts()
