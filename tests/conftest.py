@@ -1,3 +1,4 @@
+import logging
 import os
 import signal
 from pathlib import Path
@@ -47,6 +48,16 @@ def _own_folders(tmp_path_factory):
     os.environ["VIDGENRE_CACHE"] = str(tmp_path_factory.mktemp("features"))
     os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
     os.environ["XDG_DATA_HOME"] = str(tmp_path_factory.mktemp("data"))
+
+
+@pytest.fixture(autouse=True)
+def _own_log(monkeypatch):
+    """Take back what a command does to the logger, or a test would depend on those before it."""
+    logger = logging.getLogger("vidgenre")
+    level = logger.level
+    monkeypatch.setattr(logger, "handlers", list(logger.handlers))
+    yield
+    logger.setLevel(level)
 
 
 @pytest.fixture(scope="session")

@@ -14,15 +14,18 @@ def lenders(genres):
     return [genre.borrowed_from for genre in vidgenre.list_genres(genres=genres)]
 
 
+@pytest.mark.slow
 def test_a_name_in_another_language_borrows_a_description():
     names = ["Sport", "Nachrichten", "Cuisine", "K7", Genre("Musik", "Choirs")]
     assert lenders(names) == ["sports", "news", "cooking", None, None]
 
 
+@pytest.mark.slow
 def test_parts_of_a_built_in_genre_do_not_borrow_from_it():
     assert lenders(["football", "tennis", "News"]) == [None, None, "news"]
 
 
+@pytest.mark.slow
 def test_synonyms_are_alike_and_built_in_genres_are_not():
     found = vidgenre.list_genres(genres=["football", "soccer", "cats", "dogs"])
     assert [genre.alike for genre in found] == [("soccer",), ("football",), (), ()]

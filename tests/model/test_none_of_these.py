@@ -37,12 +37,14 @@ def blanks(tmp_path_factory):
     return sorted(folder.iterdir())
 
 
+@pytest.mark.slow
 def test_a_video_of_another_subject_is_held_back():
     cake, match = vidgenre.tag([CAKE, MATCH], genres=["Sport", "Politik"], use="metadata")
     assert (cake.decision, cake.reason) == ("review", "fits no genre")
     assert (match.genres, match.decision) == (("Sport",), "accept")
 
 
+@pytest.mark.slow
 def test_a_text_is_judged_alike_with_and_without_videos_beside_it():
     models = [
         vidgenre.get_model(inputs, genres=["sports", "gaming"])
@@ -59,6 +61,7 @@ def test_a_text_is_judged_alike_with_and_without_videos_beside_it():
     np.testing.assert_allclose(*(one.probabilities for one in judged))
 
 
+@pytest.mark.slow
 def test_labels_tell_what_genres_with_code_names_are_about():
     examples = [Example(Video(t, title=t), (code,)) for code, own in TITLES.items() for t in own]
     model = vidgenre.train(examples, use="metadata", threshold=0, validate=False).model
@@ -66,6 +69,7 @@ def test_labels_tell_what_genres_with_code_names_are_about():
     assert (cake.decision, match.decision) == ("review", "accept")
 
 
+@pytest.mark.slow
 def test_blank_pictures_get_no_genre_unless_words_tell_it(blanks):
     told = Video("told", blanks[1], MATCH.title, MATCH.description)
     *found, words, real = vidgenre.tag(
@@ -81,6 +85,7 @@ def test_blank_pictures_get_no_genre_unless_words_tell_it(blanks):
     assert (real.genres, real.decision) == (("gaming",), "accept")
 
 
+@pytest.mark.slow
 def test_such_pictures_can_be_learned_as_genres(blanks):
     examples = [Example(Video(p.name, p), ("bars" if p == blanks[1] else "other",)) for p in blanks]
     model = vidgenre.train(examples, use="frames", validate=False).model

@@ -13,6 +13,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples" / "videos"
 
 
 @pytest.mark.parametrize("name", ["v1", "v1-full", "v1-several"])
+@pytest.mark.slow
 def test_version_1_opens_and_scores_as_it_did(name, monkeypatch):
     monkeypatch.setenv("VIDGENRE_DTYPE", "float32")
     expected = json.loads((STORED / f"{name}.json").read_text())

@@ -45,6 +45,7 @@ def speech_of(video, **options):
 
 
 @pytest.mark.parametrize(("voice", "subject"), TALKS)
+@pytest.mark.slow
 def test_speech_alone_tells_the_genre(tmp_path, voice, subject):
     path = write_sound(tmp_path / "1.wav", spoken(TALKS[voice, subject], voice), rate=RATE)
     (record,) = vidgenre.tag(path, use="speech")
@@ -63,11 +64,13 @@ def melody():
     [lambda: np.zeros(60 * RATE, np.float32), lambda: tone(60, rate=RATE), melody],
     ids=["silence", "tone", "melody"],
 )
+@pytest.mark.slow
 def test_a_minute_without_speech_gives_no_words(tmp_path, sound):
     assert speech_of(Video("1", write_sound(tmp_path / "1.wav", sound(), rate=RATE))).texts == ()
 
 
 @pytest.mark.parametrize("seed", [8, 9])
+@pytest.mark.slow
 def test_a_tune_that_passes_for_a_voice_gives_no_words(tmp_path, seed):
     time_s = np.arange(RATE * 3 // 10) / RATE
     pitches = 110 * 2 ** (np.random.default_rng(seed).choice([0, 2, 4, 5, 7, 9, 11], 30) / 12)
@@ -78,6 +81,7 @@ def test_a_tune_that_passes_for_a_voice_gives_no_words(tmp_path, seed):
     assert speech_of(Video("1", write_sound(tmp_path / "1.wav", tune, rate=RATE))).texts == ()
 
 
+@pytest.mark.slow
 def test_more_than_one_pass_of_speech_is_heard_on_request(tmp_path):
     talks = [spoken(text) for (voice, _), text in TALKS.items() if voice == "en-us"]
     sound = np.concatenate([*talks, *talks[:2], spoken("The weather will be sunny tomorrow.")])
@@ -93,6 +97,7 @@ def test_more_than_one_pass_of_speech_is_heard_on_request(tmp_path):
     assert heard.times_s[-1] > 35
 
 
+@pytest.mark.slow
 def test_speech_late_in_a_long_sound_is_found_with_its_time(tmp_path):
     sound, words = tone(120, rate=RATE) / 50, spoken("The weather will be sunny tomorrow morning.")
     sound[91 * RATE : 91 * RATE + len(words)] += words
@@ -101,6 +106,7 @@ def test_speech_late_in_a_long_sound_is_found_with_its_time(tmp_path):
     assert found.times_s[0] == pytest.approx(91, abs=1)
 
 
+@pytest.mark.slow
 def test_the_sound_and_the_transcript_share_one_pass(tmp_path, monkeypatch):
     passes, hear = [], SoundEncoder.hear
     monkeypatch.setattr(SoundEncoder, "hear", lambda *call: passes.append(1) or hear(*call))
