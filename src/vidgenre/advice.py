@@ -14,6 +14,7 @@ from vidgenre.api.training import train
 from vidgenre.errors import InputError
 from vidgenre.extraction import Extracted, extract_all
 from vidgenre.inputs import genre_key
+from vidgenre.learn.neighbours import reduced
 from vidgenre.learn.selection import covering
 from vidgenre.model import Model, predict
 from vidgenre.model.channels.channel import mean_embeddings, unit
@@ -23,8 +24,7 @@ from vidgenre.results import Prediction
 
 log = logging.getLogger(__name__)
 
-# Each source is reduced to its leading directions, as found in at most so many videos.
-_DIRECTIONS, _SAMPLE = 64, 1000
+_DIRECTIONS = 64
 _VIDEOS_AT_ONCE = 1000
 # Beside a source's embedding, the likely genres count next to nothing.
 _GENRES_WEIGHT = 0.01
@@ -143,15 +143,7 @@ def _reduced_embeddings(model: Model, videos: Sequence[VideoFeatures]) -> Iterat
         features = list(own.values())
         if len(own) < 2 or "embeddings" not in features[0].arrays:
             continue
-        sample = mean_embeddings(features[:: -(-len(features) // _SAMPLE)])
-        centre = sample.mean(0)
-        sample -= centre
-        axes = unit(np.linalg.eigh(sample @ sample.T)[1][:, -_DIRECTIONS:].T @ sample)
-        block = np.zeros((len(videos), len(axes)), np.float32)
-        block[list(own)] = np.concatenate(
-            [
-                unit((mean_embeddings(features[start : start + _VIDEOS_AT_ONCE]) - centre) @ axes.T)
-                for start in range(0, len(features), _VIDEOS_AT_ONCE)
-            ]
-        )
+        short = reduced(mean_embeddings(features), _DIRECTIONS)
+        block = np.zeros((len(videos), short.shape[1]), np.float32)
+        block[list(own)] = short
         yield block

@@ -67,14 +67,13 @@ def nearest(
 
     A cosine that is negative, or at least `same`, is given as 0.
     """
-    count = min(count, among.shape[0])
     rows, cosines = [], []
     for start in range(0, vectors.shape[0], _ROWS_AT_ONCE):
         found = vectors[start : start + _ROWS_AT_ONCE] @ among.T
         found = found if isinstance(found, np.ndarray) else found.toarray()
-        found[found >= same] = 0
-        rows.append(np.argpartition(found, -count, axis=1)[:, -count:].copy())
-        cosines.append(np.take_along_axis(found, rows[-1], axis=1).clip(0))
+        far = np.where(found < same, -found.clip(0), 0)
+        rows.append(np.argpartition(far, min(count, far.shape[1] - 1))[:, :count].copy())
+        cosines.append(-np.take_along_axis(far, rows[-1], axis=1))
     return np.concatenate(rows), np.concatenate(cosines)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from vidgenre.errors import InputError
 from vidgenre.extraction import Options
+from vidgenre.learn.neighbours import LEAST_VIDEOS
 from vidgenre.model.channels.description import Description
 from vidgenre.model.channels.neighbours import Neighbours
 from vidgenre.model.model import Model, VideoFeatures
@@ -21,8 +22,6 @@ log = logging.getLogger(__name__)
 
 # The model holds a vector of each, and compares every new video with them all.
 MOST_VIDEOS = 4000
-# Fewer tell less about a collection than the descriptions do.
-_LEAST_VIDEOS = 20
 _CHANNELS = {
     "frames-neighbours": Neighbours(source="frames", weight=0.3),
     "speech-neighbours": Neighbours(source="speech", weight=0.1),
@@ -67,12 +66,12 @@ def remembering(start: Model, videos: Sequence[VideoFeatures]) -> Model:
         for name, channel in channels.items():
             found = ((row, whole.features(name, videos[row])) for row in range(len(videos)))
             own = {row: features for row, features in found if features and not judged.blank[row]}
-            if len(own) >= _LEAST_VIDEOS:
+            if len(own) >= LEAST_VIDEOS:
                 states[name] = channel.remember(list(own.values()), judged.probabilities[list(own)])
     if not states:
         log.warning(
             "The unlabelled videos add nothing: it takes %d with frames, speech or metadata.",
-            _LEAST_VIDEOS,
+            LEAST_VIDEOS,
         )
     model = _including(start, {name: channels[name] for name in states})
     return replace(model, channels={**model.channels, **states})

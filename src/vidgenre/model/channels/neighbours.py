@@ -14,23 +14,16 @@ import numpy as np
 
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.features import Features
+from vidgenre.learn.neighbours import SAME_VIDEO, nearest
 from vidgenre.learn.svm import Matrix
 from vidgenre.learn.targets import State, Targets
 from vidgenre.model.channels.channel import Channel, mean_embeddings, unit
 from vidgenre.model.channels.setup import Setup
 from vidgenre.model.channels.words import Words
 
-_NEAREST = 12
-# A neighbour's vote is its cosine, over that of a usual third neighbour, to this power.
-_SHARPNESS = 3
 _LABELLED_VOTES = 3.0
-# Added to the votes' total, so that a video with only far neighbours gets scores near 0.
-_EMPTY_VOTES = 2.0
-# From this cosine on, a neighbour is the video itself, which must not confirm its own guess.
-_SAME_VIDEO = 0.995
-# These bring each kind of score to a spread of about 1.
-_VOTES_SCALE, _PROTOTYPES_SCALE = 8.0, 2.0
-_ROWS_AT_ONCE = 512
+_PROTOTYPES_SCALE = 2.0  # This brings their scores to a spread of about 1.
+_SAMPLE = 512
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,16 +31,28 @@ class Neighbours(Channel):
     """
     Attributes:
         by: what makes videos similar: their mean `embedding`, or the `words` of a text.
+        count: how many neighbours vote.
+        sharpness: a vote is the cosine, over that of a usual third neighbour, to this power.
+        empty_votes: added to the total, so that a video with only far neighbours scores near 0.
+        same_video: from this cosine on, a neighbour is a copy, and has no vote.
+        scale: brings the scores to a spread of about 1.
     """
 
     kind: ClassVar[str] = "neighbours"
 
     source: Literal["frames", "speech", "metadata"]
     by: Literal["embedding", "words"] = "embedding"
+    count: int = 12
+    sharpness: float = 3.0
+    empty_votes: float = 2.0
+    same_video: float = SAME_VIDEO
+    scale: float = 8.0
 
     def __post_init__(self) -> None:
         if self.by == "words" and self.source == "frames":
             raise ValueError("frames have no words")
+        if min(self.count, self.sharpness, self.empty_votes) <= 0:
+            raise ValueError("count, sharpness and empty_votes must be above 0")
 
     def extractor(self, setup: Setup) -> Extractor:
         return setup.text(self.source) if self.by == "words" else setup.embedding(self.source)
@@ -59,7 +64,7 @@ class Neighbours(Channel):
         """Return the state that holds unlabelled videos, given their probabilities."""
         state = self._fit_space(videos)
         vectors = self._vectors(videos, state)
-        state |= _stored(vectors) | {"usual": _usual_cosine(vectors)}
+        state |= _stored(vectors) | {"usual": self._usual_cosine(vectors)}
         state["votes"] = (guesses**2 / np.square(guesses).sum(1, keepdims=True)).astype(np.float32)
         state["weights"] = np.ones(len(videos), np.float32)
         if self.by == "embedding":
@@ -76,16 +81,16 @@ class Neighbours(Channel):
         state = {key: array for key, array in state.items() if key != "prototypes"}
         if not state:  # No unlabelled video was given, so the labelled ones are the collection.
             state = self._fit_space(videos)
-            state["usual"] = _usual_cosine(self._vectors(videos, state))
+            state["usual"] = self._usual_cosine(self._vectors(videos, state))
         vectors, held_out = self._vectors(videos, state), np.zeros(targets.labels.shape)
         for held in targets.held_out():
             rest = _with_labels(state, vectors[~held], targets.labels[~held])
-            held_out[held] = _poll(vectors[held], rest)
+            held_out[held] = self._poll(vectors[held], rest)
         return _with_labels(state, vectors, targets.labels), held_out
 
     def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
         vectors = self._vectors(videos, state)
-        scores = _poll(vectors, state)
+        scores = self._poll(vectors, state)
         return scores + vectors @ state["prototypes"].T if "prototypes" in state else scores
 
     def _fit_space(self, videos: Sequence[Features]) -> State:
@@ -98,36 +103,20 @@ class Neighbours(Channel):
             return Words(source="metadata").vectors(videos, state)
         return unit(mean_embeddings(videos) - state["centre"])
 
+    def _poll(self, vectors: Matrix, state: State) -> np.ndarray:
+        """Return each genre's share of the neighbours' votes, less the mean, (videos, genres)."""
+        rows, cosines = nearest(vectors, _remembered(state), self.count, self.same_video)
+        weights = (cosines / state["usual"]) ** self.sharpness * state["weights"][rows]
+        scores: np.ndarray = np.einsum("nk,nkg->ng", weights, state["votes"][rows]).astype(float)
+        scores /= weights.sum(1, keepdims=True) + self.empty_votes
+        scores -= scores.mean(1, keepdims=True)
+        return scores * self.scale
 
-def _poll(vectors: Matrix, state: State) -> np.ndarray:
-    """Return each genre's share of the neighbours' votes, less the mean, (videos, genres)."""
-    scores = np.zeros((vectors.shape[0], state["votes"].shape[1]))
-    for start in range(0, len(scores), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        nearest, cosines = _nearest(vectors[rows], _remembered(state))
-        weights = (cosines / state["usual"]) ** _SHARPNESS * state["weights"][nearest]
-        scores[rows] = np.einsum("nk,nkg->ng", weights, state["votes"][nearest])
-        scores[rows] /= weights.sum(1, keepdims=True) + _EMPTY_VOTES
-    scaled: np.ndarray = (scores - scores.mean(1, keepdims=True)) * _VOTES_SCALE
-    return scaled
-
-
-def _nearest(vectors: Matrix, among: Matrix) -> tuple[np.ndarray, np.ndarray]:
-    """Return the rows of each vector's neighbours and their cosines, in no order."""
-    products = among @ vectors.T
-    cosines = (products if isinstance(products, np.ndarray) else products.toarray()).T
-    cosines = np.where(cosines < _SAME_VIDEO, cosines.clip(0), 0)
-    nearest = np.tile(np.arange(cosines.shape[1]), (len(cosines), 1))
-    if cosines.shape[1] > _NEAREST:
-        nearest = np.argpartition(-cosines, _NEAREST, axis=1)[:, :_NEAREST]
-    return nearest, np.take_along_axis(cosines, nearest, axis=1)
-
-
-def _usual_cosine(vectors: Matrix) -> np.ndarray:
-    sample = vectors[:: 1 + vectors.shape[0] // _ROWS_AT_ONCE]
-    third = np.sort(_nearest(sample, vectors)[1], axis=1)[:, -3:][:, 0]
-    # In a tiny collection nothing is near, and chance likenesses must not count as near.
-    return np.array(max(np.median(third), 0.1), np.float32)
+    def _usual_cosine(self, vectors: Matrix) -> np.ndarray:
+        sample = vectors[:: 1 + vectors.shape[0] // _SAMPLE]
+        third = nearest(sample, vectors, 3, self.same_video)[1].min(1)
+        # In a tiny collection nothing is near, and chance likenesses must not count as near.
+        return np.array(max(np.median(third), 0.1), np.float32)
 
 
 def _with_labels(state: State, vectors: Matrix, labels: np.ndarray) -> State:
