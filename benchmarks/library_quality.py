@@ -1,10 +1,13 @@
-"""Measure a library's search, its discovery of missing genres, and what series add.
+"""Measure a library's search, its discovery of missing genres, and what like videos add.
 
     python benchmarks/library_quality.py search QUERIES.csv MANIFEST...
     python benchmarks/library_quality.py discover MANIFEST [--genres NAME...]
-    python benchmarks/library_quality.py series MANIFEST...
+    python benchmarks/library_quality.py series MANIFEST... [--labels 50]
 
 The manifests' labels are kept from the library, and only score it. Genres are known by name alone.
+
+`series` compares a library with `tag`: with no labels, with a fifth labelled, and with the series
+shuffled. It then puts all the videos under one uploader, and labels those of one genre at a time.
 """
 
 from __future__ import annotations
@@ -13,30 +16,39 @@ import argparse
 import csv
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from vidgenre import Example, Library
+from vidgenre import Example, Library, Prediction, Video, tag
 from vidgenre.inputs import read_examples
 from vidgenre.learn.metrics import mean_average_precision
-from vidgenre.library.manifest_writing import as_manifest
 
 
 @contextmanager
 def library_of(examples: Sequence[Example]) -> Iterator[Library]:
     with tempfile.TemporaryDirectory() as folder:
         manifest = Path(folder, "videos.csv")
-        write_unlabelled(manifest, examples)
+        with manifest.open("w", encoding="utf-8", newline="") as file:
+            rows = [unlabelled_row(one.video) for one in examples]
+            writer = csv.DictWriter(file, list(rows[0]))
+            writer.writeheader()
+            writer.writerows(rows)
         with Library(manifest, Path(folder, "library")) as library:
             yield library
 
 
-def write_unlabelled(path: Path, examples: Sequence[Example]) -> None:
-    path.write_bytes(as_manifest({one.video.id: Example(one.video) for one in examples}))
+def unlabelled_row(video: Video) -> dict[str, object]:
+    plain = ("id", "title", "description", "transcript", "uploader", "group", "start_s", "end_s")
+    return {name: getattr(video, name) for name in plain} | {
+        "video": video.path,
+        "tags": "".join(f"{one}|" for one in video.tags),
+        "metadata": video.metadata[0] if len(video.metadata) == 1 else None,
+    }
 
 
 def genres_of(examples: Sequence[Example]) -> list[str]:
@@ -69,48 +81,94 @@ def discover(given: argparse.Namespace) -> None:
                 print(f"  {group.size:>4} videos, {share:4.0%} of it: {group.genre.name} ({told})")
 
 
+class Figures(NamedTuple):
+    map: float
+    accuracy: float
+    accepted: float
+    precision: float
+
+    def __str__(self) -> str:
+        return "MAP {:.3f}, right {:.1%}, accepted {:.1%}, of those right {:.1%}".format(*self)
+
+
+def figures(
+    records: Sequence[Prediction], examples: Sequence[Example], without: Collection[str] = ()
+) -> Figures:
+    """Score the answers, leaving out the videos with these ids."""
+    truth, names = {one.video.id: one.genres for one in examples}, genres_of(examples)
+    records = [one for one in records if one.id not in without and one.scores]
+    labels = np.array([[genre in truth[one.id] for genre in names] for one in records])
+    scores = np.array([[one.scores[genre] for genre in names] for one in records])
+    sure = [{*one.genres} <= {*truth[one.id]} for one in records if one.decision == "accept"]
+    return Figures(
+        mean_average_precision(labels, scores),
+        labels[np.arange(len(labels)), scores.argmax(1)].mean(),
+        len(sure) / len(records),
+        sum(sure) / len(sure) if sure else np.nan,
+    )
+
+
 def series(given: argparse.Namespace) -> None:
+    gains, falls = [], []
     for manifest in given.manifests:
         examples = read_examples(manifest)
-        sizes = Counter(one.video.uploader for one in examples)
-        print(f"{manifest}: {len(examples)} videos of {len(sizes)} uploaders")
-        random = np.random.default_rng(0)
-        asked = random.random(len(examples)) < 0.2
+        print(f"{manifest}: {len(examples)} videos")
         with library_of(examples) as library:
-            library.sync(genres=genres_of(examples), series="none")
-            print_figures("no series", library, examples)
-            print_figures("  on the four fifths below", library, examples, ~asked)
-            # With shuffled uploaders, each one mixes genres as the whole collection does.
-            for name, order in {
-                "as they are": None,
-                "shuffled": random.permutation(len(asked)),
-            }.items():
-                if order is not None:
-                    uploaders = [examples[row].video.uploader for row in order]
-                    pairs = zip(examples, uploaders, strict=True)
-                    mixed = [Example(replace(one.video, uploader=who)) for one, who in pairs]
-                    write_unlabelled(library.source, mixed)
-                library.sync(series="uploaders")
-                print_figures(f"uploaders {name}", library, examples)
-                library.label(
-                    {examples[r].video.id: examples[r].genres for r in asked.nonzero()[0]}
-                )
-                print_figures("  with a fifth labelled", library, examples, ~asked)
-                library.undo()
+            alone = tag(library.source, genres=genres_of(examples))
+        gains.append(against_tag("as they are", examples, alone))
+        # With shuffled series, each one mixes genres as the whole collection does.
+        others = [examples[row].video for row in np.random.default_rng(1).permutation(len(alone))]
+        against_tag("shuffled", in_series(examples, others), alone)
+        one_uploader = [Video("any", uploader="one uploader")] * len(examples)
+        falls += falls_by_genre(in_series(examples, one_uploader), given.labels)
+    print(f"No labels, accuracy over tag: mean {np.mean(gains):+.3f}, least {min(gains):+.3f}")
+    print(f"With one genre's labels, the others' accuracy falls by at most {max(falls):.3f}")
 
 
-def print_figures(
-    name: str, library: Library, examples: Sequence[Example], rows: np.ndarray | slice = slice(None)
-) -> None:
-    records, names = library.list(), genres_of(examples)
-    labels = np.array([[genre in one.genres for genre in names] for one in examples])[rows]
-    scores = np.array([[one.scores[genre] for genre in names] for one in records])[rows]
-    accepted = np.array([one.decision == "accept" for one in records])[rows]
-    right = labels[np.arange(len(labels)), scores.argmax(1)]
-    print(
-        f"  {name:<28}MAP {mean_average_precision(labels, scores):.3f}, right {right.mean():.1%}, "
-        f"accepted {accepted.mean():.1%}, of those right {right[accepted].mean():.1%}"
-    )
+def in_series(examples: Sequence[Example], others: Sequence[Video]) -> list[Example]:
+    """Give each video the uploader and the group of another."""
+    return [
+        replace(one, video=replace(one.video, uploader=other.uploader, group=other.group))
+        for one, other in zip(examples, others, strict=True)
+    ]
+
+
+def against_tag(name: str, examples: Sequence[Example], alone: Sequence[Prediction]) -> float:
+    """Print the figures with no labels and with a fifth. Return the gain in accuracy with none."""
+    random = np.random.default_rng(0)
+    fifth = {one.video.id: one.genres for one in examples if random.random() < 0.2}
+    with library_of(examples) as library:
+        library.sync(genres=genres_of(examples))
+        before = library.list()
+        library.label(fifth)
+        after = library.list()
+    print(f"  series {name}")
+    for title, records, without in (
+        ("tag", alone, {}),
+        ("library", before, {}),
+        ("four fifths, by tag", alone, fifth),
+        ("  with the fifth labelled", after, fifth),
+    ):
+        print(f"    {title:<28}{figures(records, examples, without)}", flush=True)
+    return figures(before, examples).accuracy - figures(alone, examples).accuracy
+
+
+def falls_by_genre(examples: Sequence[Example], count: int) -> list[float]:
+    """Label videos of each of the commonest genres, and return how far the rest's accuracy falls."""
+    sizes, falls = Counter(name for one in examples for name in one.genres), []
+    with library_of(examples) as library:
+        library.sync(genres=genres_of(examples))
+        unlabelled = library.list()
+        for genre, _ in sizes.most_common(5):
+            own = [one for one in examples if genre in one.genres][:count]
+            labels = {one.video.id: one.genres for one in own}
+            library.label(labels)
+            before, after = (figures(r, examples, labels) for r in (unlabelled, library.list()))
+            library.undo()
+            print(f"  one uploader, {len(labels)} labels of {genre}")
+            print(f"    {'the others, before':<28}{before}\n    {'after':<28}{after}", flush=True)
+            falls.append(before.accuracy - after.accuracy)
+    return falls
 
 
 def main() -> None:
@@ -121,6 +179,8 @@ def main() -> None:
         command.set_defaults(work=work)
         if work is search:
             command.add_argument("queries", type=Path, help="CSV with the columns id and query")
+        if work is series:
+            command.add_argument("--labels", type=int, default=50, help="of one genre, at most")
         if work is discover:
             command.add_argument("manifest", type=Path)
             command.add_argument("--genres", nargs="+", help="leave out these in turn, not all")
