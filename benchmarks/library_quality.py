@@ -154,7 +154,7 @@ def against_tag(name: str, examples: Sequence[Example], alone: Sequence[Predicti
 
 
 def falls_by_genre(examples: Sequence[Example], count: int) -> list[float]:
-    """Label videos of each of the commonest genres, and return how far the rest's accuracy falls."""
+    """Label each of the commonest genres in turn; return how far the others' accuracy falls."""
     sizes, falls = Counter(name for one in examples for name in one.genres), []
     with library_of(examples) as library:
         library.sync(genres=genres_of(examples))
