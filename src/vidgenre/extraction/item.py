@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from vidgenre.errors import MediaError, SetupError, VidgenreError
+from vidgenre.extraction.extractors.appearance import Appearance, needs_sound
 from vidgenre.extraction.extractors.extractor import Extractor, MediaExtractor, Reading, Shared
 from vidgenre.extraction.extractors.uploader_text import UploaderText
 from vidgenre.features import Features
@@ -196,7 +197,16 @@ class VideoItem:
             self.video.path, reading.frames, reading.sound, reading.subtitles, self.video.part
         )
         self._samples.append((reading, sample))
+        if reading.frames:
+            self._cache_appearance(Appearance(reading.frames), sample)
         return sample
+
+    def _cache_appearance(self, appearance: Appearance, sample: Sample) -> None:
+        """Describe frames that are decoded anyway, so that a later sync need not decode them."""
+        if self._cache and appearance not in self._wanted and any(self._missing([appearance])):
+            seen = appearance.of_frames(sample)
+            if not needs_sound(seen):
+                self._store(appearance, self._keys(appearance), seen)
 
     def _keys(self, extractor: Extractor) -> tuple[str, ...]:
         """Return the keys under which an entry may be; none if it is not cached.

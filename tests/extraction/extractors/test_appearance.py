@@ -1,5 +1,7 @@
 """A work is known again after a re-encode, and no other is taken for it."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -7,12 +9,13 @@ from support.collections import pictures
 from support.media import RATE_HZ, cut_off, solid, tone, write_sound, write_video
 
 from vidgenre.extraction.extractors.appearance import Appearance, same_work
+from vidgenre.extraction.extractors.extractor import MediaExtractor
 from vidgenre.extraction.item import extract_one
 from vidgenre.features import Features
 from vidgenre.media import Decoder
 from vidgenre.networks import Runtime
 from vidgenre.records import FramePlan, Video
-from vidgenre.store.feature_cache import from_bytes, to_bytes
+from vidgenre.store.feature_cache import Cache, from_bytes, to_bytes
 
 APPEARANCE = Appearance(FramePlan(8, 224, square=True, slack=0.5))
 
@@ -124,3 +127,35 @@ def test_what_cannot_be_decoded_is_another_work(same, decoder, tmp_path):
     assert not same(old, tmp_path / "absent.mp4")
     assert not same(old, None)
     assert not same_work(Features(), Video("a", old), decoder)
+
+
+def test_another_take_of_a_fixed_camera_is_another_work(same, tmp_path):
+    def take(name, seed):
+        room = np.random.default_rng(0).integers(40, 220, (6, 8, 1)).repeat(8, 0).repeat(8, 1)
+        frames = [room.repeat(3, 2).astype(np.uint8) for _ in range(8)]
+        for frame, left in zip(frames, np.random.default_rng(seed).permutation(8) * 8, strict=True):
+            frame[20:28, left : left + 6] += 35
+        return write_video(tmp_path / name, frames, fps=2)
+
+    assert same(take("a.mp4", 1), take("b.avi", 1))
+    assert not same(take("a.mp4", 1), take("c.mp4", 2))
+
+
+class OtherReader(MediaExtractor):
+    def reading(self):
+        return APPEARANCE.reading()
+
+    def extract(self, item):
+        return Features()
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_it_costs_no_decode_beside_or_after_another_reader_of_frames(decoder, tmp_path, together):
+    video, runtime = Video("a", write_video(tmp_path / "a.mp4", film(0))), Runtime("cpu", 1)
+    cache, counting = Cache(tmp_path / "cache"), mock.Mock(wraps=decoder)
+    if not together:
+        extract_one(video, [OtherReader()], cache, counting, runtime)
+    found = extract_one(video, [OtherReader(), APPEARANCE], cache, counting, runtime)
+    assert counting.decode.call_count == 1
+    alone = extract_one(video, [APPEARANCE], None, decoder, runtime)
+    assert to_bytes(found.features[APPEARANCE]) == to_bytes(alone.features[APPEARANCE])

@@ -23,15 +23,15 @@ _NEAR_S, _NEAR_FRAMES = 0.25, FramePlan(30, 224, square=True)
 # Added to a thumbnail's contrast, so that noise does not decide between two flat pictures.
 _FLAT = 8.0
 _COLOUR_LIMIT = 24  # of 255: players differ this much in the colours of untagged video
-_PICTURE_LIMIT = 0.15
-_MOTIONLESS_BELOW = 0.03
+# Most re-encodes are about 0.02 from their original, and unrelated clips over 0.7.
+_STRICT_LIMIT, _LOOSE_LIMIT = 0.05, 0.15
 
 _SOUND = SoundPlan(3, 4.0)
 _STEP = SAMPLE_RATE_HZ // 4
 _DELAY = SAMPLE_RATE_HZ * 4 // 25  # Encoders shift the sound by up to this many samples.
 _BAND_EDGES_HZ = np.geomspace(100, 3600, 17)
 _RANGE_DB = 40
-_SOUND_LIMIT_DB = 1.5
+_SOUND_LIMIT_DB = 1.5  # Most re-encodes are under 1 dB away, and other sounds over 2.7.
 
 # These state no length, so a file that is still being written does not look cut off.
 _OPEN_ENDED = (".ts", ".mts", ".m2ts", ".mpg", ".mpeg")
@@ -51,25 +51,35 @@ class Appearance(MediaExtractor):
         return Reading(frames=self.plan)
 
     def extract(self, item: Item) -> Features:
-        sample = item.sample(self.reading())
-        notes = {"duration_s": sample.duration_s, "count": self.plan.count}
-        places = _spread(len(sample.frames))
-        thumbnails = _thumbnails([sample.frames[place] for place in places])
-        arrays, windows_s = {"thumbnails": thumbnails}, []
-        if sample.duration_s is not None and _is_motionless(thumbnails):
-            heard = item.sample(Reading(sound=_SOUND))
-            windows_s = [
-                [round(start_s, 3), len(window) / SAMPLE_RATE_HZ]
-                for start_s, window in zip(heard.window_starts_s, heard.windows, strict=True)
-            ]
-            places = places[:1]
-            arrays = {"thumbnails": thumbnails[:1], "loudness": _loudness(heard.windows)}
-        times_s = sample.frame_times_s
+        seen = self.of_frames(item.sample(self.reading()))
+        if not needs_sound(seen):
+            return seen
+        heard = item.sample(Reading(sound=_SOUND))
+        windows_s = [
+            [round(start_s, 3), len(window) / SAMPLE_RATE_HZ]
+            for start_s, window in zip(heard.window_starts_s, heard.windows, strict=True)
+        ]
         return Features(
-            arrays,
-            times_s=tuple(round(times_s[place], 3) for place in places) if times_s else (),
-            notes={**notes, "windows_s": windows_s},
+            {"thumbnails": seen.arrays["thumbnails"][:1], "loudness": _loudness(heard.windows)},
+            times_s=seen.times_s[:1],
+            notes={**seen.notes, "windows_s": windows_s},
         )
+
+    def of_frames(self, sample: Sample) -> Features:
+        """Describe frames that were decoded by `plan`. That is all, unless it `needs_sound`."""
+        places, times_s = _spread(len(sample.frames)), sample.frame_times_s
+        return Features(
+            {"thumbnails": _thumbnails([sample.frames[place] for place in places])},
+            times_s=tuple(round(times_s[place], 3) for place in places) if times_s else (),
+            notes={"duration_s": sample.duration_s, "count": self.plan.count},
+        )
+
+
+def needs_sound(seen: Features) -> bool:
+    """Tell whether a recording has no picture, or one that never changes, such as a logo."""
+    thumbnails = seen.arrays["thumbnails"]
+    is_motionless = (_distances(thumbnails[:1], thumbnails) < _STRICT_LIMIT).all()
+    return seen.notes["duration_s"] is not None and bool(is_motionless)
 
 
 def same_work(before: Features, video: Video, decoder: Decoder) -> bool:
@@ -88,7 +98,7 @@ def same_work(before: Features, video: Video, decoder: Decoder) -> bool:
             )
         return (
             _same_length(before, now.duration_s, path)
-            and _picture_distance(before, path, decoder) <= _PICTURE_LIMIT
+            and _picture_distance(before, path, decoder) <= _picture_limit(before)
             and _sound_distance_db(before, video, decoder) <= _SOUND_LIMIT_DB
         )
     except MediaError:
@@ -107,7 +117,15 @@ def _same_stills(before: Features, path: Path, decoder: Decoder) -> bool:
     plan = FramePlan(before.notes["count"], _NEAR_FRAMES.size, square=True)
     frames = decoder.decode(path, plan, None).frames
     old, new = before.arrays["thumbnails"], _thumbnails([frames[n] for n in _spread(len(frames))])
-    return len(old) == len(new) and bool(_distances(old, new).max() <= _PICTURE_LIMIT)
+    return len(old) == len(new) and bool(_distances(old, new).max() <= _STRICT_LIMIT)
+
+
+def _picture_limit(before: Features) -> float:
+    """Be stricter the less a video changes, since a fixed camera's other takes are as like it."""
+    thumbnails = before.arrays["thumbnails"]
+    changes = np.sort(_distances(thumbnails[:-1], thumbnails[1:]))
+    usual = changes[len(changes) // 2] if len(changes) else 0.0
+    return float(np.clip(usual / 2, _STRICT_LIMIT, _LOOSE_LIMIT))
 
 
 def _picture_distance(before: Features, path: Path, decoder: Decoder) -> float:
@@ -161,12 +179,8 @@ def _distances(old: np.ndarray, new: np.ndarray) -> np.ndarray:
     return np.where(same_colour, change[..., 3:].std(-1) / contrast, math.inf)
 
 
-def _is_motionless(thumbnails: np.ndarray) -> bool:
-    return bool((_distances(thumbnails[:1], thumbnails) < _MOTIONLESS_BELOW).all())
-
-
 def _sound_distance_db(before: Features, video: Video, decoder: Decoder) -> float:
-    """Return the mean difference in loudness, over the times and bands where there is sound."""
+    """Return the mean difference in loudness where there is sound, at the shift that fits best."""
     path = video.path
     if path is None or "loudness" not in before.arrays:
         return 0.0
