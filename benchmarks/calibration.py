@@ -23,6 +23,8 @@ from vidgenre.learn.targets import Targets
 from vidgenre.model.fitting import fit_channels
 from vidgenre.model.training import prepare_training
 
+SETTINGS = calibration.Calibration()
+
 
 def compare(
     fusion: Fusion, members: Mapping[str, Member], scores: Scores, targets: Targets
@@ -33,13 +35,15 @@ def compare(
         own, rest = {name: s[~held] for name, s in scores.items()}, targets.only(~held)
         fused = fusion.terms(scores, members, fusion.fit(own, members, rest))
         inner = calibration.HeldOutFusion(fusion, own, members, rest), own, members
-        states = {"nothing": calibration.fit_calibration(*inner, rest)}
+        states = {"nothing": calibration.fit_calibration(*inner, rest, SETTINGS)}
         states["curve"] = {"table": states["nothing"]["table"]}
         with patch.object(calibration, "_BOUNDS", [(-5, 5), (0, 0), (-20, 20)]):
-            states["saturation"] = calibration.fit_calibration(*inner, rest)
+            states["saturation"] = calibration.fit_calibration(*inner, rest, SETTINGS)
         for stage, found in chances.items():
             terms = (
-                fused if stage == "all" else calibration.calibrated(fused, having, states[stage])
+                fused
+                if stage == "all"
+                else calibration.calibrated(fused, having, states[stage], SETTINGS)
             )
             found[held] = terms.probabilities(targets.multi_label)[held]
     for stage, found in chances.items():

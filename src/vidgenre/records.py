@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 SOURCES = ("frames", "sound", "speech", "metadata")
+TEXT_SOURCES = ("speech", "metadata")
 SAMPLE_RATE_HZ = 16_000
 
 

@@ -46,7 +46,7 @@ def test_no_adjusted_probability_lifts_a_veto():
 
 def test_two_genres_that_share_a_video_do_not_hold_each_other_down():
     shared, one, none = decision.as_independent(
-        np.array([[0.49, 0.49, 0.01, 0.01], [0.91, 0.03, 0.03, 0.03], [0.25] * 4]), FLAT
+        np.array([[0.49, 0.49, 0.01, 0.01], [0.91, 0.03, 0.03, 0.03], [0.25] * 4]), FLAT, 0.2
     )
     assert shared[:2].min() > 0.7
     assert one[0] > 0.9 > 0.3 > one[1:].max()
@@ -71,7 +71,7 @@ def test_in_any_forest_the_threshold_is_met_by_every_accepted_genre(data, count,
     np.testing.assert_allclose(hierarchy.totals(chances), totals)
 
     if several:
-        chances = decision.as_independent(chances, hierarchy)
+        chances = decision.as_independent(chances, hierarchy, 0.2)
     rule = Rule(hierarchy, several, Thresholds(accept=accept))
     found = rule.decide(chances)
     assert chances.max() <= 1 + 1e-9

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from vidgenre.learn.calibration import HeldOutFusion, calibrated, fit_calibration
+from vidgenre.learn.calibration import Calibration, HeldOutFusion, calibrated, fit_calibration
 from vidgenre.learn.fusion import Member, Terms, keeping, sources_present
 from vidgenre.learn.metrics import calibration_error, top_is_right
 from vidgenre.learn.targets import Targets
@@ -42,11 +42,11 @@ def test_probabilities_are_honest_with_any_sources(kept):
     fusion, (scores, targets) = WeightedFusion(), noisy(1000, 1, 1.5)
     state = fusion.fit(scores, MEMBERS, targets)
     held_out = HeldOutFusion(fusion, scores, MEMBERS, targets)
-    calibration = fit_calibration(held_out, scores, MEMBERS, targets)
+    calibration = fit_calibration(held_out, scores, MEMBERS, targets, Calibration())
     new, truth = noisy(4000, 1, 1.5, seed=1)
     new = keeping(new, kept)
     terms = calibrated(
-        fusion.terms(new, MEMBERS, state), sources_present(new, MEMBERS), calibration
+        fusion.terms(new, MEMBERS, state), sources_present(new, MEMBERS), calibration, Calibration()
     )
     chances = terms.probabilities(False)
     assert calibration_error(chances.max(1), top_is_right(truth.labels, chances)) < 0.035
@@ -58,10 +58,12 @@ def test_a_few_labels_show_that_a_short_lists_names_mislead():
     targets = Targets.of(np.eye(3, dtype=bool)[rows % 3], rows, rows, multi_label=False)
     scores, new = ({"names": random.normal(size=(count, 3))} for count in (18, 500))
     state = fit_calibration(
-        HeldOutFusion(fusion, scores, members, targets), scores, members, targets
+        HeldOutFusion(fusion, scores, members, targets), scores, members, targets, Calibration()
     )
     terms = fusion.terms(new, members, fusion.fit(scores, members, targets))
-    chances = calibrated(terms, sources_present(new, members), state).probabilities(False)
+    chances = calibrated(terms, sources_present(new, members), state, Calibration()).probabilities(
+        False
+    )
     assert (chances.max(1) > 0.8).mean() < 0.15
 
 
@@ -70,6 +72,6 @@ def test_without_labels_a_long_list_is_scaled_as_a_usual_one(genres):
     def usual_scale(count):
         evidence = 4 * np.random.default_rng(0).normal(size=(500, count))
         terms = Terms({"seen": evidence}, np.zeros_like(evidence))
-        return np.median(calibrated(terms, {}, {}).scale)
+        return np.median(calibrated(terms, {}, {}, Calibration()).scale)
 
     assert usual_scale(genres) == pytest.approx(usual_scale(16), rel=0.05)

@@ -89,7 +89,7 @@ def test_a_model_of_version_1_is_saved_again_with_nothing_lost(tmp_path):
     old = vidgenre.load(Path(__file__).with_name("stored") / "v1-full")
     save(old, tmp_path)
     new = vidgenre.load(tmp_path)
-    assert json.loads((tmp_path / "model.json").read_text())["format_version"] == 2
+    assert json.loads((tmp_path / "model.json").read_text())["format_version"] == 3
     assert (new.genres, new.thresholds) == (old.genres, old.thresholds)
     assert new.calibration.keys() == {"table", "curve"}
     for part in ("channels", "fusion", "calibration"):

@@ -8,6 +8,7 @@ then share one curve through the probabilities.
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import combinations
 from statistics import NormalDist
 
@@ -20,15 +21,58 @@ from vidgenre.learn.odds_curve import fit_curve
 from vidgenre.learn.targets import State, Targets
 from vidgenre.records import SOURCES
 
-# The log scale, the saturation's exponent and a shift, before any label has a say.
-_USUAL = np.array([0.15, -0.5, 0.0])
 _PRIOR_PRECISIONS = np.array([4.0, 16.0, 4.0])
 _BOUNDS = [(-5, 5), (-0.8, 0.3), (-20, 20)]
-# In a list shorter than this, the genres lie further apart, and the same lead means more.
-_USUAL_LIST, _SHORTNESS_POWER = 16, 0.75
 # In a small set, a held-out video's genre is always the one that is short of examples. That
 # distorts the fit in a way that the priors do not allow for, so it is trusted late.
 _HALF_TRUSTED_AT = 60
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A recipe's table `calibration`: the values that hold before any label has a say.
+
+    Attributes:
+        log_scale: the logarithm of the logits' scale, for the usual lead in the usual list.
+        saturation: the scale goes with the first genre's lead to this power.
+        noise: the share of videos that are filed under a genre at random.
+        usual_lead: how far the first genre usually leads the mean, in logits.
+        usual_genres: in a shorter list the genres lie further apart, so the same lead means more.
+        shortness_power: the scale grows with the list's shortness to this power.
+        knots: the log odds at which a trained model's curve may bend.
+    """
+
+    log_scale: float = 0.15
+    saturation: float = -0.5
+    noise: float = USUAL_NOISE
+    usual_lead: float = 3.0
+    usual_genres: int = 16
+    shortness_power: float = 0.75
+    knots: tuple[float, ...] = (-2.0, 0.0, 2.0)
+
+    def __post_init__(self) -> None:
+        if not (abs(self.log_scale) <= 5 and -0.8 <= self.saturation <= 0.3):
+            raise ValueError("log_scale must be from -5 to 5, and saturation from -0.8 to 0.3")
+        if not (0.001 <= self.noise < 1 and 0 <= self.shortness_power <= 2):
+            raise ValueError("noise must be from 0.001 to under 1, and shortness_power 0 to 2")
+        if self.usual_lead < 0 or self.usual_genres < 2 or sorted(self.knots) != [*self.knots]:
+            raise ValueError("usual_lead must be 0 or more, usual_genres 2 or more, knots rising")
+
+    def prior(self, genres: int) -> np.ndarray:
+        """Return the log scale, saturation, shift and noise of a model without labels."""
+        row = np.array([self.log_scale, self.saturation, 0.0, self.noise])
+        if genres < self.usual_genres:
+            row[0] += self.shortness_power * np.log(self.usual_genres / genres)
+        else:
+            # The best of many genres leads far by chance. That much must not saturate the scale.
+            by_chance = _chance_lead(genres) / _chance_lead(self.usual_genres)
+            row[0] -= self.saturation * np.log(by_chance)
+        return row
+
+    def log_lead(self, evidence: np.ndarray) -> np.ndarray:
+        """Measure how far the first genre leads the mean, (videos, 1); 0 for the usual lead."""
+        lead: np.ndarray = np.log((1 + evidence.max(1) - evidence.mean(1)) / (1 + self.usual_lead))
+        return lead[:, None]
 
 
 class HeldOutFusion:
@@ -55,11 +99,17 @@ class HeldOutFusion:
 
 
 def fit_calibration(
-    fusion: HeldOutFusion, scores: Scores, members: Mapping[str, Member], targets: Targets
+    fusion: HeldOutFusion,
+    scores: Scores,
+    members: Mapping[str, Member],
+    targets: Targets,
+    settings: Calibration,
 ) -> State:
     """Fit each set of sources on all the videos that have it, with their other sources hidden."""
     having = sources_present(scores, members)
-    usual = _usual(_USUAL_LIST if targets.multi_label else targets.labels.shape[1])
+    usual = settings.prior(
+        settings.usual_genres if targets.multi_label else targets.labels.shape[1]
+    )
     table = np.tile(usual, (2 ** len(SOURCES), 1))
     # A genre's only example teaches nothing here: the fold that scores it has never seen one.
     known = targets.labels[:, targets.labels.sum(0) > 1].any(1)
@@ -69,43 +119,40 @@ def fit_calibration(
             if rows.any():
                 names = {name for name, member in members.items() if member.source in sources}
                 terms, own = fusion.terms(keeping(scores, names)), targets.only(rows)
-                best = _fit((terms.logits() - terms.bias)[rows], terms.bias[rows], own, usual[:-1])
-                # A short list is sharpened because its genres' names tell them apart. Where the
-                # labels show that they do not, as with code names, that is taken back at once.
+                evidence = (terms.logits() - terms.bias)[rows]
+                best = _fit(
+                    evidence, settings.log_lead(evidence), terms.bias[rows], own, usual[:-1]
+                )
+                # With few genres we start out more confident. If the labels disagree with the
+                # genres' names, as with code names, that extra confidence is removed at once.
                 start = usual.copy()
-                start[0] = np.clip(best[0], _USUAL[0], usual[0])
+                start[0] = np.clip(best[0], settings.log_scale, usual[0])
                 # Labels also take away the allowance for noise, whose work the curve then does.
                 change = _trust(own.weights()) * (np.append(best, 0) - start)
                 table[sum(map(_bit, sources))] = start + change
     state = {"table": table}
     if (rows := known & np.any(list(having.values()), axis=0)).any():
-        chances = calibrated(fusion.terms(scores), having, state).probabilities(targets.multi_label)
+        terms = calibrated(fusion.terms(scores), having, state, settings)
+        chances = terms.probabilities(targets.multi_label)[rows]
         counts = targets.only(rows).weights()
-        curve = fit_curve(chances[rows], targets.labels[rows], counts, targets.multi_label)
+        curve = fit_curve(
+            chances, targets.labels[rows], counts, targets.multi_label, settings.knots
+        )
         state["curve"] = _trust(counts) * curve
     return state
 
 
-def calibrated(terms: Terms, having: Mapping[str, np.ndarray], state: State) -> Terms:
+def calibrated(
+    terms: Terms, having: Mapping[str, np.ndarray], state: State, settings: Calibration
+) -> Terms:
     """Scale each video's terms for the sources that it has. Without labels the state is empty."""
-    rows = _usual(terms.bias.shape[1])[None]
+    rows = settings.prior(terms.bias.shape[1])[None]
     if state:
         rows = state["table"][sum(_bit(name) * has for name, has in having.items())]
     log_scale, exponent, shift, noise = np.hsplit(rows, rows.shape[1])
-    scale = np.exp(log_scale + exponent * _log_lead(terms.logits() - terms.bias))
+    scale = np.exp(log_scale + exponent * settings.log_lead(terms.logits() - terms.bias))
     scaled = {name: term * scale for name, term in terms.channels.items()}
-    return Terms(scaled, terms.bias + shift, noise, scale, state.get("curve"))
-
-
-def _usual(genres: int) -> np.ndarray:
-    """Return the table's row for a model without labels: `_USUAL`, and the label noise."""
-    usual = np.append(_USUAL, USUAL_NOISE)
-    if genres < _USUAL_LIST:
-        usual[0] += _SHORTNESS_POWER * np.log(_USUAL_LIST / genres)
-    else:
-        # The best of many genres leads far by chance alone. That much must not saturate the scale.
-        usual[0] -= _USUAL[1] * np.log(_chance_lead(genres) / _chance_lead(_USUAL_LIST))
-    return usual
+    return Terms(scaled, terms.bias + shift, noise, scale, state.get("curve"), settings.knots)
 
 
 def _chance_lead(genres: int) -> float:
@@ -113,16 +160,16 @@ def _chance_lead(genres: int) -> float:
     return NormalDist().inv_cdf((genres - 0.375) / (genres + 0.25))
 
 
-def _log_lead(evidence: np.ndarray) -> np.ndarray:
-    """Measure how far the first genre leads the mean, (videos, 1); 0 for a usual lead of 3."""
-    lead: np.ndarray = np.log((1 + evidence.max(1) - evidence.mean(1)) / 4)
-    return lead[:, None]
-
-
-def _fit(evidence: np.ndarray, bias: np.ndarray, targets: Targets, usual: np.ndarray) -> np.ndarray:
+def _fit(
+    evidence: np.ndarray,
+    log_lead: np.ndarray,
+    bias: np.ndarray,
+    targets: Targets,
+    usual: np.ndarray,
+) -> np.ndarray:
     from scipy.optimize import minimize
 
-    counts, log_lead = targets.weights(), _log_lead(evidence)
+    counts = targets.weights()
 
     def objective(at: np.ndarray) -> tuple[float, np.ndarray]:
         scaled = evidence * np.exp(at[0] + at[1] * log_lead)

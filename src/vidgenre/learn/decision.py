@@ -9,12 +9,32 @@ import numpy as np
 from vidgenre.learn.hierarchy import Hierarchy
 from vidgenre.results import Reason
 
-DEFAULT_CONFIDENCE = 0.8
-# Where a video may have several genres, a genre's strongest rival counts only this much.
-_RIVAL_SHARE = 0.2
 _BLANK = (Reason.NOTHING, Reason.BLANK_PICTURE)
 # These send an answer to review however sure it is.
 _VETOES = (*_BLANK, Reason.NO_FIT, Reason.DOUBTFUL_FIT, Reason.MIXED)
+
+
+@dataclass(frozen=True)
+class DecisionSettings:
+    """A recipe's table `decision`.
+
+    Attributes:
+        likely_child: an unsure video gets a subgenre, and not its parent, from this probability.
+        rival_share: where a video may have several genres, the strongest rival counts this much.
+        clear_misfit: up to this many logits past the misfit threshold, a video may still fit.
+        misfit_repetition: in judging the fit, each of k sources counts as k to this power.
+    """
+
+    likely_child: float = 0.5
+    rival_share: float = 0.2
+    clear_misfit: float = 1.5
+    misfit_repetition: float = -0.5
+
+    def __post_init__(self) -> None:
+        if not (0 < self.likely_child <= 1 and 0 < self.rival_share <= 1):
+            raise ValueError("likely_child and rival_share must be over 0, and at most 1")
+        if self.clear_misfit < 0 or not -1 <= self.misfit_repetition <= 0:
+            raise ValueError("clear_misfit must be 0 or more, and misfit_repetition from -1 to 0")
 
 
 @dataclass(frozen=True)
@@ -28,7 +48,7 @@ class Thresholds:
         misfit: a video fits no genre if the subjects outside the list lead by this logit.
     """
 
-    accept: float = DEFAULT_CONFIDENCE
+    accept: float = 0.8
     genre: float = 0.2
     precision: float = 0.0
     share: float = 0.0
@@ -72,6 +92,7 @@ class Rule:
     hierarchy: Hierarchy
     multi_label: bool
     thresholds: Thresholds
+    settings: DecisionSettings = DecisionSettings()
 
     def totals(self, probabilities: np.ndarray) -> np.ndarray:
         """Return the probability of each genre, counting its descendants."""
@@ -91,7 +112,7 @@ class Rule:
         totals, accept = self.totals(probabilities), self.thresholds.accept
         sure, confidence = self._reaching(totals, accept)
         accepted = (confidence >= accept) & ~vetoed
-        plausible = self.thresholds.genre if self.multi_label else 0.5
+        plausible = self.thresholds.genre if self.multi_label else self.settings.likely_child
         likely, suggested = self._reaching(totals, min(accept, plausible))
         judged = ~np.isin(reasons, _BLANK)
         return Decisions(
@@ -114,7 +135,9 @@ class Rule:
         return given, (totals * given).max(1)
 
 
-def as_independent(probabilities: np.ndarray, hierarchy: Hierarchy) -> np.ndarray:
+def as_independent(
+    probabilities: np.ndarray, hierarchy: Hierarchy, rival_share: float
+) -> np.ndarray:
     """Turn probabilities that sum to 1 into those of a video that may have several genres.
 
     Two genres that share the video's probability then no longer hold each other down.
@@ -124,7 +147,7 @@ def as_independent(probabilities: np.ndarray, hierarchy: Hierarchy) -> np.ndarra
     second, first = np.sort(np.pad(totals[:, top], ((0, 0), (1, 0))), axis=1)[:, -2:].T
     leading = np.arange(totals.shape[1]) == top[totals[:, top].argmax(1), None]
     rival = np.where(hierarchy.with_descendants(leading), second[:, None], first[:, None])
-    independent: np.ndarray = totals / (1 - (1 - _RIVAL_SHARE) * rival)
+    independent: np.ndarray = totals / (1 - (1 - rival_share) * rival)
     return independent
 
 

@@ -34,7 +34,7 @@ class Terms:
     """Each channel's term, (videos, genres) and 0 where it is missing, and the bias.
 
     Calibration adds each video's label `noise`, and the `scale` by which it multiplied the terms.
-    After training it also gives the `curve`.
+    After training it also gives the `curve`: a log slope on each side of the `knots`.
     """
 
     channels: dict[str, np.ndarray]
@@ -42,13 +42,16 @@ class Terms:
     noise: np.ndarray | float = 0.0
     scale: np.ndarray | float = 1.0
     curve: np.ndarray | None = None
+    knots: tuple[float, ...] = ()
 
     def logits(self) -> np.ndarray:
         return sum(self.channels.values(), self.bias)
 
     def probabilities(self, multi_label: bool) -> np.ndarray:
         chances = with_noise(probabilities(self.logits(), multi_label), self.noise)
-        return chances if self.curve is None else curved(chances, self.curve, multi_label)
+        return (
+            chances if self.curve is None else curved(chances, self.curve, multi_label, self.knots)
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

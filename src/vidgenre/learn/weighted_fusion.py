@@ -16,8 +16,6 @@ from vidgenre.learn.fusion import Fusion, Member, Scores, Terms, present, source
 from vidgenre.learn.noise import noisy_loss
 from vidgenre.learn.targets import State, Targets
 
-# A video's sources partly repeat each other, so each of k counts as k to this power.
-_REPETITION = -0.4
 # A trained channel is expected to reach half its weight at this many examples a genre.
 _HALF_TRUSTED_AT = 8
 _COMMONNESS_WEIGHT = 0.5
@@ -29,12 +27,19 @@ class WeightedFusion(Fusion):
     Attributes:
         pull: the precision of the Gaussian prior on each weight, around the recipe's.
         bias_pull: the same for each genre's bias, around 0.
+        repetition: a video's sources partly repeat each other, so each of k counts as k to this
+            power.
     """
 
     kind: ClassVar[str] = "weighted"
 
     pull: float = 20.0
     bias_pull: float = 5.0
+    repetition: float = -0.4
+
+    def __post_init__(self) -> None:
+        if not -1 <= self.repetition <= 0:
+            raise ValueError("repetition must be from -1 to 0")
 
     def fit(self, scores: Scores, members: Mapping[str, Member], targets: Targets) -> State:
         examples = targets.weights() @ targets.labels
@@ -52,7 +57,7 @@ class WeightedFusion(Fusion):
         yielding &= ~trained
         kept[yielding], fitted[yielding] = 1 / (1 + (examples / _HALF_TRUSTED_AT) ** 2), 0
 
-        inputs = _discounted(scores, members) * scale[:, None]
+        inputs = _discounted(scores, members, self.repetition) * scale[:, None]
         fixed = np.einsum("ncg,cg->ng", inputs, prior[:, None] * kept)
         # How common a genre is enters as one more input, the same for every video.
         commonness = np.log((examples + 1) / (typical + 1)) * seen
@@ -96,7 +101,7 @@ class WeightedFusion(Fusion):
 
     def terms(self, scores: Scores, members: Mapping[str, Member], state: State) -> Terms:
         weights = state["weights"] if state else _recipe_weights(members)[:, None]
-        terms = _discounted(scores, members) * weights
+        terms = _discounted(scores, members, self.repetition) * weights
         bias = np.broadcast_to(state.get("bias", 0.0), terms[:, 0].shape)
         return Terms(dict(zip(members, terms.swapaxes(0, 1), strict=True)), bias)
 
@@ -105,11 +110,11 @@ def _recipe_weights(members: Mapping[str, Member]) -> np.ndarray:
     return np.array([member.weight for member in members.values()])
 
 
-def _discounted(scores: Scores, members: Mapping[str, Member]) -> np.ndarray:
+def _discounted(scores: Scores, members: Mapping[str, Member], power: float) -> np.ndarray:
     """Return (videos, channels, genres), with 0 for what is missing."""
     sources = np.sum(list(sources_present(scores, members).values()), axis=0)
     stacked = np.stack([scores[name] for name in members], axis=1)
-    discount = np.maximum(sources, 1)[:, None, None] ** _REPETITION
+    discount = np.maximum(sources, 1)[:, None, None] ** power
     return np.where(np.isnan(stacked), 0, stacked * discount)
 
 

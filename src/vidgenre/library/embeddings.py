@@ -16,7 +16,7 @@ from vidgenre.library import wording
 from vidgenre.library.database import AMONG, Connection
 from vidgenre.model import Model
 from vidgenre.model.channels.channel import mean_embeddings
-from vidgenre.records import SOURCES
+from vidgenre.records import SOURCES, TEXT_SOURCES
 from vidgenre.store.feature_cache import from_bytes, to_bytes
 from vidgenre.store.files import digest
 
@@ -35,7 +35,7 @@ def embedders(model: Model) -> dict[str, Extractor]:
 def whole_texts(model: Model) -> dict[str, Extractor]:
     """Return the extractors of the texts that the embedded passages are taken from."""
     setup = model.recipe.setup
-    texts = {s: setup.text(s) for s in embedders(model) if s in ("speech", "metadata")}
+    texts = {s: setup.text(s) for s in embedders(model) if s in TEXT_SOURCES}
     # A recipe that listens only to doubtful videos must not be made to listen to all.
     return {s: one.first_look() if setup.first_look.frames else one for s, one in texts.items()}
 

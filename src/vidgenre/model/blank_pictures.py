@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from vidgenre.features import Features
 from vidgenre.learn.targets import State
 from vidgenre.model.channels.concept_histograms import named_concepts
 from vidgenre.model.channels.phrases import embed_phrases
+from vidgenre.model.channels.setup import Setup
 from vidgenre.model.recipes import Recipe
 from vidgenre.networks import Runtime
 
@@ -28,7 +27,6 @@ _KINDS = (
         "a word written on a blank screen",
     ),
 )
-_FEW_CONCEPTS = 10
 
 
 def frames_channel(recipe: Recipe) -> str | None:
@@ -54,16 +52,8 @@ def describe_blanks(recipe: Recipe, runtime: Runtime) -> State:
     return {"kinds": np.array([kind.mean(0) for kind in kinds]), "concepts": concepts}
 
 
-def all_blank(videos: Sequence[Features | None], state: State, margin: float) -> np.ndarray:
-    """Tell for each video whether it has frames, and all of them are blank.
-
-    A frame is, if some kind is nearer to it by `margin`, in cosine, than all but a few concepts.
-    """
-    return np.array([bool(one and _leads(one, state).min() > margin) for one in videos], bool)
-
-
-def _leads(frames: Features, state: State) -> np.ndarray:
-    embeddings = frames.arrays["embeddings"].astype(np.float32)
-    rival = np.partition(embeddings @ state["concepts"].T, -_FEW_CONCEPTS)[:, -_FEW_CONCEPTS]
-    leads: np.ndarray = (embeddings @ state["kinds"].T).max(1) - rival
-    return leads
+def is_blank(frames: Features, state: State, setup: Setup) -> bool:
+    """Tell whether every frame is nearer to some kind than to all but a few concepts."""
+    embeddings, few = frames.arrays["embeddings"].astype(np.float32), setup.blank_concepts
+    rival = np.partition(embeddings @ state["concepts"].T, -few)[:, -few]
+    return bool(((embeddings @ state["kinds"].T).max(1) - rival).min() > setup.blank_margin)

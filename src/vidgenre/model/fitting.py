@@ -64,7 +64,7 @@ def fit(
     states, scores = fit_channels(start, videos, targets)
     recipe, labels = start.recipe.only(states), targets.labels
     held_out = HeldOutFusion(recipe.fusion, scores, recipe.members, targets)
-    having = sources_present(scores, recipe.members)
+    having, settings = sources_present(scores, recipe.members), recipe.setup.calibration
     logits = start.background_logits(videos, start.scores(videos))
     # Where a genre is mostly slates or test patterns, those are what the user wants sorted.
     wanted = (start.blank_pictures(videos) @ labels.astype(int) > labels.sum(0) / 2).any()
@@ -73,14 +73,15 @@ def fit(
         recipe=recipe,
         channels=states,
         fusion=recipe.fusion.fit(scores, recipe.members, targets),
-        calibration=fit_calibration(held_out, scores, recipe.members, targets),
+        calibration=fit_calibration(held_out, scores, recipe.members, targets, settings),
         background=start.background.fit(logits, labels),
         blanks={} if wanted else start.blanks,
         independent=targets.multi_label,
         examples=tuple(labels.sum(0).tolist()),
         contents=frozenset(content_hashes(contents)) - {0},
     )
-    chances = model.own_probabilities(calibrated(held_out.terms(scores), having, model.calibration))
+    terms = calibrated(held_out.terms(scores), having, model.calibration, settings)
+    chances = model.own_probabilities(terms)
     if model.earlier:
         model, chances = _weigh_earlier(model, videos, targets, chances, contents)
     heard, leads = np.any(list(having.values()), axis=0), model.background.leads(logits, having)

@@ -14,7 +14,7 @@ from vidgenre.model.channels.channel import unit
 from vidgenre.model.channels.description import Description, is_code, plain_name
 from vidgenre.model.recipes import Recipe
 from vidgenre.networks import Runtime
-from vidgenre.records import Genre
+from vidgenre.records import TEXT_SOURCES, Genre
 
 # Both are cosines, measured from the centre of the built-in genres.
 _SAME_MEANING = 0.45
@@ -92,4 +92,4 @@ def _is_compound(genre: Genre) -> bool:
 
 def _text_channel(recipe: Recipe) -> Description | None:
     described = (c for c in recipe.channels.values() if isinstance(c, Description))
-    return next((c for c in described if c.source in ("speech", "metadata")), None)
+    return next((c for c in described if c.source in TEXT_SOURCES), None)

@@ -18,7 +18,7 @@ from vidgenre.learn.fusion import Scores, Terms, sources_present
 from vidgenre.learn.hierarchy import Hierarchy
 from vidgenre.learn.targets import State
 from vidgenre.model.background import Background
-from vidgenre.model.blank_pictures import all_blank, frames_channel
+from vidgenre.model.blank_pictures import frames_channel, is_blank
 from vidgenre.model.effort import sparing_the_sure
 from vidgenre.model.recipes import Recipe
 from vidgenre.records import Genre
@@ -26,11 +26,6 @@ from vidgenre.results import Reason
 
 VideoFeatures = Mapping[Extractor, Features]
 """One video's features."""
-
-# Beside a blank picture, less text than this is a file's name or a stray word.
-_TELLING_CHARACTERS = 40
-# Up to this many logits past the threshold, many of the videos that are held back do fit.
-_CLEAR_MISFIT = 1.5
 
 
 @dataclass(frozen=True)
@@ -113,7 +108,7 @@ class Model:
     def rule(self) -> Rule:
         columns = {name: column for column, name in enumerate(self.names)}
         hierarchy = Hierarchy([columns.get(genre.parent, -1) for genre in self.genres])
-        return Rule(hierarchy, self.multi_label, self.thresholds)
+        return Rule(hierarchy, self.multi_label, self.thresholds, self.recipe.setup.decision)
 
     @property
     def extractors(self) -> list[Extractor]:
@@ -158,13 +153,16 @@ class Model:
         """Fuse and calibrate."""
         members = self.recipe.members
         fused = self.recipe.fusion.terms(scores, members, self.fusion)
-        return calibrated(fused, sources_present(scores, members), self.calibration)
+        having = sources_present(scores, members)
+        return calibrated(fused, having, self.calibration, self.recipe.setup.calibration)
 
     def own_probabilities(self, terms: Terms) -> np.ndarray:
         """Return the probabilities before any earlier model has its say."""
         chances = terms.probabilities(self.independent)
         if self.several and not self.independent:
-            return decision.as_independent(chances, self.rule.hierarchy)
+            return decision.as_independent(
+                chances, self.rule.hierarchy, self.rule.settings.rival_share
+            )
         return chances
 
     def background_logits(self, videos: Sequence[VideoFeatures], scores: Scores) -> np.ndarray:
@@ -175,7 +173,8 @@ class Model:
             self._score_into(own, name, videos, state)
             logits += own * self.recipe.channels[name].weight
         sources = np.sum(list(sources_present(scores, self.recipe.members).values()), axis=0)
-        return logits / np.sqrt(np.maximum(sources, 1))[:, None]
+        discount: np.ndarray = np.maximum(sources, 1) ** self.rule.settings.misfit_repetition
+        return logits * discount[:, None]
 
     def blank_pictures(self, videos: Sequence[VideoFeatures]) -> np.ndarray:
         """Tell which videos show nothing but plain colours, test patterns, static or slates."""
@@ -183,7 +182,8 @@ class Model:
         if not self.blanks or channel is None:
             return np.zeros(len(videos), bool)
         frames = [self.features(channel, video) for video in videos]
-        return all_blank(frames, self.blanks, self.recipe.setup.blank_margin)
+        setup = self.recipe.setup
+        return np.array([bool(one and is_blank(one, self.blanks, setup)) for one in frames], bool)
 
     def ask_earlier(self, videos: Sequence[VideoFeatures]) -> tuple[Judgement, np.ndarray]:
         """Return the earlier model's judgement, and its probabilities in this one's columns."""
@@ -209,7 +209,7 @@ class Model:
         holds = {
             Reason.NOTHING: ~np.any(list(having.values()), axis=0),
             Reason.BLANK_PICTURE: blank,
-            Reason.NO_FIT: excess > _CLEAR_MISFIT * self.background.softness,
+            Reason.NO_FIT: excess > self.rule.settings.clear_misfit * self.background.softness,
             Reason.DOUBTFUL_FIT: excess > 0,
         }
         vetoes = np.select(list(holds.values()), list(holds), "")
@@ -245,9 +245,10 @@ class Model:
         """Leave a video with a blank picture to its words, and mark those that have too few."""
         videos, blank = list(videos), self.blank_pictures(videos)
         channels, extractors = self.recipe.channels, self.recipe.extractors
+        enough = self.recipe.setup.blank_characters
         for row in np.flatnonzero(blank):
             read = (self.features(name, videos[row]) for name in channels)
-            if any(sum(map(len, one.texts)) >= _TELLING_CHARACTERS for one in read if one):
+            if any(sum(map(len, one.texts)) >= enough for one in read if one):
                 seen = {extractors[name] for name in channels if channels[name].source == "frames"}
                 videos[row] = {e: f for e, f in videos[row].items() if e not in seen}
                 blank[row] = False

@@ -12,13 +12,13 @@ from vidgenre.errors import InputError, ModelError
 from vidgenre.learn.decision import Thresholds
 from vidgenre.learn.targets import State
 from vidgenre.model.background import Background
-from vidgenre.model.earlier_formats import from_version_1
+from vidgenre.model.migrations import migrate
 from vidgenre.model.model import Earlier, Model
 from vidgenre.model.recipes import recipe_from_data
 from vidgenre.records import SOURCES, Genre
 from vidgenre.store.saved_folder import Format
 
-FORMAT = Format("model", version=2, command="vidgenre train")
+FORMAT = Format("model", version=3, command="vidgenre train")
 _EARLIER = "earlier/"
 
 
@@ -34,8 +34,7 @@ def load(folder: Path | str) -> Model:
         ModelError: it is missing, damaged, or from a newer vidgenre.
     """
     content, arrays = FORMAT.load(Path(folder))
-    if content["format_version"] == 1:
-        content, arrays = from_version_1(content, arrays)
+    migrate(content, arrays)
     try:
         return _from_data(content, arrays)
     except InputError as error:
@@ -90,7 +89,7 @@ def _from_data(content: dict[str, Any], arrays: State) -> Model:
     # A single row, as version 1 has, holds for every source.
     coverage = background["coverage"] * np.ones((len(SOURCES), 1))
     return Model(
-        genres=tuple(Genre(**genre) for genre in content["genres"]),
+        genres=tuple(map(_genre, content["genres"])),
         recipe=recipe.with_arrays(arrays),
         channels={name: states.get(f"channels/{name}", {}) for name in recipe.channels},
         fusion=states.get("fusion", {}),
@@ -104,5 +103,11 @@ def _from_data(content: dict[str, Any], arrays: State) -> Model:
         examples=tuple(content["examples"]),
         contents=frozenset(arrays["contents"].tolist()),
         muted=frozenset(content["muted"]),
-        library_ids=tuple(content.get("library_ids", ())),
+        library_ids=tuple(content["library_ids"]),
     )
+
+
+def _genre(fields: dict[str, Any]) -> Genre:
+    """A field that the model was saved without takes its default. JSON has no tuples."""
+    values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
+    return Genre(**values)

@@ -15,7 +15,7 @@ from vidgenre.model.model import Model
 from vidgenre.model.recipes import Recipe, read_recipe
 from vidgenre.model.recipes.recipe import Use
 from vidgenre.model.saving import load
-from vidgenre.records import Genre, Video
+from vidgenre.records import TEXT_SOURCES, Genre, Video
 
 Genres = str | Path | Sequence[str | Genre] | Mapping[str, str | None]
 """A built-in list's name, a file, the genres themselves, or their descriptions by name."""
@@ -97,7 +97,7 @@ class Spec:
                 "with `vidgenre train` and give it with --model, or choose others with --use."
             )
         if videos is not None and not any(video.path for video in videos):
-            of_text = {n for n in described if recipe.channels[n].source in ("speech", "metadata")}
+            of_text = {n for n in described if recipe.channels[n].source in TEXT_SOURCES}
             described = of_text or described
         return self.deciding(describe(genres, recipe.only(described), options.runtime()))
 

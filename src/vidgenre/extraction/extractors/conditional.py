@@ -13,9 +13,6 @@ from vidgenre.extraction.extractors.extractor import Extractor, Item
 from vidgenre.features import Features
 from vidgenre.store.files import digest
 
-# About what is said in half a minute.
-_ENOUGH_CHARACTERS = 400
-
 
 @dataclass(frozen=True)
 class SecondLook(Extractor):
@@ -55,11 +52,12 @@ def in_two_looks(extractor: Extractor) -> Extractor:
 class LastResort(Extractor):
     """The features of `costly`, for a video in which the `others` find little.
 
-    Little is at most one picture, such as an album's cover, and a few lines of text.
+    Little is at most one picture, such as an album's cover, and fewer than `characters` of text.
     """
 
     costly: Extractor
     others: tuple[Extractor, ...]
+    characters: int
 
     def upstream(self) -> tuple[Extractor, ...]:
         return self.others
@@ -68,10 +66,11 @@ class LastResort(Extractor):
         found = [item.features(other) for other in self.others]
         pictures = sum(len(features) for features in found if not features.texts)
         characters = sum(len(text) for features in found for text in features.texts)
-        if pictures > 1 or characters >= _ENOUGH_CHARACTERS:
+        if pictures > 1 or characters >= self.characters:
             return Features()
         return item.features(self.costly)
 
     @cached_property
     def identity(self) -> str:
+        # `characters` is left out: libraries have kept uploads' features under this key.
         return digest(self.costly.identity, *(other.identity for other in self.others))

@@ -18,7 +18,7 @@ from vidgenre.model.channels.setup import Setup
 from vidgenre.networks import Runtime
 from vidgenre.records import Genre
 
-_HALF_TELLING_CHARACTERS = 40
+_HALF_TRUSTED_CHARACTERS = 40
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,6 +94,27 @@ class SvmChannel(Channel):
         return Linear(state["weights"], state["bias"])(self.vectors(videos, state))
 
 
+@dataclass(frozen=True, kw_only=True)
+class EmbeddingChannel(Channel):
+    """A channel that reads the embeddings of a source's frames, excerpts or passages.
+
+    Attributes:
+        half_trusted_characters: a text of this length counts half as much as a long one.
+    """
+
+    half_trusted_characters: int = _HALF_TRUSTED_CHARACTERS
+
+    def __post_init__(self) -> None:
+        if self.half_trusted_characters < 1:
+            raise ValueError("half_trusted_characters must be 1 or more")
+
+    def extractor(self, setup: Setup) -> Extractor:
+        return setup.embedding(self.source)
+
+    def means(self, videos: Sequence[Features]) -> np.ndarray:
+        return mean_embeddings(videos, self.half_trusted_characters)
+
+
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scale the last axis to length 1; zeros stay zeros."""
     scaled: np.ndarray = vectors / np.maximum(
@@ -102,19 +123,20 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return scaled
 
 
-def mean_embeddings(videos: Sequence[Features]) -> np.ndarray:
+def mean_embeddings(
+    videos: Sequence[Features], half_trusted_characters: int = _HALF_TRUSTED_CHARACTERS
+) -> np.ndarray:
     """Return each video's mean embedding at length 1, float32 (videos, width)."""
-    return unit(np.array([_weights(video) @ video.arrays["embeddings"] for video in videos]))
+    means = []
+    for video in videos:
+        weights = [trust(len(text), half_trusted_characters) for text in video.texts]
+        means.append(np.array(weights or [1] * len(video), np.float32) @ video.arrays["embeddings"])
+    return unit(np.array(means))
 
 
-def telling(characters: int) -> float:
+def trust(characters: int, half_trusted_characters: int) -> float:
     """Return how far a text of this length is trusted, from 0 to 1."""
-    return characters / (characters + _HALF_TELLING_CHARACTERS)
-
-
-def _weights(video: Features) -> np.ndarray:
-    lengths = [telling(len(text)) for text in video.texts]
-    return np.array(lengths or [1] * len(video), np.float32)
+    return characters / (characters + half_trusted_characters)
 
 
 def fit_centring(vectors: np.ndarray) -> State:

@@ -19,15 +19,15 @@ from vidgenre.model.channels.setup import Setup
 from vidgenre.networks import Runtime
 from vidgenre.records import Genre
 
-# The difference in cosine that is worth one logit between concepts.
-_LOGIT_COSINE = 0.01
-
 
 @dataclass(frozen=True, kw_only=True)
 class ConceptVotes(Channel):
     """Each frame shares one vote among the concepts (as in ConSE; Norouzi et al., 2014).
 
     A picture is more surely a pulpit than it is religion, and text tells how the two relate.
+
+    Attributes:
+        temperature: the difference in cosine that is worth one logit between concepts.
     """
 
     kind: ClassVar[str] = "concept-votes"
@@ -35,6 +35,11 @@ class ConceptVotes(Channel):
     names = "concepts"
 
     source: Literal["frames"] = "frames"
+    temperature: float = 0.01
+
+    def __post_init__(self) -> None:
+        if not 0.0001 <= self.temperature <= 1:
+            raise ValueError("temperature must be from 0.0001 to 1")
 
     def extractor(self, setup: Setup) -> Extractor:
         return setup.embedding(self.source)
@@ -45,14 +50,14 @@ class ConceptVotes(Channel):
         return concepts | {"votes": concepts["captions"] @ described["genres"].T}
 
     def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
-        scores: np.ndarray = np.array([_shares(video, state) for video in videos]) @ state["votes"]
+        shares = np.array([self._shares(video, state) for video in videos])
+        scores: np.ndarray = shares @ state["votes"]
         return scores
 
     def terms(self, video: Features, state: State, contrast: np.ndarray) -> dict[str, float]:
-        return most_seen(video, state, _shares(video, state) * (state["votes"] @ contrast))
+        return most_seen(video, state, self._shares(video, state) * (state["votes"] @ contrast))
 
-
-def _shares(video: Features, state: State) -> np.ndarray:
-    logits = concept_responses(video, state) / np.float32(_LOGIT_COSINE)
-    shares: np.ndarray = probabilities(logits, multi_label=False).mean(0)
-    return shares
+    def _shares(self, video: Features, state: State) -> np.ndarray:
+        logits = concept_responses(video, state) / np.float32(self.temperature)
+        shares: np.ndarray = probabilities(logits, multi_label=False).mean(0)
+        return shares

@@ -10,15 +10,14 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.features import Features
 from vidgenre.inputs import read_genres
 from vidgenre.learn.targets import State
-from vidgenre.model.channels.channel import Channel, mean_embeddings, telling, unit
+from vidgenre.model.channels.channel import EmbeddingChannel, trust, unit
 from vidgenre.model.channels.phrases import embed_phrases
 from vidgenre.model.channels.setup import Setup
 from vidgenre.networks import Runtime
-from vidgenre.records import Genre
+from vidgenre.records import TEXT_SOURCES, Genre
 
 
 @dataclass(frozen=True)
@@ -70,11 +69,12 @@ _NUMBERING = re.compile(r"genre|category|class|type|label|code|group|topic", re.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Description(Channel):
+class Description(EmbeddingChannel):
     """Cosines to the genres, less their mean for the video, as logits.
 
     Attributes:
         name_share: the name's share of the likeness; the description's phrases have the rest.
+        best_frame_share: the likest frame's share of it; the mean of the frames has the rest.
     """
 
     kind: ClassVar[str] = "description"
@@ -82,18 +82,17 @@ class Description(Channel):
 
     source: Literal["frames", "speech", "metadata"]
     name_share: float = 0.4
+    best_frame_share: float = 0.5
 
     def __post_init__(self) -> None:
-        if not 0 <= self.name_share <= 1:
-            raise ValueError("name_share must be from 0 to 1")
+        super().__post_init__()
+        if not (0 <= self.name_share <= 1 and 0 <= self.best_frame_share <= 1):
+            raise ValueError("name_share and best_frame_share must be from 0 to 1")
 
     @property
     def space(self) -> str:
         """What the genres are put into words for: `frames`, `sound` or `text`."""
-        return "text" if self.source in ("speech", "metadata") else self.source
-
-    def extractor(self, setup: Setup) -> Extractor:
-        return setup.embedding(self.source)
+        return "text" if self.source in TEXT_SOURCES else self.source
 
     def prepare(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> State:
         embedded = self._embedded(genres, setup, runtime)
@@ -142,12 +141,13 @@ class Description(Channel):
 
     def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
         vectors = state["genres"]
-        likeness: np.ndarray = mean_embeddings(videos) @ vectors.T
+        likeness: np.ndarray = self.means(videos) @ vectors.T
         if self.source != "frames":
-            return likeness * [[telling(sum(map(len, video.texts)))] for video in videos]
+            lengths = (sum(map(len, video.texts)) for video in videos)
+            return likeness * [[trust(length, self.half_trusted_characters)] for length in lengths]
         # One telling frame says more than the mean of many dull ones lets through.
         best = np.array([(video.arrays["embeddings"] @ vectors.T).max(0) for video in videos])
-        return (likeness + best) / 2
+        return (1 - self.best_frame_share) * likeness + self.best_frame_share * best
 
 
 def _means(embedded: Sequence[_Sentences]) -> np.ndarray:

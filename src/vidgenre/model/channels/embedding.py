@@ -8,15 +8,13 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.features import Features
 from vidgenre.learn.targets import State
-from vidgenre.model.channels.channel import SvmChannel, centred, fit_centring, mean_embeddings
-from vidgenre.model.channels.setup import Setup
+from vidgenre.model.channels.channel import EmbeddingChannel, SvmChannel, centred, fit_centring
 
 
 @dataclass(frozen=True, kw_only=True)
-class Embedding(SvmChannel):
+class Embedding(EmbeddingChannel, SvmChannel):
     """
     Attributes:
         pooling: the `mean`, or the `extremes`: each dimension's largest and smallest value,
@@ -28,9 +26,6 @@ class Embedding(SvmChannel):
     source: Literal["frames", "speech", "metadata"]
     pooling: Literal["mean", "extremes"] = "mean"
 
-    def extractor(self, setup: Setup) -> Extractor:
-        return setup.embedding(self.source)
-
     def fit_vectors(self, videos: Sequence[Features], state: State) -> State:
         return fit_centring(self._pooled(videos))
 
@@ -39,6 +34,6 @@ class Embedding(SvmChannel):
 
     def _pooled(self, videos: Sequence[Features]) -> np.ndarray:
         if self.pooling == "mean":
-            return mean_embeddings(videos)
+            return self.means(videos)
         parts = (video.arrays["embeddings"].astype(np.float32) for video in videos)
         return np.array([np.append(rows.max(0), rows.min(0)) for rows in parts])

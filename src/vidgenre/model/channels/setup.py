@@ -1,4 +1,4 @@
-"""What all the channels of a recipe share: how to sample, and which networks to use."""
+"""What all the channels of a recipe share: how to sample, which networks, and how to decide."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from vidgenre.extraction.extractors.recognition import Recognition
 from vidgenre.extraction.extractors.sound_embedding import SoundEmbedding
 from vidgenre.extraction.extractors.speech import Speech
 from vidgenre.extraction.extractors.uploader_text import UploaderText
+from vidgenre.learn.calibration import Calibration
+from vidgenre.learn.decision import DecisionSettings
 from vidgenre.learn.svm_search import SvmSettings
 from vidgenre.networks import Checkpoint
 from vidgenre.records import FramePlan, SoundPlan
@@ -57,6 +59,10 @@ class Setup:
         frames_alike: a frame whose colours are this like an embedded one's is passed over.
         frames_merged: the share of a frame's patches that may be merged for speed.
         blank_margin: how clearly a frame must look blank. It depends on the picture encoder.
+        blank_concepts: a blank frame must look more blank than like all but so many concepts.
+        blank_characters: beside a blank picture, less text is a file's name or a stray word.
+        last_resort_characters: with this much text, no last resort runs. The default is about
+            what is said in half a minute.
     """
 
     frames: FramePlan
@@ -67,12 +73,19 @@ class Setup:
     frames_alike: float = 1.0
     frames_merged: float = 0.0
     blank_margin: float = 0.01
+    blank_concepts: int = 10
+    blank_characters: int = 40
+    last_resort_characters: int = 400
     speech_seconds: float = 30.0
     passages: PassagePlan = field(default_factory=PassagePlan)
     metadata_tokens: int = 0
     first_look: FirstLook = FirstLook()
+    calibration: Calibration = field(default_factory=Calibration)
+    decision: DecisionSettings = field(default_factory=DecisionSettings)
 
     def __post_init__(self) -> None:
+        if not 1 <= self.blank_concepts <= 100:
+            raise ValueError("blank_concepts must be from 1 to 100")
         if not 0 <= self.frames_merged <= 0.9:
             raise ValueError("frames_merged must be from 0 to 0.9")
         if self.metadata_tokens and not 16 <= self.metadata_tokens <= 512:

@@ -10,7 +10,6 @@ import numpy as np
 
 from vidgenre.features import Features
 from vidgenre.learn.targets import State
-from vidgenre.model.channels.channel import mean_embeddings
 from vidgenre.model.channels.description import Description
 from vidgenre.model.channels.sound_excerpts import HearsExcerpts
 
@@ -21,10 +20,6 @@ class SoundDescription(HearsExcerpts, Description):
 
     kind: ClassVar[str] = "sound-description"
 
-    def __post_init__(self) -> None:
-        HearsExcerpts.__post_init__(self)
-        Description.__post_init__(self)
-
     def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
-        likeness: np.ndarray = mean_embeddings(videos) @ state["genres"].T
+        likeness: np.ndarray = self.means(videos) @ state["genres"].T
         return likeness

@@ -7,13 +7,13 @@ from typing import ClassVar, Literal
 
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.extraction.extractors.sound_meaning import SoundMeaning
-from vidgenre.model.channels.channel import Channel
+from vidgenre.model.channels.channel import EmbeddingChannel
 from vidgenre.model.channels.embedding import Embedding
 from vidgenre.model.channels.setup import Setup
 
 
 @dataclass(frozen=True, kw_only=True)
-class HearsExcerpts(Channel):
+class HearsExcerpts(EmbeddingChannel):
     """It is silent unless the recipe's sentence encoder has a sound side.
 
     Attributes:
@@ -24,6 +24,7 @@ class HearsExcerpts(Channel):
     excerpts: int = 2
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not 1 <= self.excerpts <= 100:
             raise ValueError("excerpts must be 1 to 100")
 

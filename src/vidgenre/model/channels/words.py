@@ -25,27 +25,37 @@ from vidgenre.model.channels.setup import Setup
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_MOST_CHARACTERS = 20_000
 _MOST_PIECES = 100_000
 _SPACE = ord(" ")
 # From here on, Unicode holds the East Asian scripts, in which two signs are often a word.
 _WIDE = 0x2E80
 
-_counted: WeakKeyDictionary[Features, tuple[np.ndarray, np.ndarray]] = WeakKeyDictionary()
+_counted: WeakKeyDictionary[Features, dict[int, tuple[np.ndarray, np.ndarray]]]
+_counted = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Words(SvmChannel):
+    """
+    Attributes:
+        most_characters: about this much of a video's text is read.
+    """
+
     kind: ClassVar[str] = "words"
     names = "words"
 
     source: Literal["speech", "metadata"]
+    most_characters: int = 20_000
+
+    def __post_init__(self) -> None:
+        if self.most_characters < 1:
+            raise ValueError("most_characters must be 1 or more")
 
     def extractor(self, setup: Setup) -> Extractor:
         return setup.text(self.source)
 
     def fit_vectors(self, videos: Sequence[Features], state: State) -> State:
-        every = np.concatenate([_counts(video)[0] for video in videos])
+        every = np.concatenate([self._counts(video)[0] for video in videos])
         pieces, holders = np.unique(every, return_counts=True)
         common = np.argsort(-holders, kind="stable")[:_MOST_PIECES]
         kept = np.sort(common[holders[common] > 1])
@@ -59,21 +69,21 @@ class Words(SvmChannel):
     def vectors(self, videos: Sequence[Features], state: State) -> csr_array:
         from scipy.sparse import csr_array
 
-        columns, values = zip(*(_row(video, state) for video in videos), strict=True)
+        columns, values = zip(*(self._row(video, state) for video in videos), strict=True)
         ends = np.cumsum([0, *map(len, columns)], dtype=np.int32)
         shape = (len(videos), len(state["pieces"]))
         return csr_array((np.concatenate(values), np.concatenate(columns), ends), shape)
 
     def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
-        rows = (_row(video, state) for video in videos)
+        rows = (self._row(video, state) for video in videos)
         return np.array([values @ state["weights"][at] + state["bias"] for at, values in rows])
 
     def terms(self, video: Features, state: State, contrast: np.ndarray) -> dict[str, float]:
         """Share each piece's term equally among the words that hold it."""
-        words = _words(video)
+        words = _words(video, self.most_characters)
         pieces, owners = _pieces(words)
         distinct, which, counts = np.unique(pieces, return_inverse=True, return_counts=True)
-        columns, values = _row(video, state)
+        columns, values = self._row(video, state)
         each = np.zeros(len(distinct))
         each[np.searchsorted(distinct, state["pieces"][columns])] = values * (
             state["weights"][columns] @ contrast
@@ -84,28 +94,28 @@ class Words(SvmChannel):
             found[word] = found.get(word, 0.0) + effect
         return found
 
+    def _row(self, video: Features, state: State) -> tuple[np.ndarray, np.ndarray]:
+        """Return the columns and the values of a video's vector, which has length 1."""
+        pieces, counts = self._counts(video)
+        columns = np.searchsorted(state["pieces"], pieces).clip(max=len(state["pieces"]) - 1)
+        known = state["pieces"][columns] == pieces
+        values = (1 + np.log(counts[known])) * state["rarity"][columns[known]]
+        length = max(np.linalg.norm(values), np.float32(1e-9))
+        return columns[known].astype(np.int32), values / length
 
-def _row(video: Features, state: State) -> tuple[np.ndarray, np.ndarray]:
-    """Return the columns and the values of a video's vector, which has length 1."""
-    pieces, counts = _counts(video)
-    columns = np.searchsorted(state["pieces"], pieces).clip(max=len(state["pieces"]) - 1)
-    known = state["pieces"][columns] == pieces
-    values = (1 + np.log(counts[known])) * state["rarity"][columns[known]]
-    return columns[known].astype(np.int32), values / max(np.linalg.norm(values), np.float32(1e-9))
+    def _counts(self, video: Features) -> tuple[np.ndarray, np.ndarray]:
+        """Count a video's pieces once, though every fold asks."""
+        counted, most = _counted.setdefault(video, {}), self.most_characters
+        if most not in counted:
+            pieces, counts = np.unique(_pieces(_words(video, most))[0], return_counts=True)
+            counted[most] = (pieces, counts.astype(np.float32))
+        return counted[most]
 
 
-def _counts(video: Features) -> tuple[np.ndarray, np.ndarray]:
-    """Count a video's pieces once, though every fold asks."""
-    if video not in _counted:
-        pieces, counts = np.unique(_pieces(_words(video))[0], return_counts=True)
-        _counted[video] = (pieces, counts.astype(np.float32))
-    return _counted[video]
-
-
-def _words(video: Features) -> list[str]:
-    texts = [text[:_MOST_CHARACTERS] for text in video.texts]
+def _words(video: Features, most_characters: int) -> list[str]:
+    texts = [text[:most_characters] for text in video.texts]
     if len(texts) > 3:  # The cues of a long transcript are thinned evenly.
-        texts = texts[:: 1 + sum(map(len, texts)) // _MOST_CHARACTERS]
+        texts = texts[:: 1 + sum(map(len, texts)) // most_characters]
     text = unicodedata.normalize("NFKC", without_links(" ".join(texts))).lower()
     return text.translate({ord(c): " " for c in set(text) if not _in_words(c)}).split()
 

@@ -89,7 +89,8 @@ class Recipe:
                     for n, c in self.channels.items()
                     if c.source != channel.source and not (c.needs_labels or c.last_resort)
                 )
-                found[name] = LastResort(found[name], tuple(dict.fromkeys(others)))
+                characters = self.setup.last_resort_characters
+                found[name] = LastResort(found[name], tuple(dict.fromkeys(others)), characters)
         return found
 
     def embedding(self, source: str) -> Extractor:
