@@ -41,6 +41,38 @@ def test_a_video_that_is_not_in_doubt_is_neither_heard_nor_looked_at_again(
     assert len(read(model, "frames-name", clip)[0]) == 2
 
 
+def test_the_extractors_know_no_model_and_a_plan_keeps_its_test_when_added_to(tiny, clip, tmp_path):
+    recipe = two_looks(tiny, tmp_path, 0)
+    model, other = (vidgenre.get_model(genres=g, recipe=recipe) for g in (list(COLOURS), "blip"))
+    assert pickle.dumps(list(model.extractors)) == pickle.dumps(list(other.extractors))
+
+    def frames(wanted):
+        return len(
+            model.features("frames-name", next(extract_all([clip], wanted, Options())).features)
+        )
+
+    assert frames(model.extractors + other.recipe.extractors.values()) == 2
+    assert frames(list(model.extractors)) == 4
+
+
+def test_a_library_takes_no_second_look_where_tag_takes_none(tiny, clip, tmp_path):
+    keywords = {"genres": list(COLOURS), "recipe": two_looks(tiny, tmp_path, 0)}
+    with vidgenre.Library(clip.path.parent, tmp_path / "state") as library:
+        library.sync(**keywords)
+        [record] = library.list()
+    assert record.scores == pytest.approx(vidgenre.tag(clip.path, **keywords)[0].scores, abs=1e-4)
+
+
+@pytest.mark.slow
+def test_a_cluster_takes_the_same_looks(tiny, clip, tmp_path, caplog):
+    for lead, count in ((0, 2), (1e6, 4)):
+        model = vidgenre.get_model(recipe=two_looks(tiny, tmp_path, lead))
+        options = Options(workers=1, cache=tmp_path / f"cache-{lead}")
+        [one] = extract_all([clip], model.extractors, options)
+        assert len(model.features("frames-name", one.features)) == count
+    assert "reading it here" not in caplog.text
+
+
 def test_a_second_look_adds_to_the_frames_of_the_first(tiny, clip, tmp_path):
     first, second = (
         read(vidgenre.get_model(recipe=two_looks(tiny, tmp_path, lead)), "frames-name", clip)[0]

@@ -53,11 +53,7 @@ def test_a_text_is_judged_alike_with_and_without_videos_beside_it():
     assert ["frames-name" in model.recipe.channels for model in models] == [False, True]
     found = [next(extract_all([CAKE], model.extractors, Options())) for model in models]
     judged = [model.judge([one.features]) for model, one in zip(models, found, strict=True)]
-    leads = [
-        model.background.leads(model.background_logits([one.features], own.scores), own.having)
-        for model, one, own in zip(models, found, judged, strict=True)
-    ]
-    np.testing.assert_allclose(*leads)
+    np.testing.assert_allclose(*(one.misfit_log_odds for one in judged))
     np.testing.assert_allclose(*(one.probabilities for one in judged))
 
 

@@ -82,7 +82,7 @@ def test_the_earlier_models_own_videos_do_not_flatter_the_estimate(first):
     assert {one.video.id for one in done.evaluation.trial.collection.videos} == {
         example.video.id for example in texts(3, 100)
     }
-    assert train(texts(13, 0), model=first).earlier is None
+    assert len(train(texts(13, 0), model=first).generations) == 1
 
 
 @pytest.mark.parametrize("built_on_another", [False, True])

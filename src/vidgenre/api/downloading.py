@@ -22,10 +22,7 @@ def download(**keywords: Unpack[SpecValues]) -> dict[str, int]:
         Each network's size on disk in bytes, by its name.
     """
     spec, options = split_keywords(Keywords(**keywords))
-    if spec.model is None:
-        extractors = list(spec.chosen_recipe().extractors.values())
-    else:
-        extractors = spec.resolve(options).extractors
+    extractors = spec.extractors(options)
     files = {model: all_files(model) for model in dict.fromkeys(_checkpoints(extractors))}
     missing = [size for model, names in files.items() if (size := model.missing_bytes(names))]
     if missing[1:]:

@@ -54,8 +54,4 @@ def extract(inputs: Inputs, **keywords: Unpack[Keywords]) -> Iterator[Prediction
     """Fill the cache for a model or a recipe, yielding each video's status and no genres."""
     spec, options = split_keywords(keywords)
     videos = find_videos(inputs, spec.columns)
-    if spec.model is None:
-        extractors = list(spec.chosen_recipe().fitted_to(videos, options).extractors.values())
-    else:
-        extractors = spec.resolve(options).extractors
-    return map(unjudged, extract_all(videos, extractors, options))
+    return map(unjudged, extract_all(videos, spec.extractors(options, videos), options))

@@ -14,7 +14,6 @@ from vidgenre.errors import InputError
 from vidgenre.extraction import Options
 from vidgenre.learn.decision import Rule, right_answers
 from vidgenre.learn.folds import FOLDS, grouped_folds
-from vidgenre.learn.fusion import keeping
 from vidgenre.model import Model, fit
 from vidgenre.model.fitting import trained_on
 from vidgenre.model.training_set import TrainingSet
@@ -65,9 +64,7 @@ def try_model(model: Model, collection: TrainingSet, method: str) -> Trial:
     for source in SOURCES:
         if np.any(judged.having.get(source)):
             names = {name for name, member in members.items() if member.source == source}
-            alone = model.own_probabilities(model.terms(keeping(judged.scores, names)))
-            if model.earlier and names:
-                alone = model.using(names).judge(collection.features).probabilities
+            alone = model.probabilities_by(names, collection.features, judged)
             sources[source] = np.where(judged.having[source][:, None], alone, np.nan)
     return Trial(
         method,
@@ -99,10 +96,8 @@ def cross_validate(
     """
     folds, kind = _outer_folds(collection) if folds is None else (folds, "folds")
     masks = [folds == fold for fold in np.unique(folds)]
-    tested = np.ones(len(folds), bool)
-    if start.earlier:
-        # The model that this one is built on would know the answers for its own training videos.
-        tested = ~trained_on(start.earlier.model, collection.contents)
+    # A model that this one is built on would know the answers for its own training videos.
+    tested = ~trained_on(start, collection.contents)
     if not (masks := [held for held in masks if (held & tested).any()]):
         raise InputError("The model was trained on all of these videos. Label others.")
     needed = min(len(masks), 1 + int((np.cumsum(np.sum(masks, axis=1)) < enough).sum()))

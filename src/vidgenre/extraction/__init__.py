@@ -9,11 +9,20 @@ from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.extraction.item import Extracted
 from vidgenre.extraction.local import ExtractionPool
 from vidgenre.extraction.options import Options, OptionValues, Progress
+from vidgenre.extraction.plan import Plan
 from vidgenre.extraction.remote import on_cluster
 from vidgenre.records import Video
 from vidgenre.store.feature_cache import Cache
 
-__all__ = ["Extracted", "ExtractionPool", "OptionValues", "Options", "Progress", "extract_all"]
+__all__ = [
+    "Extracted",
+    "ExtractionPool",
+    "OptionValues",
+    "Options",
+    "Plan",
+    "Progress",
+    "extract_all",
+]
 
 
 def extract_all(
@@ -23,14 +32,14 @@ def extract_all(
     cache = Cache.of_videos(options.cache)
     extract = on_cluster if options.workers or options.scheduler else _here
     options.advance("Reading videos", 0, len(videos))
-    with closing(extract(videos, extractors, cache, options)) as results:
+    with closing(extract(videos, Plan.of(extractors), cache, options)) as results:
         for done, extracted in enumerate(results, 1):
             options.advance("Reading videos", done, len(videos))
             yield extracted
 
 
 def _here(
-    videos: Sequence[Video], extractors: Sequence[Extractor], cache: Cache, options: Options
+    videos: Sequence[Video], plan: Plan, cache: Cache, options: Options
 ) -> Generator[Extracted, None, None]:
     with ExtractionPool(cache, options.device, options.time_limit_s, len(videos)) as pool:
-        yield from pool.extract_all(videos, extractors)
+        yield from pool.extract_all(videos, plan)

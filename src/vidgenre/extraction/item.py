@@ -13,6 +13,7 @@ from vidgenre.errors import MediaError, SetupError, VidgenreError
 from vidgenre.extraction.extractors.appearance import Appearance, needs_sound
 from vidgenre.extraction.extractors.extractor import Extractor, MediaExtractor, Reading, Shared
 from vidgenre.extraction.extractors.uploader_text import UploaderText
+from vidgenre.extraction.plan import Plan
 from vidgenre.features import Features
 from vidgenre.media import Decoder, fingerprint
 from vidgenre.media.source import naming_disk_errors
@@ -64,10 +65,14 @@ def extract_one(
         VidgenreError: the fault is in the call or the machine, so no other video would pass.
         NotCachedError: `may_compute`, which is asked before each costly step, said no.
     """
+    plan = Plan.of(extractors)
     try:
-        item = VideoItem(video, extractors, cache, decoder, runtime, may_compute)
+        item = VideoItem(video, plan.extractors, cache, decoder, runtime, may_compute)
         text = item.features(UploaderText())
-        features = {extractor: item.features(extractor) for extractor in extractors}
+        if plan.is_enough and plan.is_enough({one: item.features(one) for one in plan.first_look}):
+            for look in plan.skippable:
+                item.remember(look, item.features(look.first))
+        features = {extractor: item.features(extractor) for extractor in plan}
         content = item.fingerprint or _text_content(video, text)
     except Exception as error:
         return failure_from(video, error)
@@ -153,6 +158,10 @@ class VideoItem:
             self._remembered[name] = compute()
         result: Shared = self._remembered[name]
         return result
+
+    def remember(self, extractor: Extractor, features: Features) -> None:
+        """Give these features to whatever asks for the extractor's, without running it."""
+        self._remembered[extractor] = features
 
     def pending(self) -> list[MediaExtractor]:
         return list(self._missing(self._wanted))

@@ -10,9 +10,9 @@ from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.extraction.item import Extracted, NotCachedError, extract_one
 from vidgenre.extraction.options import Options
+from vidgenre.extraction.plan import Plan
 from vidgenre.extraction.worker import Job, WorkerResult
 from vidgenre.media import Decoder
 from vidgenre.networks import Runtime, usable_cores
@@ -31,10 +31,10 @@ _Sent = tuple[Video, Future[WorkerResult]]
 
 
 def on_cluster(
-    videos: Sequence[Video], extractors: Sequence[Extractor], cache: Cache, options: Options
+    videos: Sequence[Video], plan: Plan, cache: Cache, options: Options
 ) -> Generator[Extracted, None, None]:
     """Yield results in order. The cluster is not touched until a video is not in the cache."""
-    job = Job(tuple(extractors), cache, options.device, options.time_limit_s)
+    job = Job(plan, cache, options.device, options.time_limit_s)
     ahead: deque[Extracted | _Sent] = deque()
     with closing(_Run(job, options.scheduler, min(options.workers or 0, len(videos)))) as run:
         for video in videos:

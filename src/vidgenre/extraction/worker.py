@@ -8,8 +8,8 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.extraction.item import extract_one
+from vidgenre.extraction.plan import Plan
 from vidgenre.features import Features
 from vidgenre.media import Decoder
 from vidgenre.networks import Runtime, usable_cores
@@ -26,7 +26,7 @@ _thread = threading.local()
 class Job:
     """What all the videos of a run have in common. It is sent once to each worker."""
 
-    extractors: tuple[Extractor, ...]
+    extractors: Plan
     cache: Cache
     device: str
     time_limit_s: float

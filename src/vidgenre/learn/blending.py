@@ -31,7 +31,9 @@ def blended(own: np.ndarray, earlier: np.ndarray, weight: float, multi_label: bo
     return probabilities(logits + weight * change, multi_label)
 
 
-def fit_weight(own: np.ndarray, earlier: np.ndarray, targets: Targets, expected: float) -> float:
+def likeliest_weight(
+    own: np.ndarray, earlier: np.ndarray, targets: Targets, expected: float
+) -> float:
     """Return the earlier model's likeliest weight, given out-of-fold probabilities `own`."""
     logits, change = _logits_and_change(own, earlier, targets.multi_label)
     counts, candidates = targets.weights(), np.linspace(0, 1, 51)

@@ -82,7 +82,7 @@ def _batches(
     if not numbers:
         return
     batch, saved_s = [], time.monotonic()
-    extractors = list(dict.fromkeys([*scorer.model.extractors, *scorer.texts.values()]))
+    extractors = scorer.model.extractors + scorer.texts.values()
     found = extract_all([videos[number] for number in numbers], extractors, options)
     for number, one in zip(numbers, found, strict=True):
         batch.append((number, one))

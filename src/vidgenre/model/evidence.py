@@ -34,24 +34,11 @@ def explain(model: Model, video: VideoFeatures, judged: Judgement) -> Evidence:
         # A branch is given for what its likeliest member shows.
         alone = np.arange(len(chances))[None] == column
         branch = model.rule.hierarchy.with_descendants(alone)[0]
-        explained.append(_explain_blend(model, video, judged, int((chances * branch).argmax())))
+        top = int((chances * branch).argmax())
+        part, its_judgement, its_column = model.deciding_part(judged, top)
+        found = _explain_genre(part, video, its_judgement, its_column)
+        explained.append(replace(found, genre=model.genres[top].name))
     return replace(explained[0], others=tuple(explained[1:]))
-
-
-def _explain_blend(model: Model, video: VideoFeatures, judged: Judgement, top: int) -> Evidence:
-    """Of a model and the one that it was built on, ask the one that has the main say."""
-    earlier, before = model.earlier, judged.earlier
-    if (
-        earlier
-        and before
-        and not before.blank[0]
-        and earlier.weight > 0.5
-        and top in earlier.columns
-    ):
-        column = int(np.where(earlier.columns == top, before.probabilities[0], -1).argmax())
-        found = _explain_blend(earlier.model, video, before, column)
-        return replace(found, genre=model.genres[top].name)
-    return _explain_genre(model, video, judged, top)
 
 
 def _explain_genre(model: Model, video: VideoFeatures, judged: Judgement, top: int) -> Evidence:

@@ -9,20 +9,19 @@ import numpy as np
 
 from vidgenre.errors import InputError
 from vidgenre.learn import decision
-from vidgenre.learn.blending import blended, fit_weight
 from vidgenre.learn.calibration import HeldOutFusion, calibrated, fit_calibration
 from vidgenre.learn.fusion import Scores, sources_present
 from vidgenre.learn.targets import State, Targets
 from vidgenre.learn.threshold_choice import best_genre_threshold, threshold_for
 from vidgenre.model.background import Background
 from vidgenre.model.blank_pictures import describe_blanks
+from vidgenre.model.channels.phrases import short_hash
 from vidgenre.model.genre_descriptions import with_descriptions
 from vidgenre.model.model import Model, VideoFeatures
 from vidgenre.model.recipes import Recipe
 from vidgenre.networks import Runtime
 from vidgenre.records import Genre
 from vidgenre.results import Reason
-from vidgenre.store.files import digest
 
 # This share of the videos that a model gets right with confidence counts as fitting its genres.
 _FITTING_SHARE = 0.9
@@ -82,26 +81,25 @@ def fit(
     )
     terms = calibrated(held_out.terms(scores), having, model.calibration, settings)
     chances = model.own_probabilities(terms)
-    if model.earlier:
-        model, chances = _weigh_earlier(model, videos, targets, chances, contents)
+    model, chances = model.fit_weight(videos, targets, chances, contents)
     heard, leads = np.any(list(having.values()), axis=0), model.background.leads(logits, having)
     return _with_thresholds(model, chances[heard], leads[heard], targets.only(heard), precision)
 
 
 def content_hashes(contents: Iterable[str]) -> list[int]:
     """Return a short hash of each `Extracted.content`; 0 where there is none."""
-    return [int(digest(content)[:15], 16) if content else 0 for content in contents]
+    return [short_hash(content) if content else 0 for content in contents]
 
 
 def trained_on(model: Model, contents: Sequence[str]) -> np.ndarray:
     """Tell which of these videos the model, or one that it was built on, has learned from."""
-    seen = np.array([one in model.contents for one in content_hashes(contents)], bool)
-    return seen | trained_on(model.earlier.model, contents) if model.earlier else seen
+    seen = frozenset().union(*(one.contents for one in model.generations))
+    return np.array([one in seen for one in content_hashes(contents)], bool)
 
 
 def labels_learned(model: Model) -> int:
     """Count the labels of a model and of those that it was built on."""
-    return sum(model.examples) + (labels_learned(model.earlier.model) if model.earlier else 0)
+    return sum(sum(one.examples) for one in model.generations)
 
 
 def fit_channels(
@@ -131,27 +129,6 @@ def fit_channels(
     return states, scores
 
 
-def _weigh_earlier(
-    model: Model,
-    videos: Sequence[VideoFeatures],
-    targets: Targets,
-    chances: np.ndarray,
-    contents: Sequence[str],
-) -> tuple[Model, np.ndarray]:
-    """Find the earlier model's weight, and return the blend's out-of-fold probabilities."""
-    assert model.earlier
-    carried = model.ask_earlier(videos)[1]
-    # What it says of its own training videos is no measure of it.
-    seen = np.flatnonzero(trained_on(model.earlier.model, contents))
-    carried[seen] = np.nan
-    only_earlier = max(labels_learned(model.earlier.model) - targets.labels[seen].sum(), 0)
-    # Squared, since a model of a few labels is mostly its descriptions, which the other has too.
-    expected = only_earlier**2 / (only_earlier**2 + targets.labels.sum() ** 2)
-    weight = fit_weight(chances, carried, replace(targets, multi_label=model.multi_label), expected)
-    weighed = replace(model, earlier=replace(model.earlier, weight=weight))
-    return weighed, blended(chances, carried, weight, model.multi_label)
-
-
 def _with_thresholds(
     model: Model, chances: np.ndarray, leads: np.ndarray, targets: Targets, precision: float
 ) -> Model:
@@ -163,11 +140,9 @@ def _with_thresholds(
     if good.any():
         margin = np.quantile(leads[good], _FITTING_SHARE, method="higher")
         found = replace(found, misfit=max(found.misfit, float(margin) + _ROUNDING))
-    # An earlier model that still has the main say chose its thresholds on more videos.
-    settled = bool(model.earlier and model.earlier.weight > 0.5)
-    if targets.multi_label and not settled:
+    if targets.multi_label and not model.inherits_thresholds:
         found = replace(found, genre=best_genre_threshold(chances, targets.labels))
-    if precision and not (settled and precision == found.precision):
+    if precision and not (model.inherits_thresholds and precision == found.precision):
         rule = replace(model.rule, thresholds=found)
         vetoes = np.where(leads > found.misfit, Reason.NO_FIT, "")
         accept = threshold_for(precision, rule, chances, vetoes, right, targets.groups)

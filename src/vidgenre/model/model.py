@@ -8,19 +8,20 @@ from functools import cached_property
 
 import numpy as np
 
+from vidgenre.extraction import Plan
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.features import Features
 from vidgenre.learn import decision
-from vidgenre.learn.blending import blended, carried_over
 from vidgenre.learn.calibration import calibrated
 from vidgenre.learn.decision import Decisions, Rule, Thresholds
-from vidgenre.learn.fusion import Scores, Terms, sources_present
+from vidgenre.learn.fusion import Scores, Terms, keeping, sources_present
 from vidgenre.learn.hierarchy import Hierarchy
-from vidgenre.learn.targets import State
+from vidgenre.learn.targets import State, Targets
 from vidgenre.model.background import Background
 from vidgenre.model.blank_pictures import frames_channel, is_blank
-from vidgenre.model.effort import sparing_the_sure
+from vidgenre.model.first_look import extraction_plan
 from vidgenre.model.recipes import Recipe
+from vidgenre.networks import Runtime
 from vidgenre.records import Genre
 from vidgenre.results import Reason
 
@@ -29,40 +30,35 @@ VideoFeatures = Mapping[Extractor, Features]
 
 
 @dataclass(frozen=True)
-class Judgement(Decisions):
-    """A model's decisions for some videos, with its arithmetic. Every array has a row a video.
+class Assessment:
+    """A model's arithmetic for some videos, before it decides. Every array has a row a video.
 
     Attributes:
         scores: each channel's.
         having: which videos have each source.
         terms: the calibrated parts of the logits.
-        earlier: the judgement of the model that this one was built on.
+        misfit_log_odds: of "none of these", less the model's threshold for that.
+        earlier: in a blend, the judgement of the earlier model.
     """
 
     scores: Scores
     having: dict[str, np.ndarray]
     terms: Terms
     probabilities: np.ndarray
-    earlier: Judgement | None = None
+    misfit_log_odds: np.ndarray
+    earlier: Judgement | None
 
 
-@dataclass(frozen=True, eq=False)
-class Earlier:
-    """The model that another was built on.
-
-    Attributes:
-        columns: where each of its genres is in the later model's list; −1 if it was dropped.
-        weight: its share in the probabilities, from 0 to 1.
-    """
-
-    model: Model
-    columns: np.ndarray
-    weight: float = 1.0
+@dataclass(frozen=True)
+class Judgement(Assessment, Decisions):
+    """A model's decisions for some videos, with its arithmetic."""
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     """A model, trained or made from descriptions alone. Every scale in it is fixed.
+
+    One that builds on another is a `Blend`, which has the same interface.
 
     Attributes:
         blanks: the captions by which it knows a blank picture.
@@ -81,7 +77,6 @@ class Model:
     calibration: State = field(default_factory=dict, repr=False)
     background: Background = field(default_factory=Background, repr=False)
     blanks: State = field(default_factory=dict, repr=False)
-    earlier: Earlier | None = field(default=None, repr=False)
     thresholds: Thresholds = field(default_factory=Thresholds)
     independent: bool = False
     several: bool = False
@@ -96,8 +91,18 @@ class Model:
         return [genre.name for genre in self.genres]
 
     @property
+    def generations(self) -> tuple[Model, ...]:
+        """The model by itself, and then each that it was built on, by itself."""
+        return (self,)
+
+    @property
     def trained(self) -> bool:
-        return any(self.examples) or self.earlier is not None
+        return any(any(one.examples) for one in self.generations)
+
+    @property
+    def inherits_thresholds(self) -> bool:
+        """Whether its thresholds were chosen on more videos than its own, and so should stand."""
+        return False
 
     @property
     def multi_label(self) -> bool:
@@ -111,11 +116,10 @@ class Model:
         return Rule(hierarchy, self.multi_label, self.thresholds, self.recipe.setup.decision)
 
     @property
-    def extractors(self) -> list[Extractor]:
-        """What must be extracted from a video to judge it."""
+    def extractors(self) -> Plan:
+        """What must be extracted from a video to judge it. Add to it with `+`."""
         heard = [name for name in self.recipe.channels if name not in self.muted]
-        used = sparing_the_sure(self.recipe, self.channels, heard)
-        return list(dict.fromkeys(used + (self.earlier.model.extractors if self.earlier else [])))
+        return extraction_plan(self.recipe, self.channels, heard)
 
     def using(self, use: str | Iterable[str] | None) -> Model:
         """Return the model limited to some of its sources, groups or channels."""
@@ -130,14 +134,20 @@ class Model:
             raise ValueError(f"The model has {len(self.genres)} genres; give one for each.")
         return replace(self, genres=tuple(genres), library_ids=tuple(library_ids))
 
+    def redescribed(self, genres: Sequence[Genre], runtime: Runtime) -> Model:
+        """Let other descriptions of its genres reach the channels that read them."""
+        if tuple(genres) == self.genres:
+            return self
+        states = {
+            name: self.channels[name] | channel.prepare(genres, self.recipe.setup, runtime)
+            for name, channel in self.recipe.channels.items()
+            if not channel.needs_labels
+        }
+        return replace(self, genres=tuple(genres), channels={**self.channels, **states})
+
     def features(self, channel: str, video: VideoFeatures) -> Features | None:
         """Return what a channel reads in a video, or None if the video lacks its source."""
         return None if channel in self.muted else video.get(self.recipe.extractors[channel]) or None
-
-    def speaks(self, channel: str) -> bool:
-        """Tell whether a channel has anything to score by."""
-        own = self.recipe.channels[channel]
-        return any(self.examples) or own.can_score_unlabelled(self.channels[channel])
 
     def scores(self, videos: Sequence[VideoFeatures]) -> Scores:
         """Return every channel's scores."""
@@ -145,8 +155,9 @@ class Model:
 
     def channel_scores(self, name: str, videos: Sequence[VideoFeatures]) -> np.ndarray:
         scores = np.full((len(videos), len(self.genres)), np.nan)
-        if self.speaks(name):
-            self._score_into(scores, name, videos, self.channels[name])
+        state = self.channels[name]
+        if any(self.examples) or self.recipe.channels[name].can_score_unlabelled(state):
+            self._score_into(scores, name, videos, state)
         return scores
 
     def terms(self, scores: Scores) -> Terms:
@@ -185,51 +196,56 @@ class Model:
         setup = self.recipe.setup
         return np.array([bool(one and is_blank(one, self.blanks, setup)) for one in frames], bool)
 
-    def ask_earlier(self, videos: Sequence[VideoFeatures]) -> tuple[Judgement, np.ndarray]:
-        """Return the earlier model's judgement, and its probabilities in this one's columns."""
-        assert self.earlier
-        judged = replace(self.earlier.model, several=self.multi_label).judge(videos)
-        columns, genres = self.earlier.columns, len(self.genres)
-        carried = carried_over(judged.probabilities, columns, genres, self.multi_label)
-        return judged, np.where(judged.blank[:, None], np.nan, carried)
-
     def judge(self, videos: Sequence[VideoFeatures]) -> Judgement:
         """Score and decide. No video affects another's result, beyond rounding."""
         videos, blank = self._without_blank_pictures(videos)
-        scores = self.scores(videos)
-        having, terms = sources_present(scores, self.recipe.members), self.terms(scores)
-        chances, earlier = self.own_probabilities(terms), None
-        leads = self.background.leads(self.background_logits(videos, scores), having)
-        excess = leads - self.thresholds.misfit
-        if self.earlier:
-            earlier, carried = self.ask_earlier(videos)
-            chances = blended(chances, carried, self.earlier.weight, self.multi_label)
-            excess[~earlier.misfit & ~earlier.blank] = 0
-            having |= {name: has | having.get(name, False) for name, has in earlier.having.items()}
+        found, clear = self._assess(videos), self.rule.settings.clear_misfit
         holds = {
-            Reason.NOTHING: ~np.any(list(having.values()), axis=0),
+            Reason.NOTHING: ~np.any(list(found.having.values()), axis=0),
             Reason.BLANK_PICTURE: blank,
-            Reason.NO_FIT: excess > self.rule.settings.clear_misfit * self.background.softness,
-            Reason.DOUBTFUL_FIT: excess > 0,
+            Reason.NO_FIT: found.misfit_log_odds > clear * self.background.softness,
+            Reason.DOUBTFUL_FIT: found.misfit_log_odds > 0,
         }
         vetoes = np.select(list(holds.values()), list(holds), "")
-        return Judgement(
-            **vars(self.decide(chances, vetoes)),
-            scores=scores,
-            having=having,
-            terms=terms,
-            probabilities=chances,
-            earlier=earlier,
-        )
+        return Judgement(**vars(found), **vars(self.decide(found.probabilities, vetoes)))
 
     def decide(self, probabilities: np.ndarray, reasons: np.ndarray | None = None) -> Decisions:
         """Decide again on adjusted probabilities, given the `reasons` of the first decision."""
         return self.rule.decide(probabilities, reasons)
 
+    def probabilities_by(
+        self, channels: set[str], videos: Sequence[VideoFeatures], judged: Judgement
+    ) -> np.ndarray:
+        """Return what some channels alone would have said of the videos that were `judged`."""
+        return self.own_probabilities(self.terms(keeping(judged.scores, channels)))
+
+    def deciding_part(self, judged: Judgement, column: int) -> tuple[Model, Judgement, int]:
+        """Return the model with the main say on one video's genre, its judgement and its column."""
+        return self, judged, column
+
+    def fit_weight(
+        self,
+        videos: Sequence[VideoFeatures],
+        targets: Targets,
+        own: np.ndarray,
+        contents: Sequence[str],
+    ) -> tuple[Model, np.ndarray]:
+        """Weigh any earlier model against this one's `own` out-of-fold probabilities.
+
+        Returns:
+            The weighed model, and the out-of-fold probabilities of the whole.
+        """
+        return self, own
+
+    def _assess(self, videos: Sequence[VideoFeatures]) -> Assessment:
+        scores = self.scores(videos)
+        having, terms = sources_present(scores, self.recipe.members), self.terms(scores)
+        leads = self.background.leads(self.background_logits(videos, scores), having)
+        chances, misfit = self.own_probabilities(terms), leads - self.thresholds.misfit
+        return Assessment(scores, having, terms, chances, misfit, None)
+
     def _only(self, channels: set[str]) -> Model:
-        earlier = self.earlier and replace(self.earlier, model=self.earlier.model._only(channels))
-        muted = frozenset(self.recipe.channels.keys() - channels)
-        return replace(self, muted=muted, earlier=earlier)
+        return replace(self, muted=frozenset(self.recipe.channels.keys() - channels))
 
     def _score_into(
         self, scores: np.ndarray, name: str, videos: Sequence[VideoFeatures], state: State

@@ -11,10 +11,10 @@ import numpy as np
 from vidgenre.errors import InputError
 from vidgenre.extraction import Options
 from vidgenre.inputs import genre_key
+from vidgenre.model.blend import Blend, redescribed_as
 from vidgenre.model.fitting import describe
-from vidgenre.model.model import Earlier, Model
+from vidgenre.model.model import Model
 from vidgenre.model.recipes import Recipe
-from vidgenre.networks import Runtime
 from vidgenre.records import Genre
 
 log = logging.getLogger(__name__)
@@ -59,7 +59,7 @@ def revise(
         return start
     if dropped := [name for name, column in zip(names, columns, strict=True) if column < 0]:
         log.info("These genres of the model are not in the list, and go: %s", ", ".join(dropped))
-    return replace(start, earlier=Earlier(_redescribed(model, genres, columns, runtime), columns))
+    return Blend.of(start, redescribed_as(model, genres, columns, runtime), columns)
 
 
 def renamed_genres(model: Model, renamed: Renamed | None) -> list[Genre]:
@@ -84,26 +84,3 @@ def _new_names(model: Model, renamed: Renamed | None) -> list[str]:
             )
     new_names = {genre_key(old): new.strip() for old, new in (renamed or {}).items()}
     return [new_names.get(genre_key(name), name) for name in model.names]
-
-
-def _redescribed(
-    model: Model, genres: Sequence[Genre], columns: np.ndarray, runtime: Runtime
-) -> Model:
-    """Let changed descriptions reach the channels that read them. Merged genres keep theirs."""
-    own = tuple(
-        replace(genre, description=genres[column].description)
-        if column >= 0 and (columns == column).sum() == 1
-        else genre
-        for genre, column in zip(model.genres, columns, strict=True)
-    )
-    if own == model.genres:
-        return model
-    states = {
-        name: model.channels[name] | channel.prepare(own, model.recipe.setup, runtime)
-        for name, channel in model.recipe.channels.items()
-        if not channel.needs_labels
-    }
-    earlier = model.earlier and replace(
-        model.earlier, model=_redescribed(model.earlier.model, own, model.earlier.columns, runtime)
-    )
-    return replace(model, genres=own, channels={**model.channels, **states}, earlier=earlier)

@@ -12,8 +12,9 @@ from vidgenre.errors import InputError, ModelError
 from vidgenre.learn.decision import Thresholds
 from vidgenre.learn.targets import State
 from vidgenre.model.background import Background
+from vidgenre.model.blend import Blend
 from vidgenre.model.migrations import migrate
-from vidgenre.model.model import Earlier, Model
+from vidgenre.model.model import Model
 from vidgenre.model.recipes import recipe_from_data
 from vidgenre.records import SOURCES, Genre
 from vidgenre.store.saved_folder import Format
@@ -63,9 +64,9 @@ def _to_data(model: Model) -> tuple[dict[str, Any], State]:
     }
     arrays = {f"{part}/{key}": a for part, state in states.items() for key, a in state.items()}
     arrays |= model.recipe.to_arrays() | {"contents": np.array(sorted(model.contents), np.int64)}
-    if earlier := model.earlier:
-        inner, own = _to_data(earlier.model)
-        blend = {"columns": earlier.columns.tolist(), "weight": earlier.weight}
+    if isinstance(model, Blend):
+        inner, own = _to_data(model.earlier)
+        blend = {"columns": model.columns.tolist(), "weight": model.weight}
         content["earlier"] = {**blend, "model": inner}
         arrays |= {_EARLIER + name: array for name, array in own.items()}
     return content, arrays
@@ -79,16 +80,11 @@ def _from_data(content: dict[str, Any], arrays: State) -> Model:
     tables = content["recipe"]
     tables["channels"] = {name: tables["channels"][name] for name in content["channel_order"]}
     recipe = recipe_from_data(content["recipe_name"], tables)
-    earlier = None
-    if blend := content["earlier"]:
-        own = {n.removeprefix(_EARLIER): a for n, a in arrays.items() if n.startswith(_EARLIER)}
-        inner = _from_data(blend["model"], own)
-        earlier = Earlier(inner, np.array(blend["columns"]), blend["weight"])
     subjects = {n: states[part] for n in recipe.channels if (part := f"background/{n}") in states}
     background = content["background"]
     # A single row, as version 1 has, holds for every source.
     coverage = background["coverage"] * np.ones((len(SOURCES), 1))
-    return Model(
+    model = Model(
         genres=tuple(map(_genre, content["genres"])),
         recipe=recipe.with_arrays(arrays),
         channels={name: states.get(f"channels/{name}", {}) for name in recipe.channels},
@@ -96,7 +92,6 @@ def _from_data(content: dict[str, Any], arrays: State) -> Model:
         calibration=states.get("calibration", {}),
         background=Background(subjects, coverage, background["softness"]),
         blanks=states.get("blanks", {}),
-        earlier=earlier,
         thresholds=Thresholds(**content["thresholds"]),
         independent=content["multi_label"],
         several=content["several"],
@@ -105,6 +100,11 @@ def _from_data(content: dict[str, Any], arrays: State) -> Model:
         muted=frozenset(content["muted"]),
         library_ids=tuple(content["library_ids"]),
     )
+    if not (blend := content["earlier"]):
+        return model
+    own = {n.removeprefix(_EARLIER): a for n, a in arrays.items() if n.startswith(_EARLIER)}
+    earlier = _from_data(blend["model"], own)
+    return Blend.of(model, earlier, np.array(blend["columns"]), blend["weight"])
 
 
 def _genre(fields: dict[str, Any]) -> Genre:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from vidgenre.errors import InputError
-from vidgenre.extraction import Options
+from vidgenre.extraction import Options, Plan
 from vidgenre.inputs import Columns, genre_key, read_columns, read_genres
 from vidgenre.model.fitting import describe
 from vidgenre.model.model import Model
@@ -100,6 +100,14 @@ class Spec:
             of_text = {n for n in described if recipe.channels[n].source in TEXT_SOURCES}
             described = of_text or described
         return self.deciding(describe(genres, recipe.only(described), options.runtime()))
+
+    def extractors(self, options: Options, videos: Sequence[Video] | None = None) -> Plan:
+        """Return what the model reads or, without one, all that training on `videos` would."""
+        if self.model is not None:
+            return self.resolve(options).extractors
+        recipe = self.chosen_recipe()
+        fitted = recipe if videos is None else recipe.fitted_to(videos, options)
+        return Plan.of(fitted.extractors.values())
 
     def given_model(self) -> Model | None:
         """Return the model of the option `model` as it was trained; None if it was left out."""

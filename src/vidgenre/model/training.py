@@ -112,11 +112,11 @@ def prepare_training(
         else:
             start = describe(genres, recipe, options.runtime())
     collection = with_pieces(collect(labelled, start, options, known), start, options)
-    if earlier and start.earlier:
+    if earlier:
         learned = collection.in_pieces()
         again = learned.labels[trained_on(earlier, learned.contents)].sum()
         if again >= _RELEARNED_SHARE * labels_learned(earlier):
-            start = replace(start, earlier=None)
+            start = start.generations[0]
     return spec.deciding(start), collection
 
 

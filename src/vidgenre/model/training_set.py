@@ -14,8 +14,8 @@ from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.inputs import genre_key
 from vidgenre.learn.folds import link_groups
 from vidgenre.learn.targets import Targets
-from vidgenre.model import Model
-from vidgenre.model.model import VideoFeatures
+from vidgenre.model.model import Model, VideoFeatures
+from vidgenre.model.prediction import unjudged
 from vidgenre.records import Example, Genre, Video
 from vidgenre.results import Prediction
 
@@ -102,11 +102,7 @@ def read_all(
     kept = known(extractors) if known else {}
     fresh = iter(list(extract_all([v for v in videos if v.id not in kept], extractors, options)))
     extracted = [kept.get(video.id) or next(fresh) for video in videos]
-    failed = tuple(
-        Prediction(one.video.id, str(one.video.path), "failed", error=one.error)
-        for one in extracted
-        if one.status == "failed"
-    )
+    failed = tuple(unjudged(one) for one in extracted if one.status == "failed")
     if len(failed) == len(videos):
         raise InputError(
             f"None of the {len(failed)} videos can be read. The first: {failed[0].error}"

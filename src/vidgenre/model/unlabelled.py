@@ -62,7 +62,7 @@ def remembering(start: Model, videos: Sequence[VideoFeatures]) -> Model:
     whole = _including(start, channels)
     if videos:
         # An earlier model may have learned from the labels that training is about to hold out.
-        judged = replace(start, earlier=None).judge(videos)
+        judged = start.generations[0].judge(videos)
         for name, channel in channels.items():
             found = ((row, whole.features(name, videos[row])) for row in range(len(videos)))
             own = {row: features for row, features in found if features and not judged.blank[row]}

@@ -123,7 +123,7 @@ class Tagger:
 
 
 def _tag(pool: ExtractionPool, video: Video, model: Model, more: Sequence[Extractor]) -> Tagged:
-    one = pool.extract(video, list(dict.fromkeys([*model.extractors, *more])))
+    one = pool.extract(video, model.extractors + more)
     # The client knows nothing of the server's temporary copies, so errors do not name them.
     names = {video.path: video.id, video.transcript: "transcript"}
     for path, name in (names | dict.fromkeys(video.metadata, "metadata")).items():

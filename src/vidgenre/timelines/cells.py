@@ -148,8 +148,7 @@ def _gains(model: Model, videos: Sequence[VideoFeatures]) -> np.ndarray:
         logits = _TEMPERING * judged.terms.logits() / judged.terms.scale
         chances = probabilities(logits, multi_label=False)
     chances[judged.blank] = 1 / chances.shape[1]
-    leads = model.background.leads(model.background_logits(videos, judged.scores), judged.having)
-    odds = np.exp(np.minimum(leads - model.thresholds.misfit - _MISFIT_MARGIN, 10)) * judged.misfit
+    odds = np.exp(np.minimum(judged.misfit_log_odds - _MISFIT_MARGIN, 10)) * judged.misfit
     odds[judged.reasons == Reason.BLANK_PICTURE] = _SLATE_ODDS
     chances = np.column_stack([chances, odds]) / (1 + odds[:, None])
     gains = np.log(chances + _STRAY_SHARE / len(model.genres))

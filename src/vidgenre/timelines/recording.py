@@ -279,12 +279,12 @@ class Recording:
 
 def extractors_by_source(model: Model) -> dict[str, list[Extractor]]:
     """Return what a model's channels read of each source."""
-    earlier = extractors_by_source(model.earlier.model) if model.earlier else {}
-    found = {source: earlier.get(source, []) for source in SOURCES}
-    for name, extractor in model.recipe.extractors.items():
-        own = found[model.recipe.channels[name].source]
-        if name not in model.muted and extractor not in own:
-            own.append(extractor)
+    found: dict[str, list[Extractor]] = {source: [] for source in SOURCES}
+    for one in reversed(model.generations):
+        for name, extractor in one.recipe.extractors.items():
+            own = found[one.recipe.channels[name].source]
+            if name not in one.muted and extractor not in own:
+                own.append(extractor)
     return found
 
 

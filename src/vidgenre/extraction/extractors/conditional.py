@@ -5,8 +5,7 @@ They store nothing themselves, so the cache holds the same entries whatever the 
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from vidgenre.extraction.extractors.extractor import Extractor, Item
@@ -16,25 +15,16 @@ from vidgenre.store.files import digest
 
 @dataclass(frozen=True)
 class SecondLook(Extractor):
-    """The features of `first` if they leave no doubt about the video, and else those of `second`.
-
-    Attributes:
-        is_sure: judges a video by its first look. Without it, every video gets the second. It is
-            left out of comparisons, so that a channel finds its features under either.
-    """
+    """The features of `second`, unless the run's `Plan` finds that those of `first` are enough."""
 
     first: Extractor
     second: Extractor
-    is_sure: Callable[[Item], bool] | None = field(default=None, compare=False, repr=False)
 
     def upstream(self) -> tuple[Extractor, ...]:
         # Naming `second` would have its sound decoded for every video.
         return (self.first,)
 
     def extract(self, item: Item) -> Features:
-        is_sure = self.is_sure
-        if is_sure and item.shared("sure at first look", lambda: is_sure(item)):
-            return item.features(self.first)
         return item.features(self.second)
 
     @cached_property
