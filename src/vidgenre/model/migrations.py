@@ -43,6 +43,7 @@ _KINDS_2: dict[str, dict[str, Any]] = {
     "sound-excerpts": _TEXTS_2,
     "concept-votes": {"temperature": 0.01},
     "words": {"most_characters": 20_000},
+    "neighbours": {"count": 12, "sharpness": 3, "empty_votes": 2, "same_video": 0.995, "scale": 8},
 }
 
 

@@ -43,9 +43,9 @@ class Channel(ABC):
     on: bool = True
     last_resort: bool = False
 
-    @abstractmethod
     def extractor(self, setup: Setup) -> Extractor:
-        """The extractor whose features it reads."""
+        """The extractor whose features it reads; by default that of its source's embeddings."""
+        return setup.embedding(self.source)
 
     def prepare(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> State:
         """Return what it knows before seeing any video."""
@@ -96,7 +96,7 @@ class SvmChannel(Channel):
 
 @dataclass(frozen=True, kw_only=True)
 class EmbeddingChannel(Channel):
-    """A channel that reads the embeddings of a source's frames, excerpts or passages.
+    """A channel that averages the embeddings of a source's frames, excerpts or passages.
 
     Attributes:
         half_trusted_characters: a text of this length counts half as much as a long one.
@@ -107,9 +107,6 @@ class EmbeddingChannel(Channel):
     def __post_init__(self) -> None:
         if self.half_trusted_characters < 1:
             raise ValueError("half_trusted_characters must be 1 or more")
-
-    def extractor(self, setup: Setup) -> Extractor:
-        return setup.embedding(self.source)
 
     def means(self, videos: Sequence[Features]) -> np.ndarray:
         return mean_embeddings(videos, self.half_trusted_characters)

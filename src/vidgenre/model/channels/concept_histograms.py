@@ -9,7 +9,6 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.features import Features
 from vidgenre.learn.response_histograms import RESPONSE_BINS, response_edges, response_histogram
 from vidgenre.learn.targets import State
@@ -31,9 +30,6 @@ class Concepts(SvmChannel):
     names = "concepts"
 
     source: Literal["frames"] = "frames"
-
-    def extractor(self, setup: Setup) -> Extractor:
-        return setup.embedding(self.source)
 
     def prepare(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> State:
         return named_concepts(setup, runtime)

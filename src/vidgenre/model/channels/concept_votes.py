@@ -8,7 +8,6 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.features import Features
 from vidgenre.learn.likelihood import probabilities
 from vidgenre.learn.targets import State
@@ -40,9 +39,6 @@ class ConceptVotes(Channel):
     def __post_init__(self) -> None:
         if not 0.0001 <= self.temperature <= 1:
             raise ValueError("temperature must be from 0.0001 to 1")
-
-    def extractor(self, setup: Setup) -> Extractor:
-        return setup.embedding(self.source)
 
     def prepare(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> State:
         concepts = named_concepts(setup, runtime)

@@ -8,11 +8,9 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.features import Features
 from vidgenre.learn.targets import State
 from vidgenre.model.channels.channel import SvmChannel, unit
-from vidgenre.model.channels.setup import Setup
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,9 +20,6 @@ class Sound(SvmChannel):
     kind: ClassVar[str] = "sound"
 
     source: Literal["sound"] = "sound"
-
-    def extractor(self, setup: Setup) -> Extractor:
-        return setup.embedding(self.source)
 
     def fit_vectors(self, videos: Sequence[Features], state: State) -> State:
         rows = _rows(videos)
