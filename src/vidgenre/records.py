@@ -81,12 +81,14 @@ class Example:
     Attributes:
         fold: its fixed outer fold, if any.
         extra: the cells of a manifest's other columns, by heading.
+        has_id: its id was given to it, and is neither its path nor its row's number.
     """
 
     video: Video
     genres: tuple[str, ...] = ()
     fold: str = ""
     extra: Mapping[str, str] = field(default_factory=dict, compare=False)
+    has_id: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         # One name, given as text, must not be read as its letters.

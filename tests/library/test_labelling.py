@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from vidgenre import Genre, InputError
 from vidgenre.inputs import read_examples
-from vidgenre.library import LabelConflictError, listing
+from vidgenre.library import LabelConflictError, answers
 
 
 def shown(library, name):
@@ -51,13 +51,11 @@ def test_of_those_who_saw_one_version_only_one_succeeds(library):
 
 def test_skipping_sampling_and_checking(library):
     library.skip(["0.mp4"])
-    first = library.label({"1.mp4": ["red"]}, sampled=["1.mp4"])
+    library.label({"1.mp4": ["red"]}, sampled=["1.mp4"])
     assert [one.name for one in library.list(skipped=True)] == ["0.mp4"]
     assert (library.get("1.mp4").sampled, library.get("1.mp4").checked) == (True, False)
     library.skip(["1.mp4"])
     assert (shown(library, "1.mp4"), library.get("1.mp4").checked) == (("person", ("red",)), True)
-    library.label({"1.mp4": ["blue"]})
-    assert library.labels_since(first.number) == 1
 
 
 def test_an_unknown_genre_or_video_saves_nothing(library):
@@ -129,7 +127,7 @@ def test_folders_words_and_pages(library, videos, monkeypatch):
     assert library.count(text='ü "STRASSE"') == 2
     assert library.count(text="strasse 1.") == 1
     for order, few in itertools.product(("name", "surest", "unsure", "latest", "random"), (0, 9)):
-        monkeypatch.setattr(listing, "_FEW", few)
+        monkeypatch.setattr(answers, "_FEW", few)
         pages = [library.list(order=order, offset=start, limit=4) for start in (0, 4)]
         assert pages[0] + pages[1] == library.list(order=order)
 

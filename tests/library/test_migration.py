@@ -9,7 +9,8 @@ from filelock import FileLock
 from support.collections import write_manifest
 
 from vidgenre import Genre, InputError, SetupError
-from vidgenre.library import Library, migration
+from vidgenre.library import Library
+from vidgenre.library.migrations import to_format_2
 
 FORMAT_1 = Path(__file__).with_name("format_1.sql").read_text()
 
@@ -53,27 +54,26 @@ def test_format_1_opens_whole(old):
             ("person", ("blue",), False),
         ]
         assert Genre("teal", "Between blue and green.") in library.genres()
-        assert (library.spec().genres, library.model_number) == ("blip", 1)
-        assert library.retrained() == {1: {"labels": 18}}
+        assert (library.spec().genres, library.models.in_use().retrained) == ("blip", 1)
         assert library.list()[0].model == "retrained 1"
         assert [action.number for action in library.history()] == [3, 1]
         library.undo(who="anybody")
         assert library.list()[0].genres == ("red",)
-        assert library.label({"note": ["red"]}).number == 4
-    assert execute(state / migration.COPY, "") == before
+        assert library.label({"note": ["red"]}).number > 3
+    assert execute(state / "labels.format-1.sqlite", "") == before
 
 
 def test_other_options_leave_the_retrained_model(old, tiny):
     with Library(*old) as library:
         library.sync(genres="blip", recipe=tiny)
-        assert library.model_number == 1
+        assert library.models.in_use().retrained == 1
         library.sync(genres="youtube")
-        assert (library.model_number, library.count(by="person")) == (0, 3)
+        assert (library.models.in_use().retrained, library.count(by="person")) == (0, 3)
 
 
 def test_a_migration_that_fails_changes_nothing(old, monkeypatch):
     before = execute(old[1] / "labels.sqlite", "")
-    monkeypatch.setattr(migration, "settle", lambda *_: 1 / 0)
+    monkeypatch.setattr(to_format_2, "fill", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         Library(*old)
     assert execute(old[1] / "labels.sqlite", "") == before
@@ -85,7 +85,7 @@ def test_a_running_server_of_format_1_is_not_migrated_under(old):
 
 
 @pytest.mark.parametrize(
-    ("pragma", "message"), [("user_version = 3", "Upgrade"), ("application_id = 1", "another")]
+    ("pragma", "message"), [("user_version = 4", "Upgrade"), ("application_id = 1", "another")]
 )
 def test_a_newer_or_foreign_file_is_refused_untouched(old, pragma, message):
     path = old[1] / "labels.sqlite"

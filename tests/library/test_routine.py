@@ -10,6 +10,7 @@ import vidgenre
 from vidgenre import Video
 from vidgenre.cli import app
 from vidgenre.extraction import Options, extract_all
+from vidgenre.library import uploads
 
 
 def command(*words):
@@ -58,9 +59,11 @@ def test_a_correction_stands_through_a_renaming_and_a_new_model(
 
 def test_train_learns_from_the_labels_and_the_feedback(library, videos, colours, tmp_path):
     library.label({f"{n}.mp4": [("red", "green")[n % 3]] for n in (0, 1, 3, 4)})
-    uploads = [Video("upload", colours.with_name(f"{n}.mp4")) for n in (8, 11, 14)]
-    for upload in extract_all(uploads, library.extractors(), Options()):
-        library.feedback(library.keep_answer(upload), ["sea"], new_genres=True)
+    library.add_genre("sea")
+    sent = [Video("upload", colours.with_name(f"{n}.mp4")) for n in (8, 11, 14)]
+    for upload in list(extract_all(sent, library.model().extractors, Options())):
+        with library.database.writing() as connection:
+            uploads.give_feedback(connection, uploads.keep_answer(connection, upload), ["sea"], "")
     library.delete_genre("blue")
     command("train", videos, "--library", "--state", library.folder, "-o", tmp_path / "model")
     model = vidgenre.load(tmp_path / "model")
@@ -73,11 +76,10 @@ def test_a_description_reaches_a_trained_model_and_can_be_undone(library):
     before = library.get("0.mp4").scores
     library.rename_genre("red", "rot")
     library.add_genre("owls", "birds at night")
-    library.refresh([library.get("0.mp4").number])
+    assert library.rescore().rescored == 6
     assert library.get("0.mp4").scores.keys() == {"rot", "green", "blue", "owls"}
     assert library.get("0.mp4").genres == ("rot",)
-    assert library.renamed(0) == {"red": "rot", "green": "green", "blue": "blue"}
-    assert library.rescore().rescored == 5
+    assert set(library.model().names) == {"rot", "green", "blue", "owls"}
     while library.undo():
         library.rescore()
     assert library.get("0.mp4").scores == pytest.approx(before, abs=1e-5)

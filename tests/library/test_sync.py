@@ -8,7 +8,7 @@ from support.media import write_video
 
 import vidgenre
 from vidgenre import InputError
-from vidgenre.library import Library, answering
+from vidgenre.library import Library, reading
 
 
 def people(library):
@@ -30,7 +30,7 @@ def test_the_answers_are_those_of_tag(library, videos, colour_model):
 
 
 def test_a_sync_with_nothing_new_reads_and_writes_nothing(library, videos, monkeypatch):
-    monkeypatch.setattr(answering, "extract_all", None)
+    monkeypatch.setattr(reading, "extract_all", None)
     revision = library.revision()
     with Library(videos, library.folder) as again:
         changes = again.sync()
@@ -75,7 +75,7 @@ def test_a_new_video_under_a_renamed_ones_name_does_not_take_its_label(library, 
 def test_a_label_stays_through_a_reencoding(library, videos, name):
     library.label({"0.mp4": ["blue"]})
     (videos / "0.mp4").unlink()
-    write_video(videos / name, pictures("red", 0), fps=3)
+    write_video(videos / name, [one for one in pictures("red", 0) for _ in range(2)], fps=4)
     assert not library.sync().added
     assert people(library) == {name: ("blue",)}
 

@@ -129,7 +129,7 @@ def review(tmp_path, tiny, monkeypatch):
     """Serve a collection with the genres of `colours`, or a model. A call ends the one before."""
     monkeypatch.setattr("vidgenre.service.review.previews.Previews.start", lambda _: None)
     # Videos' numbers decide the queue's order and the fair sample. A failure must be repeatable.
-    monkeypatch.setattr("vidgenre.library.identity.secrets.randbits", Random(0).getrandbits)
+    monkeypatch.setattr("vidgenre.library.videos.secrets.randbits", Random(0).getrandbits)
     stack = ExitStack()
 
     def start(source, *, wait=True, base_path="", **chosen):
@@ -140,7 +140,7 @@ def review(tmp_path, tiny, monkeypatch):
         served = stack.enter_context(closing(ServedLibrary(source, tmp_path / "state", Options())))
         tagger = stack.enter_context(closing(Tagger(Options(), settings.queue)))
         tagger.use(served.load_model(Spec(**usual | {"use": "frames,speech,metadata"} | chosen)))
-        served.start(tagger.use)
+        served.start()
         listener, server = (
             stack.enter_context(listen(settings)),
             make_server(settings, tagger, served),

@@ -6,7 +6,8 @@ from service_harness import until
 from vidgenre.service.review.background_sync import BackgroundSync
 
 
-def test_a_rescore_asked_for_during_an_idle_look_counts_as_busy():
+def test_a_rescore_asked_for_during_an_idle_look_counts_as_busy(monkeypatch):
+    monkeypatch.setattr("vidgenre.library.sync.sync", lambda *_: None)
     looks, busy = [], []
 
     def follow_model():
@@ -14,7 +15,7 @@ def test_a_rescore_asked_for_during_an_idle_look_counts_as_busy():
         if len(looks) == 2:  # The first look belongs to the opening sync.
             sync.rescore()
 
-    library = SimpleNamespace(sync=lambda stop: None, rescore=lambda stop: busy.append(sync.busy))
+    library = SimpleNamespace(models=None, rescore=lambda stop: busy.append(sync.busy))
     with closing(sync := BackgroundSync(library, follow_model, lambda: None)):
         sync.start()
         until(lambda: busy and not sync.busy)

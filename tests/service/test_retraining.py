@@ -6,7 +6,6 @@ from support.collections import COLOURS, title
 
 import vidgenre
 from vidgenre.extraction import ExtractionPool
-from vidgenre.library.review_comparison import _FORMAT, HeldOut
 
 USE = "metadata"
 
@@ -17,16 +16,12 @@ def right_of_30(service):
     return sum(max(one, key=one.get) == g for one, g in zip(answers, genres, strict=True))
 
 
-def test_a_given_model_is_built_on_and_stays_until_the_new_one_is_measured(
-    review, texts, colour_model
-):
+def test_a_given_model_is_built_on(review, texts, colour_model):
     before = [path.read_bytes() for path in sorted(colour_model.iterdir())]
     service = review(texts(60), model=colour_model, use=USE)
     right = right_of_30(service)
     service.label(service.cards("view=all&name=red-")[:3])
-    assert service.retrained()["withheld"] in ("unmeasured", "worse")
-    assert (service.call("GET")["model"], right_of_30(service)) == (0, right)
-    service.call("PUT", "/model", {"number": 1}, status=204)
+    assert (service.retrained()["withheld"], service.call("GET")["model"]) == (None, 1)
     # Three labels of one genre would get ten right by themselves.
     assert right_of_30(service) >= right - 2 > 15
     assert [path.read_bytes() for path in sorted(colour_model.iterdir())] == before
@@ -97,19 +92,6 @@ def test_a_doubted_label_is_listed_until_somebody_looks_again(review, texts):
     assert (suspect["name"], suspect["proposed"]) == ("red-3", ["blue"])
     assert suspect["suggestions"][0]["genre"] == "red"
 
-    # The first release named the videos by their keys, and left the genres to the model.
-    library = service.served.library
-    now, folder = HeldOut.load(library, 1), library.folder / "models/1"
-    content, arrays = _FORMAT.load(folder)
-    keys = {one.number: one.key for one in library.list()}
-    _FORMAT.save(folder, {k: [keys[n] for n in content[k]] for k in ("videos", "suspects")}, arrays)
-    old = HeldOut.load(library, 1)
-    assert (old.names, old.suspects, list(old.scores)) == (
-        now.names,
-        now.suspects,
-        list(now.scores),
-    )
-
     service.label([suspect], "blue")
     assert suspect["name"] not in [card["name"] for card in service.cards("view=suspect")]
 
@@ -117,6 +99,7 @@ def test_a_doubted_label_is_listed_until_somebody_looks_again(review, texts):
 def test_a_failed_retraining_is_told_and_changes_nothing(review, texts, tmp_path):
     service = review(texts(), use=USE)
     service.label(service.cards())
+    (tmp_path / "state/models").rmdir()
     (tmp_path / "state/models").write_text("in the way")
     service.call("POST", "/models", status=202)
     told = service.settled()
@@ -139,7 +122,7 @@ def test_work_begins_before_all_is_read(review, texts, monkeypatch):
             yield one
 
     monkeypatch.setattr(ExtractionPool, "extract_all", halting)
-    monkeypatch.setattr("vidgenre.library.answering._SAVE_EVERY_S", -1)
+    monkeypatch.setattr("vidgenre.library.reading._SAVE_EVERY_S", -1)
     service = review(texts(), wait=False, use=USE)
     until(lambda: len(service.cards()) == 4)
     assert (service.call("GET")["read"], service.call("GET")["videos"]) == (4, 18)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Unpack, cast
+from typing import Any, Unpack
 
 from vidgenre.api.arguments import (
     Inputs,
@@ -17,7 +17,7 @@ from vidgenre.api.arguments import (
 )
 from vidgenre.evaluation import summary
 from vidgenre.evaluation.summary import Evaluation
-from vidgenre.library import Library
+from vidgenre.library import Library, retraining
 from vidgenre.model import Model, save
 from vidgenre.model.revision import Renamed
 from vidgenre.model.saving import FORMAT
@@ -48,7 +48,7 @@ def train(
 
     Args:
         labelled: a manifest, a folder whose subfolders name the genres, `Example` records, or
-            a `Library`, which also gives its genres and recipe.
+            a `Library`, which also gives its genres and its remembered options.
         output: the model's folder. An earlier model there stays whole until the new one is.
         unlabelled: more videos of the collection, as for `tag`; any labels of theirs are not read.
             With these, `labelled` may be left out, or hold no label.
@@ -59,19 +59,17 @@ def train(
             genres that have no example yet. `model` is a model to build on: what it has learned
             is kept, and its training videos are not needed.
     """
-    known = None
-    if isinstance(labelled, Library):
-        keywords = cast(Keywords, labelled.training_keywords(keywords))
-        known, labelled = labelled.kept_features, labelled.examples()
     (spec, options), target = split_keywords(keywords), checked_precision(precision)
     spec.check_precision(target)
     if output is not None:
         FORMAT.check_room(Path(output))
     others = [] if unlabelled is None else find_videos(unlabelled, spec.columns)
-    examples = [] if labelled is None else labelled_examples(labelled, spec.columns, not others)
-    trained = train_model(
-        examples, spec, options, unlabelled=others, precision=target, renamed=renamed, known=known
-    )
+    how: dict[str, Any] = {"unlabelled": others, "precision": target, "renamed": renamed}
+    if isinstance(labelled, Library):
+        trained, _, options = retraining.train(labelled.models, keywords, **how)
+    else:
+        examples = [] if labelled is None else labelled_examples(labelled, spec.columns, not others)
+        trained = train_model(examples, spec, options, **how)
     evaluation = summary.validate(trained, options) if validate else None
     if output is not None:
         save(trained.model, output)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -23,6 +24,7 @@ from vidgenre.errors import InputError
 
 if TYPE_CHECKING:
     from vidgenre.library import Action
+    from vidgenre.library.entries import Ref
 
 _MOST_ACTIONS = 100
 
@@ -79,16 +81,20 @@ def label(
         before, new = {one.name for one in library.genres()}, new_genres or None
         if undo:
             undone = library.undo(action, who=who)
-            say(f"Undone: {undone.text}." if undone else "You have nothing to undo.")
+            say(
+                f"Undone: {undone.text}. {undone.note}".strip()
+                if undone
+                else "You have nothing to undo."
+            )
         elif genre or none or remove:
-            numbers = [n for one in labels for n in _videos(library, one, keywords["columns"])]
+            videos = [v for one in labels for v in _videos(library, one, keywords["columns"])]
             names = None if remove else [name for one in genre or () for name in one.split("|")]
-            _report(library.label(dict.fromkeys(numbers, names), who=who, new_genres=new))
+            _report(library.label(dict.fromkeys(videos, names), who=who, new_genres=new))
         else:
             keywords |= {"every_row": every_row, "overwrite": overwrite, "new_genres": new}
-            for one in labels:
-                with _as_file(one) as path:
-                    _report(library.label(path, who=who, **keywords))
+            with ExitStack() as stack:
+                paths = [stack.enter_context(_as_file(one)) for one in labels]
+                _report(library.label(paths, who=who, **keywords))
         if added := [one.name for one in library.genres() if one.name not in before and not undo]:
             say(f"New genres: {', '.join(added)}. The model learns them when you train it.")
 
@@ -100,19 +106,32 @@ def _report(action: Action | None) -> None:
         say("No label was changed. Of results, only edited rows count; see --all and --genre.")
 
 
-def _videos(library: vidgenre.Library, named: str, columns: list[str] | None) -> list[int]:
+def _videos(library: vidgenre.Library, named: str, columns: list[str] | None) -> Sequence[Ref]:
     """Return the videos that a table lists, or the one video that is named."""
+    from vidgenre.inputs import read_columns
     from vidgenre.inputs.kinds import MANIFESTS, suffix_of
+    from vidgenre.library.label_tables import LabelTable
 
-    if named != "-" and suffix_of(named) not in {*MANIFESTS, ".json"}:
-        return [library.get(named).number]
+    if named != "-" and not (suffix_of(named) in MANIFESTS and Path(named).is_file()):
+        return [named]
     with _as_file(named) as path:
         if named == "-":
-            head, *lines = path.read_text("utf-8", "surrogateescape").splitlines() or [""]
+            head, *lines = path.read_text("utf-8", "surrogateescape").split("\n")
             if not head or head.split("  ")[0] == "video" != head:  # Our table for the eye.
-                ids = (line.split("  ")[0] for line in lines)
-                return [library.get(one).number for one in ids if one]
-        return library.videos_in(path, columns)
+                return [_first_cell(library, line) for line in lines if line[:4].strip()]
+        table = LabelTable(path, read_columns(columns))
+    with library.database.writing() as connection:
+        return table.videos(connection)
+
+
+def _first_cell(library: vidgenre.Library, line: str) -> str:
+    """Two spaces end a cell, but a name may hold them too. The longest known one is meant."""
+    names = [line[: gap.start()] for gap in re.finditer("  +|$", line)]
+    for name in reversed(names):
+        with suppress(InputError):
+            library.get(name)
+            return name
+    return names[0]
 
 
 @contextmanager

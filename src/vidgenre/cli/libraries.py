@@ -34,12 +34,30 @@ FILTERS: Group = {
 
 @contextmanager
 def opened(collection: str, state: Path | None) -> Iterator[vidgenre.Library]:
+    from vidgenre.library.videos import Contents
+
     with vidgenre.Library(collection, state) as library:
-        if library.note("migrated") and not library.note("synced"):
+        if not library.database.read(Contents).found:
             say("These labels come from an earlier vidgenre. Finding their videos first.")
             with progress_bars() as progress:
                 library.sync(progress=progress)
         yield library
+
+
+def totals(library: vidgenre.Library) -> str:
+    return (
+        f"Labelled by people: {library.count(by='person'):,}; "
+        f"accepted: {library.count(by='model', decision='accept'):,}; "
+        f"to review: {library.count(decision='review'):,}."
+    )
+
+
+def scored_genres(library: vidgenre.Library) -> list[str]:
+    """Return the genres that the answers have scores for, without loading the model."""
+    from vidgenre.library.models import wording
+
+    with library.database.reading() as connection:
+        return list(dict.fromkeys(filter(None, wording(connection).names)))
 
 
 def plural(count: int, noun: str = "video") -> str:

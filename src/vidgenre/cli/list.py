@@ -17,7 +17,7 @@ from vidgenre.cli.libraries import plural
 from vidgenre.cli.output import Format
 
 if TYPE_CHECKING:
-    from vidgenre.library import Record
+    from vidgenre.library import Library, Record
 
 OWN_COLUMNS = ("by", "who", "when", "row_key")
 
@@ -35,6 +35,8 @@ def list_videos(
     **filters: Any,
 ) -> None:
     """List a library's current answers: a person's where there is one, else the model's."""
+    from vidgenre.library.videos import Contents
+
     form = out.checked_format(form, output, collection, report=report)
     with libraries.opened(collection, state) as library:
         if counts:
@@ -45,10 +47,10 @@ def list_videos(
                 records = library.explain(records)
             records = list(records) if report else records
             layout = formats.Layout(
-                ids=library.ids(**filters) if form == Format.TABLE else (),
-                genres=library.scored_genres(),
+                ids=_ids(library, filters) if form == Format.TABLE else (),
+                genres=libraries.scored_genres(library),
                 own=OWN_COLUMNS,
-                carried=library.note("headings") or () if keep_columns else (),
+                carried=library.database.read(Contents).headings if keep_columns else (),
                 cells=lambda record: record.columns,
             )
             out.write_records(records, layout, form, output, explain=explain)
@@ -61,6 +63,13 @@ def list_videos(
         say(f"{plural(library.count(**filters))}.")
         if waiting := library.count(status="waiting"):
             say(f"Not read yet: {plural(waiting)}. `vidgenre sync` reads them.", "yellow")
+
+
+def _ids(library: Library, filters: dict[str, Any]) -> list[str]:
+    from vidgenre.library import answers, listing
+
+    with library.database.reading() as connection:
+        return listing.ids(connection, answers.Selection(connection, **filters).numbers())
 
 
 def _write_counts(counts: dict[str, int], form: Format, output: Path | None) -> None:

@@ -95,7 +95,8 @@ LOCAL: Group = {
     "device": (Device, "auto"),
     "time_limit_s": (TimeLimit, 120.0),
 }
-MACHINE: Group = {**LOCAL, "workers": (Workers, None), "scheduler": (Scheduler, None)}
+CLUSTER: Group = {"workers": (Workers, None), "scheduler": (Scheduler, None)}
+MACHINE: Group = {**LOCAL, **CLUSTER}
 
 
 def takes(*groups: Group) -> Callable[[Command], Command]:

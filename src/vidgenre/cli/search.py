@@ -42,4 +42,6 @@ def search(
             out.write_all(formats.hit_table(hits), output)
         else:
             own = (*OWN_COLUMNS, "score", "source", "time_s", "passage", "copy")
-            out.write_records(hits, formats.Layout((), library.scored_genres(), own), form, output)
+            out.write_records(
+                hits, formats.Layout((), libraries.scored_genres(library), own), form, output
+            )

@@ -53,17 +53,16 @@ def sync(
     typed |= {"timeline": timeline, "series": series, "forget": forget}
     with vidgenre.Library(collection, state) as library, progress_bars() as progress:
         is_new = not library.exists
-        exports = _exports({} if forget else library.note("export") or {}, export, server)
+        exports = _exports({} if forget else library.models.settings().exports, export, server)
+        typed["exports"] = exports
         if watch:
             rounds = library.watch(interval_s=interval, progress=progress, **typed)
         else:
             rounds = iter([library.sync(progress=progress, **typed)])
         exported, failed = None, False
         for number, changes in enumerate(rounds):
-            if not number:
-                library.set_note("export", exports)
-                if is_new:
-                    say(f"The library is kept in {library.folder}.")
+            if is_new and not number:
+                say(f"The library is kept in {library.folder}.")
             if changes or not (number or changes.unsettled):
                 for line in _lines(changes, library):
                     say(line)
@@ -129,9 +128,4 @@ def _lines(changes: Changes, library: vidgenre.Library) -> Iterator[str]:
             yield f"{kind:<8} and {len(names) - _MOST_NAMED:,} more"
     counts = {kind: len(names) for kind, names in kinds.items()} | {"rescored": changes.rescored}
     found = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
-    yield (
-        f"{plural(changes.videos)}: {found or 'nothing new'}. "
-        f"Labelled by people: {library.count(by='person'):,}; "
-        f"accepted: {library.count(by='model', decision='accept'):,}; "
-        f"to review: {library.count(decision='review'):,}."
-    )
+    yield f"{plural(changes.videos)}: {found or 'nothing new'}. {libraries.totals(library)}"

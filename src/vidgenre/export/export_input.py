@@ -14,7 +14,8 @@ from vidgenre.inputs.genre_cells import read_genre_cells
 from vidgenre.inputs.kinds import MEDIA, suffix_of
 from vidgenre.inputs.paths import Locator
 from vidgenre.inputs.tables import Row, read_table
-from vidgenre.library import Library
+from vidgenre.library import Library, videos
+from vidgenre.library.answers import Selection
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +28,7 @@ _RESULTS = Schema(
     lists=("genres",),
 )
 _NOT_ACCEPTED, _FAILED = "not accepted", "it could not be tagged"
+STALE = "it has moved or changed since the last sync. Run `vidgenre sync` first"
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,10 +74,15 @@ def _pooled(answers: Iterator[Answer]) -> list[Answer]:
 
 
 def _from_library(library: Library) -> Iterator[Answer]:
+    with library.database.reading() as connection:
+        current = set(videos.current(connection, Selection(connection).numbers()))
     for record in library.iter_records():
-        if record.path:
+        # The label of one stretch of a programme is no genre of the whole file.
+        if record.path and not record.is_cut:
             video, former = Path(record.path), tuple(map(Path, record.former_paths))
-            if record.status == "failed" and record.by != "person":
+            if record.number not in current:
+                yield Answer(video, None, STALE)
+            elif record.status == "failed" and record.by != "person":
                 yield Answer(video, None, _FAILED, former)
             elif record.decision == "accept":
                 yield Answer(video, tuple(record.genres), "", former)

@@ -12,7 +12,7 @@ from pathlib import Path
 from vidgenre.errors import InputError
 from vidgenre.export import journal, nfo, xmp
 from vidgenre.export.change import Change
-from vidgenre.export.export_input import Answer, Source, read_answers
+from vidgenre.export.export_input import STALE, Answer, Source, read_answers
 from vidgenre.export.jellyfin import export_to_jellyfin
 from vidgenre.export.jellyfin_client import Jellyfin
 from vidgenre.export.merge import Format, merge
@@ -62,8 +62,10 @@ def export(
         journal.prepare()
     if server:
         with Jellyfin(server) as client:
-            return export_to_jellyfin(answers, client, paths or (), write=write, undo=undo)
-    return _to_sidecars(answers, to, write=write, undo=undo, force=force)
+            changes = export_to_jellyfin(answers, client, paths or (), write=write, undo=undo)
+    else:
+        changes = _to_sidecars(answers, to, write=write, undo=undo, force=force)
+    return [replace(one, action="failed") if one.note == STALE else one for one in changes]
 
 
 def _to_sidecars(

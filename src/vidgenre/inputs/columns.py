@@ -41,6 +41,7 @@ class Schema:
             and its other cells are the second.
         translations: as `synonyms`, in other languages.
         keeps_others: keep the cells of unknown columns, in `Row.extra`.
+        may_be_empty: a table with no rows is no error.
         chosen: the headings that the user gave. An empty one says that there is no such column.
     """
 
@@ -50,6 +51,7 @@ class Schema:
     headless: tuple[str, str] | None = None
     translations: Mapping[str, str] = field(default_factory=dict)
     keeps_others: bool = False
+    may_be_empty: bool = False
     chosen: Columns = field(default_factory=dict)
 
     def headed(self, columns: Columns | Iterable[str] | None) -> Schema:

@@ -122,6 +122,11 @@ def natural_key(name: str) -> tuple[str, str]:
     return padded.replace(os.sep, "\0"), name
 
 
+def is_arriving(name: str) -> bool:
+    """Tell whether a file's name marks it as one that a downloader is still writing."""
+    return bool(_ARRIVING.search(name) or _BEING_MERGED.search(name))
+
+
 def fold(name: str) -> str:
     """Return what is equal for names that Windows or macOS takes for the same file."""
     if name.isascii():

@@ -74,7 +74,7 @@ class Entry:
         extra = self.rows[0].extra
         if len(self.rows) > 1:
             extra = {name: cell for row in self.rows[::-1] for name, cell in row.extra.items()}
-        return Example(self.video, self.genres, self.fold, extra)
+        return Example(self.video, self.genres, self.fold, extra, bool(self.rows[0].raw("id")))
 
 
 def read_manifest(path: Path, schema: Schema) -> tuple[Table, list[Entry]]:
@@ -89,16 +89,38 @@ def read_manifest(path: Path, schema: Schema) -> tuple[Table, list[Entry]]:
     locator = Locator(path.parent)
     entries: dict[tuple[str | Path | int, str], Entry] = {}
     columns = (
-        table.keys("id"),
+        row_videos(table, locator),
         read_genre_cells(table.rows, "genre"),
-        read_parts(table.rows) if table.columns & {"start_s", "end_s"} else repeat((None, None)),
-        *(_sets(table, name) for name in ("uploader", "group", "fold")),
+        _sets(table, "fold"),
     )
-    for number, (row, name, genres, part, uploader, group, fold) in enumerate(
-        zip(table.rows, *columns, strict=False), 1
-    ):
-        video = Video(
-            id=name or (row.raw("video") + _fragment(*part) if row.raw("video") else str(number)),
+    for number, (row, video, genres, fold) in enumerate(zip(table.rows, *columns, strict=True), 1):
+        name, part = video.id, fragment(video.start_s, video.end_s)
+        id = name or (row.raw("video") + part if video.path else str(number))
+        entry = Entry(replace(video, id=id), genres, fold, [row])
+        earlier = entries.setdefault((name or video.path or number, part), entry)
+        if earlier is not entry:
+            _merge(earlier, entry)
+    parts = Counter(name for name, _ in entries) if "id" in table.columns else Counter()
+    first: dict[str, Entry] = {}
+    for (key, part), entry in entries.items():
+        if isinstance(key, str) and parts[key] > 1:  # The id is the whole file's.
+            entry.video = replace(entry.video, id=key + part)
+        if first.setdefault(entry.video.id, entry) is not entry:
+            raise _conflict(first[entry.video.id], entry, "id")
+        entry.video = with_sidecars(entry.video, locator)
+    return table, list(entries.values())
+
+
+def row_videos(table: Table, locator: Locator) -> Iterator[Video]:
+    """Yield the video that each row describes. Its id is "" unless the row has one."""
+    columns = (
+        table.keys("id"),
+        read_parts(table.rows) if table.columns & {"start_s", "end_s"} else repeat((None, None)),
+        *(_sets(table, name) for name in ("uploader", "group")),
+    )
+    for row, name, part, uploader, group in zip(table.rows, *columns, strict=False):
+        yield Video(
+            id=name,
             path=_file(row, "video", locator),
             title=row.text("title"),
             description=row.text("description"),
@@ -110,22 +132,9 @@ def read_manifest(path: Path, schema: Schema) -> tuple[Table, list[Entry]]:
             start_s=part[0],
             end_s=part[1],
         )
-        entry = Entry(video, genres, fold, [row])
-        earlier = entries.setdefault((name or video.path or number, _fragment(*part)), entry)
-        if earlier is not entry:
-            _merge(earlier, entry)
-    parts = Counter(name for name, _ in entries) if "id" in table.columns else Counter()
-    first: dict[str, Entry] = {}
-    for (key, fragment), entry in entries.items():
-        if isinstance(key, str) and parts[key] > 1:  # The id is the whole file's.
-            entry.video = replace(entry.video, id=key + fragment)
-        if first.setdefault(entry.video.id, entry) is not entry:
-            raise _conflict(first[entry.video.id], entry, "id")
-        entry.video = with_sidecars(entry.video, locator)
-    return table, list(entries.values())
 
 
-def _fragment(start_s: float | None, end_s: float | None) -> str:
+def fragment(start_s: float | None, end_s: float | None) -> str:
     """Return what tells a part's id from its file's, as a media fragment of a URL does."""
     if end_s is None:
         return f"#t={start_s:.12g}" if start_s else ""

@@ -47,7 +47,7 @@ def read_table(path: Path, schema: Schema) -> Table:
             table = _from_json("".join(lines), path, schema)
         else:
             table = _from_text(lines, path, schema)
-    if not table.rows:
+    if not table.rows and not schema.may_be_empty:
         raise InputError(f"{path} has no rows. Add a header, and a row for each item.")
     if table.headings and table.columns.isdisjoint(schema.needed):
         raise _no_header(path, schema, table.headings)

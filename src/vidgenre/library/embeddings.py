@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -12,13 +11,15 @@ from vidgenre.extraction.extractors.frame_embedding import FrameEmbedding
 from vidgenre.extraction.extractors.passages import PassageEmbedding
 from vidgenre.extraction.extractors.sound_meaning import SoundMeaning
 from vidgenre.features import Features
-from vidgenre.library import wording
-from vidgenre.library.database import AMONG, Connection
+from vidgenre.library import passages
+from vidgenre.library.database import AMONG, Connection, array, column, scalar
 from vidgenre.model import Model
 from vidgenre.model.channels.channel import mean_embeddings
 from vidgenre.records import SOURCES, TEXT_SOURCES
 from vidgenre.store.feature_cache import from_bytes, to_bytes
 from vidgenre.store.files import digest
+
+_CHUNK = 2000
 
 
 def embedders(model: Model) -> dict[str, Extractor]:
@@ -65,16 +66,23 @@ def store(
             connection.execute("DELETE FROM embeddings WHERE serial = ?", (old["serial"],))
         if new and not (old and old["digest"] == mark):
             serial = _insert(connection, (video, source, 0, space(model, source), mark), new)
-            wording.store(connection, serial, text or new)
+            passages.store(connection, serial, text or new)
 
 
 def store_timeline(
     connection: Connection, video: int, model: Model, pieces: Iterable[tuple[str, Features]]
 ) -> None:
     """Replace the embeddings of a video's stretches, each given with its source."""
-    connection.execute("DELETE FROM embeddings WHERE video = ? AND piece > 0", (video,))
+    drop(connection, [video], from_piece=1)
     for piece, (source, found) in enumerate(pieces, 1):
         _insert(connection, (video, source, piece, space(model, source), ""), found)
+
+
+def drop(connection: Connection, videos: Iterable[int], from_piece: int = 0) -> None:
+    """Delete videos' embeddings and their text; from piece 1 on, only those of their timelines."""
+    query = f"DELETE FROM embeddings WHERE video {AMONG} AND piece >= ?"
+    if connection.execute(query, (array(videos), from_piece)).rowcount and not from_piece:
+        passages.tidy_up(connection)
 
 
 def _insert(connection: Connection, place: tuple[object, ...], found: Features) -> int:
@@ -90,5 +98,35 @@ def _insert(connection: Connection, place: tuple[object, ...], found: Features) 
 
 def parts(connection: Connection, serials: Sequence[int]) -> dict[int, Features]:
     query = f"SELECT serial, features FROM parts WHERE serial {AMONG}"
-    rows = connection.execute(query, (json.dumps(list(serials)),))
+    rows = connection.execute(query, (array(serials),))
     return {serial: from_bytes(packed) for serial, packed in rows}
+
+
+def of_video(connection: Connection, video: int) -> dict[str, Features]:
+    query = """SELECT source, features FROM embeddings JOIN parts USING (serial)
+        WHERE video = ? AND piece = 0"""
+    return {source: from_bytes(packed) for source, packed in connection.execute(query, (video,))}
+
+
+def last_serial(connection: Connection) -> int | None:
+    serial: int | None = scalar(connection, "SELECT max(serial) FROM embeddings")
+    return serial
+
+
+def keys(connection: Connection, source: str, network: str) -> np.ndarray:
+    """Return a row for each embedding: its serial, its video, and whether a timeline has it."""
+    query = """SELECT serial, video, piece > 0 FROM embeddings
+        WHERE source = ? AND network = ? ORDER BY serial"""
+    found = map(tuple, connection.execute(query, (source, network)))
+    return np.array(list(found), np.int64).reshape(-1, 3)
+
+
+def means(connection: Connection, serials: np.ndarray) -> np.ndarray:
+    """Return float32 (serials, width)."""
+    query = "SELECT mean FROM json_each(?) CROSS JOIN embeddings ON serial = value"
+    width = len(scalar(connection, query, array(serials[:1].tolist()))) // 2
+    found = np.empty((len(serials), width), np.float32)
+    for start in range(0, len(serials), _CHUNK):
+        rows = column(connection, query, array(serials[start : start + _CHUNK].tolist()))
+        found[start : start + _CHUNK] = np.frombuffer(b"".join(rows), "f2").reshape(-1, width)
+    return found

@@ -18,7 +18,11 @@ Names = tuple[str, ...]
 Ref = int | str | Path
 """A video's number, id or path."""
 
-_BOOKKEEPING = ("number", "name", "key", "version", "skipped", "sampled", "checked", "former_paths")
+_BOOKKEEPING = (
+    *("number", "name", "version", "skipped", "sampled", "checked"),
+    *("former_paths", "is_cut", "named_at"),
+)
+_ROW_KEY = re.compile(r"v([0-9a-f]{1,13})-(\d{1,15})-([par])-([0-9a-f]{8})(?:-(\d{1,15}))?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,11 +36,12 @@ class Record(Prediction):
         columns: the manifest's cells that mean nothing to vidgenre, by heading.
         number: lasts through renames, tells nothing, and gives a fair random order.
         name: the path within the collection, or the manifest's id.
-        key: the same from any working directory and in any row.
         version: the action that last changed the label; 0 if none has.
         sampled: the video was drawn at random for labelling, so it is fair to measure on.
         checked: somebody looked at it again after it had a label.
         former_paths: where it was before it was renamed or moved.
+        is_cut: it is a part of another video of the library, and only a label has named it.
+        named_at: the last action that took a name from a genre.
     """
 
     by: Literal["model", "person"] = "model"
@@ -47,12 +52,13 @@ class Record(Prediction):
     columns: dict[str, str] = field(default_factory=dict)
     number: int = 0
     name: str = ""
-    key: str = ""
     version: int = 0
     skipped: bool = False
     sampled: bool = False
     checked: bool = False
     former_paths: tuple[str, ...] = ()
+    is_cut: bool = False
+    named_at: int = 0
 
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON record."""
@@ -62,7 +68,9 @@ class Record(Prediction):
     @property
     def row_key(self) -> str:
         state = "p" if self.by == "person" else self.decision[0]
-        return f"v{self.number:x}-{self.version}-{state}-{_genres_digest(self.genres)}"
+        return (
+            f"v{self.number:x}-{self.version}-{state}-{_genres_digest(self.genres)}-{self.named_at}"
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,13 +82,15 @@ class RowKey:
     by_person: bool
     accepted: bool
     genres_digest: str
+    named_at: int | None
 
     @classmethod
     def parse(cls, text: str) -> RowKey | None:
-        found = re.fullmatch(r"v([0-9a-f]{1,13})-(\d{1,15})-([par])-([0-9a-f]{8})", text.lower())
-        if not found:
+        if not (found := _ROW_KEY.fullmatch(text.lower())):
             return None
-        return cls(int(found[1], 16), int(found[2]), found[3] == "p", found[3] != "r", found[4])
+        number, version, state, genres, named_at = found.groups()
+        said = state == "p", state != "r", genres
+        return cls(int(number, 16), int(version), *said, int(named_at) if named_at else None)
 
     def has(self, genres: Iterable[str]) -> bool:
         return _genres_digest(genres) == self.genres_digest
@@ -148,6 +158,7 @@ class Action:
         when: in UTC.
         text: what was done, in a few words.
         videos: the numbers of the videos that it labelled or skipped.
+        note: after an undo, which later labels still stand.
     """
 
     number: int
@@ -156,6 +167,52 @@ class Action:
     when: str
     text: str
     videos: tuple[int, ...] = ()
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Figures:
+    """Mean average precision, and the share of videos whose top genre is right."""
+
+    map: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Two models on the same videos, each video judged by a fit that had not seen it.
+
+    `gained` and `lost` count the videos that only the new model, or only the old one, gets right.
+    """
+
+    videos: int
+    method: str
+    before: Figures
+    after: Figures
+    gained: int = 0
+    lost: int = 0
+
+
+@dataclass(frozen=True)
+class Retraining:
+    """A model that a library trained. Number 0 stands for the one that its options choose.
+
+    Attributes:
+        earlier: the model that was in use.
+        comparison: with `earlier`, on a random sample of the collection; None if it is too small.
+        sample: how many labelled videos that sample had.
+        withheld: why it did not replace `earlier`.
+        action: the last action that it took in.
+    """
+
+    number: int
+    labels: int
+    made: str | None = None
+    earlier: int | None = None
+    comparison: Comparison | None = None
+    sample: int | None = None
+    withheld: str | None = None
+    action: int = 0
 
 
 @dataclass

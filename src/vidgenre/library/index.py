@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
-from vidgenre.library.database import Connection, column, note, scalar
-from vidgenre.library.embeddings import embedders, space
+from vidgenre.learn.neighbours import reduced
+from vidgenre.library import embeddings
+from vidgenre.library.answers import Selection
+from vidgenre.library.database import Connection, read_state
+from vidgenre.library.videos import Contents
 from vidgenre.model import Model
 from vidgenre.model.channels.channel import unit
-
-_CHUNK = 2000
-# Videos are compared along each source's leading directions, as found in so many of them.
-_DIRECTIONS, _SAMPLE = 48, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +40,6 @@ class Matrix:
         centre: np.ndarray = self.means[: self.whole].mean(0)
         return centre
 
-    def reduced(self) -> np.ndarray:
-        """Return the whole videos' rows, centred, along the leading directions."""
-        means = self.means[: self.whole]
-        sample = means[:: -(-len(means) // _SAMPLE)] - self.centre
-        values, vectors = np.linalg.eigh(sample @ sample.T)
-        axes = unit(vectors[:, values > 1e-4][:, -_DIRECTIONS:].T @ sample)
-        return unit(means @ axes.T - self.centre @ axes.T)
-
 
 @dataclass(frozen=True, eq=False)
 class Index:
@@ -61,7 +53,7 @@ class Index:
         """A short vector for each video, of all its sources: of length 1, or 0 if it has none."""
         blocks = [np.zeros((len(self.numbers), 0), np.float32)]
         for matrix in self.matrices.values():
-            own = matrix.reduced()
+            own = reduced(matrix.means[: matrix.whole])
             blocks.append(np.zeros((len(self.numbers), own.shape[1]), np.float32))
             blocks[-1][matrix.videos[: matrix.whole]] = own
         return unit(np.hstack(blocks))
@@ -70,6 +62,12 @@ class Index:
         """Return which of these videos the index has, and the places of those."""
         has = np.isin(numbers, self.numbers)
         return has, np.searchsorted(self.numbers, numbers[has])
+
+    def vectors_of(self, numbers: Sequence[int]) -> np.ndarray:
+        has, places = self.places(np.array(numbers, np.int64))
+        vectors = np.zeros((len(numbers), self.vectors.shape[1]), np.float32)
+        vectors[has] = self.vectors[places]
+        return vectors
 
 
 class IndexCache:
@@ -80,9 +78,8 @@ class IndexCache:
         self._held: tuple[object, Index] | None = None
 
     def get(self, connection: Connection, model: Model) -> Index:
-        spaces = {source: space(model, source) for source in embedders(model)}
-        last = scalar(connection, "SELECT max(serial) FROM embeddings")
-        state = spaces, last, note(connection, "scans")
+        spaces = {source: embeddings.space(model, source) for source in embeddings.embedders(model)}
+        state = spaces, embeddings.last_serial(connection), read_state(connection, Contents).scans
         with self._turn:
             if not self._held or self._held[0] != state:
                 self._held = None  # Two at once would double the memory.
@@ -91,27 +88,13 @@ class IndexCache:
 
 
 def _load(connection: Connection, spaces: Mapping[str, str]) -> Index:
-    query = "SELECT number FROM videos WHERE present AND status IN ('ok', 'partial') ORDER BY 1"
-    numbers = np.array(column(connection, query), np.int64)
-    query = """SELECT serial, video, piece > 0 FROM embeddings
-        WHERE source = ? AND network = ? ORDER BY serial"""
-    matrices = {}
+    readable = (Selection(connection, status=one).numbers("random") for one in ("ok", "partial"))
+    numbers, matrices = np.array(sorted(chain(*readable)), np.int64), {}
     for source, network in spaces.items():
-        rows = map(tuple, connection.execute(query, (source, network)))
-        keys = np.array(list(rows), np.int64).reshape(-1, 3)
+        keys = embeddings.keys(connection, source, network)
         keys = keys[np.isin(keys[:, 1], numbers)]
         serials, videos, stretches = keys[np.argsort(keys[:, 2], kind="stable")].T.copy()
         if whole := int((stretches == 0).sum()):
-            places = np.searchsorted(numbers, videos)
-            matrices[source] = Matrix(places, serials, _means(connection, serials), whole)
+            places = np.asarray(np.searchsorted(numbers, videos))
+            matrices[source] = Matrix(places, serials, embeddings.means(connection, serials), whole)
     return Index(numbers, matrices)
-
-
-def _means(connection: Connection, serials: np.ndarray) -> np.ndarray:
-    query = "SELECT mean FROM json_each(?) CROSS JOIN embeddings ON serial = value"
-    width = len(scalar(connection, query, str(serials[:1].tolist()))) // 2
-    means = np.empty((len(serials), width), np.float32)
-    for start in range(0, len(serials), _CHUNK):
-        found = column(connection, query, str(serials[start : start + _CHUNK].tolist()))
-        means[start : start + _CHUNK] = np.frombuffer(b"".join(found), "f2").reshape(-1, width)
-    return means

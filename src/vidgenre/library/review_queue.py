@@ -7,32 +7,12 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from vidgenre.library.entries import Record
+from vidgenre.library import listing
 from vidgenre.library.library import Library
-from vidgenre.library.listing import Order
 
 BATCH = 24
 # A browser asks about once a minute even from a tab in the background.
 _RESERVED_FOR_S = 180
-_READABLE = ("ok", "partial")
-
-
-def is_open(record: Record) -> bool:
-    """Whether a video still waits for a person."""
-    return record.by == "model" and not record.skipped and record.status in _READABLE
-
-
-def first_open(library: Library, order: Order, count: int) -> list[Record]:
-    """Return the first open videos in the order `random` or `unsure`."""
-    found = [
-        record
-        for status in _READABLE
-        for record in library.list(
-            order=order, limit=count, by="model", skipped=False, status=status
-        )
-    ]
-    found.sort(key=lambda one: one.number if order == "random" else one.confidence)
-    return found[:count]
 
 
 @dataclass
@@ -61,7 +41,9 @@ class ReviewQueue:
         self._lock = threading.Lock()
 
     def count(self) -> int:
-        return sum(self._library.count(by="model", skipped=False, status=s) for s in _READABLE)
+        return sum(
+            self._library.count(by="model", skipped=False, status=s) for s in listing.READABLE
+        )
 
     def batch(self, who: str, in_view: int | None = None) -> list[int]:
         """Return a person's videos, and reserve them for a few minutes more."""
@@ -92,17 +74,18 @@ class ReviewQueue:
             return [number for number in numbers if number in own and number in self._random]
 
     def _still_open(self, numbers: list[int]) -> list[int]:
-        return [one.number for one in self._library.records(numbers) if is_open(one)]
+        found = (one for one in self._library.records(numbers) if one.status in listing.READABLE)
+        return [one.number for one in found if one.by == "model" and not one.skipped]
 
     def _top_up(self, own: _Batch) -> None:
         reserved = {number for batch in self._batches.values() for number in batch.numbers}
         enough = len(reserved) + BATCH - len(own.numbers)
-        drawn, unsure = (
-            iter(first_open(self._library, order, enough)) for order in ("random", "unsure")
-        )
+        with self._library.database.reading() as connection:
+            drawn = iter(listing.open_videos(connection, "random", enough))
+            unsure = iter(listing.open_videos(connection, "unsure", enough))
         while len(own.numbers) < BATCH:
             at_random = not own.numbers or own.numbers[-1] not in self._random
-            free = (one.number for one in (drawn if at_random else unsure))
+            free = drawn if at_random else unsure
             if (number := next((n for n in free if n not in reserved), None)) is None:
                 return
             (self._random.add if at_random else self._random.discard)(number)

@@ -4,74 +4,71 @@ from __future__ import annotations
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 
 from vidgenre.extraction import Options
 from vidgenre.features import Features
-from vidgenre.library import embeddings
-from vidgenre.library.choosing_model import Scorer
-from vidgenre.library.database import Connection, Database, note, scalar, set_note
-from vidgenre.library.identity import Collection
-from vidgenre.library.listing import stored_videos
-from vidgenre.library.vocabulary import Vocabulary
-from vidgenre.results import Timeline
-from vidgenre.timelines import iter_timelines
+from vidgenre.library import answers, embeddings, videos
+from vidgenre.library.database import AMONG, Connection, array, rows
+from vidgenre.library.genres import Vocabulary
+from vidgenre.library.models import Models
+from vidgenre.library.scorer import Wording
+from vidgenre.results import Segment, Timeline
+from vidgenre.timelines import is_untimed, iter_timelines
 
 # A search first compares the mean of so many windows of one segment.
 _WINDOWS_A_PIECE = 8
 
 
-def keep_up(
-    database: Database,
-    collection: Collection,
-    scorer: Scorer,
-    options: Options,
-    stop: threading.Event,
-) -> None:
+def keep_up(models: Models, options: Options, stop: threading.Event) -> None:
     """Renew the timelines that are missing or stale; or drop all, if none are wanted any more."""
-    with database.writing() as connection:
-        if not note(connection, "timeline"):
-            if scalar(connection, "SELECT 1 FROM timelines"):
-                connection.execute("DELETE FROM timelines")
-                connection.execute("DELETE FROM embeddings WHERE piece > 0")
-                set_note(connection, "scans", note(connection, "scans", 0) + 1)
-            return
-        due = connection.execute(
-            """SELECT number, json_extract(answer, '$.read') FROM videos JOIN details USING (number)
-            LEFT JOIN timelines ON timelines.video = number
-            WHERE present AND status IN ('ok', 'partial') AND (timelines.scorer IS NOT ?
-            OR timelines.stamp IS NOT json_extract(answer, '$.read'))""",
-            (scorer.number,),
-        ).fetchall()
-        stored = stored_videos(connection, [number for number, _ in due])
-    videos = [collection.video(stored[number]) for number, _ in due]
-    found = iter_timelines(videos, scorer.model, options) if due and not stop.is_set() else ()
-    for (number, stamp), timeline in zip(due, found, strict=False):
-        # A file with nothing timed, such as a folder of stills, has no segments.
+    scorer, wanted = models.in_use(), models.settings().timeline
+    with models.database.writing() as connection:
+        kept = rows(connection, "SELECT video, scorer, digest FROM timelines")
+        if not wanted:
+            return drop(connection, kept)
+        read = answers.digests(connection)
+        due = [n for n in read if n not in kept or tuple(kept[n])[1:] != (scorer.number, read[n])]
+        known = videos.presence(connection, due)
+        due = videos.current(
+            connection, [number for number in due if not known[number]["cut_from"]]
+        )
+        found = videos.as_videos(connection, due)
+    timelines = iter_timelines(found, scorer.model, options) if due and not stop.is_set() else ()
+    for number, timeline in zip(due, timelines, strict=False):
         segments = json.dumps([asdict(segment) for segment in timeline.segments])
-        with database.writing() as connection:
-            query = "REPLACE INTO timelines VALUES (?, ?, ?, ?)"
-            connection.execute(query, (number, scorer.number, stamp, segments))
+        # A file with nothing timed, such as a folder of stills, rightly has no segments.
+        error = timeline.error if timeline.status == "failed" and not is_untimed(timeline) else None
+        with models.database.writing() as connection:
+            values = number, scorer.number, read[number], segments, error and json.dumps(error)
+            connection.execute("REPLACE INTO timelines VALUES (?, ?, ?, ?, ?)", values)
             embeddings.store_timeline(connection, number, scorer.model, _pieces(timeline))
         if stop.is_set():
-            return
+            break
 
 
-def read_segments(connection: Connection, number: int) -> list[dict[str, Any]]:
-    query = "SELECT segments, edited FROM timelines JOIN scorers ON number = scorer WHERE video = ?"
-    stored, edited = connection.execute(query, (number,)).fetchone() or ("[]", 0)
-    vocabulary = Vocabulary(connection)
-    return [
-        one
-        | {"genres": vocabulary.names(one["genres"], edited)}
-        | {"scores": vocabulary.scores(one["scores"], edited)}
-        for one in json.loads(stored)
-    ]
+def failures(connection: Connection) -> dict[int, str]:
+    """Return why the last try at a timeline failed, by video."""
+    query = "SELECT video, error FROM timelines WHERE error IS NOT NULL"
+    return {number: json.loads(error) for number, error in connection.execute(query)}
+
+
+def drop(connection: Connection, numbers: Iterable[int]) -> None:
+    numbers = list(numbers)
+    if connection.execute(f"DELETE FROM timelines WHERE video {AMONG}", (array(numbers),)).rowcount:
+        embeddings.drop(connection, numbers, from_piece=1)
+        videos.count_scan(connection)
+
+
+def read_segments(connection: Connection, number: int) -> list[Segment]:
+    query = "SELECT segments, scorer FROM timelines WHERE video = ?"
+    stored, scorer = connection.execute(query, (number,)).fetchone() or ("[]", None)
+    wording = Wording(connection, Vocabulary(connection), scorer)
+    return [wording.answer(Segment(**one)) for one in json.loads(stored)]
 
 
 def _pieces(timeline: Timeline) -> Iterator[tuple[str, Features]]:

@@ -5,12 +5,15 @@ from __future__ import annotations
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
-from vidgenre.errors import InputError
+from vidgenre.errors import VidgenreError
+from vidgenre.inputs.folders import is_arriving
+from vidgenre.library import sync
 from vidgenre.library.entries import Changes
-from vidgenre.library.scanning import IsSettled
+from vidgenre.library.models import Models
 
 log = logging.getLogger(__name__)
 
@@ -25,29 +28,43 @@ class Settling:
         self._settle_s, self._clock = settle_s, clock
         self._seen: dict[str, tuple[str, float]] = {}
 
-    def __call__(self, key: str, stamp: str) -> bool:
-        if self._seen.get(key, ("",))[0] != stamp:
-            self._seen[key] = stamp, self._clock()
-        elif self._clock() - self._seen[key][1] >= self._settle_s:
-            del self._seen[key]
+    def __call__(self, place: str, version: str) -> bool:
+        if self._seen.get(place, ("",))[0] != version:
+            self._seen[place] = version, self._clock()
+        elif self._clock() - self._seen[place][1] >= self._settle_s:
+            del self._seen[place]
             return True
         return False
 
 
 def watch(
-    sync: Callable[[IsSettled], Changes],
-    source: Path,
-    state: Path,
+    models: Models,
+    keywords: Mapping[str, Any],
     interval_s: float,
     settle_s: float,
     stop: threading.Event,
 ) -> Iterator[Changes]:
-    """Yield what each sync finds, until told to stop."""
+    """Remember the options at once. Then yield what each sync finds, until told to stop."""
+    passing = {name: keywords.get(name) for name in ("progress", "workers", "scheduler")}
+    settings = models.settings()
+    if not models.database.exists or settings.under(keywords, models.folder) != settings:
+        sync.choose(models, keywords)
+    return _rounds(models, passing, interval_s, settle_s, stop)
+
+
+def _rounds(
+    models: Models,
+    keywords: Mapping[str, Any],
+    interval_s: float,
+    settle_s: float,
+    stop: threading.Event,
+) -> Iterator[Changes]:
+    source, state = models.database.collection.source, models.database.folder
     settling, trouble = Settling(settle_s), None
     while not stop.is_set():
         try:
-            changes, trouble = sync(settling), None
-        except InputError as error:  # An unmounted disk, or a manifest that is being saved.
+            changes, trouble = sync.sync(models, keywords, stop, settling), None
+        except VidgenreError as error:  # An unmounted disk, or a file that is being saved.
             if trouble != str(error):
                 log.warning("%s Still watching.", error)
             changes, trouble = Changes(), str(error)
@@ -66,7 +83,9 @@ def _await_change(source: Path, state: Path, interval_s: float, stop: threading.
     try:
         events = watchfiles.watch(
             source if source.is_dir() else source.parent,
-            watch_filter=lambda _, path: not Path(path).is_relative_to(state),
+            watch_filter=lambda _, path: (
+                not (Path(path).is_relative_to(state) or is_arriving(path))
+            ),
             recursive=source.is_dir(),
             rust_timeout=max(1, int(interval_s * 1000)),
             yield_on_timeout=True,

@@ -51,9 +51,7 @@ def create_app(settings: Settings, tagger: Tagger, served: ServedLibrary | None)
         telemetry=_NO_TELEMETRY,
     )
     media_key, monitor = secrets.token_urlsafe(), Monitor(tagger)
-    app.include_router(
-        tagging_routes(tagger, settings, monitor, served.library if served else None)
-    )
+    app.include_router(tagging_routes(tagger, settings, monitor, served))
     if served:
         app.include_router(collection_routes(served, tagger, media_key))
         monitor.add_gauge(

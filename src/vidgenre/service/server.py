@@ -77,7 +77,7 @@ def _load(tagger: Tagger, served: ServedLibrary | None, spec: Spec, options: Opt
     tagger.warm(model)
     tagger.use(model)
     if served:
-        served.start(tagger.use)
+        served.start()
 
 
 def make_server(settings: Settings, tagger: Tagger, served: ServedLibrary | None) -> uvicorn.Server:

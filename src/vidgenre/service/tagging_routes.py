@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from concurrent.futures import Future
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
@@ -14,12 +14,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from vidgenre.inputs.kinds import IMAGES, MEDIA
-from vidgenre.library import Library
+from vidgenre.model import Model
 from vidgenre.records import Genre
 from vidgenre.results import Prediction
 from vidgenre.service.answers import Answer, problems, refusal
 from vidgenre.service.forms import JSON, MULTIPART, URLENCODED, TextQuestion, read_question
 from vidgenre.service.monitoring import Monitor
+from vidgenre.service.review.served_library import ServedLibrary
 from vidgenre.service.scratch import scratch_file
 from vidgenre.service.settings import Settings
 from vidgenre.service.tagger import Tagged, Tagger
@@ -84,9 +85,9 @@ class GenreList:
 
 
 def tagging_routes(
-    tagger: Tagger, settings: Settings, monitor: Monitor, library: Library | None
+    tagger: Tagger, settings: Settings, monitor: Monitor, served: ServedLibrary | None
 ) -> APIRouter:
-    router, review = APIRouter(), library is not None
+    router, review = APIRouter(), served is not None
 
     @router.post(
         "/v1/tag",
@@ -96,19 +97,23 @@ def tagging_routes(
     )
     async def tag(request: Request) -> Answer:
         """Give a video, its text or both a genre. Unreadable media gets 422 and a failed record."""
-        tagged, keep = await _tag_request(request, tagger, settings, library)
+        model, scorer = tagger.model, served.scorer if served else None
+        model = scorer.model if scorer else model
+        tagged, keep = await _tag_request(request, tagger, model, settings, served)
         monitor.count_answer(tagged.record)
         if tagged.record.status == "failed":
             return Answer(tagged.record, 422)
-        if library is None:
+        if served is None or scorer is None:
             return Answer(tagged.record)
-        return Answer(await run_in_threadpool(_for_library, library, tagged, keep))
+        kept = tagged.extracted if keep else None
+        return Answer(await run_in_threadpool(served.answer, scorer, tagged.record, kept))
 
     @router.get("/v1/genres", response_model=GenreList, responses=problems(503))
-    async def genres() -> Answer:
+    def genres() -> Answer:
         """List the genres of the model in use."""
         model = tagger.model
-        return Answer(GenreList(model.genres, model.trained, model.multi_label))
+        model, listed = (served.scorer.model, served.genres()) if served else (model, model.genres)
+        return Answer(GenreList(tuple(listed), model.trained, model.multi_label))
 
     @router.get("/v1/limits", response_model=Limits)
     async def limits() -> Answer:
@@ -136,17 +141,10 @@ def tagging_routes(
     return router
 
 
-def _for_library(library: Library, tagged: Tagged, keep: bool) -> dict[str, Any]:
-    """Return a record in the library's own genres, and keep its features if that was asked."""
-    record = asdict(library.translate(tagged.record))
-    return record | {"answer": library.keep_answer(tagged.extracted)} if keep else record
-
-
 async def _tag_request(
-    request: Request, tagger: Tagger, settings: Settings, library: Library | None
+    request: Request, tagger: Tagger, model: Model, settings: Settings, served: ServedLibrary | None
 ) -> tuple[Tagged, bool]:
     """Return the answer, and whether the client asked to keep it."""
-    model = tagger.model
     with ExitStack() as held:
 
         def open_file(field: str, name: str) -> tuple[Path, BinaryIO]:
@@ -158,12 +156,11 @@ async def _tag_request(
             question = await read_question(request, settings, open_file)
         except OSError as error:
             raise refusal(503, f"The upload cannot be stored: {error.strerror}.") from error
-        if question.keep and library is None:
+        if question.keep and served is None:
             raise refusal(422, "`keep` needs a library. Start the service with an INPUT.")
         if not question.video.path:
             held.enter_context(tagger.text_slots.take())
-        # Training may read more of a video than the model in use does.
-        more = await run_in_threadpool(library.extractors) if library and question.keep else ()
+        more = await run_in_threadpool(served.extractors) if served and question.keep else ()
         job = tagger.submit(question.video, model, more)
         return await _unless_abandoned(request, job), question.keep
 

@@ -41,6 +41,11 @@ def iter_timelines(
     return _timelines(videos, model, options, shortest_s)
 
 
+def is_untimed(timeline: Timeline) -> bool:
+    """Tell whether a file failed only because it has nothing that a timeline could follow."""
+    return (timeline.error or "").endswith(_UNTIMED)
+
+
 def _timelines(
     videos: Sequence[Video], model: Model, options: Options, shortest_s: float
 ) -> Iterator[Timeline]:

@@ -91,8 +91,8 @@ export function undo() {
   return act(async () => {
     const { last_action: action, last_action_text: text } = await call("GET", "");
     if (action === null) return update({ said: "You have nothing to undo." });
-    const { total, videos } = await call("DELETE", `/actions/${action}`);
-    const said = total ? `Undid your change to ${total > 1 ? counted(total, "video") : titleOf(videos[0])}.` : `Undid: ${text}.`;
+    const { total, videos, note } = await call("DELETE", `/actions/${action}`);
+    const said = total ? `Undid your change to ${total > 1 ? counted(total, "video") : titleOf(videos[0])}. ${note}`.trim() : `Undid: ${text}.`;
     Object.assign(state, { said, selected: new Map(), place: tidied({ ...state.place, video: videos[0]?.number ?? state.place.video }) });
     await refresh((list) => list.in_view ?? list.videos[0]);
   });

@@ -15,7 +15,7 @@ export function retrainingOutcome(model) {
   const result = comparison
     ? `Accuracy on ${counted(comparison.videos, "random video")}: ${accuracyChange(comparison)}.`
     : "There is no fair figure yet: label more of the queue.";
-  const kept = withheld ? ` It ${withheld === "worse" ? "measures worse" : "is not measured"}, so the earlier model stays in use.` : "";
+  const kept = withheld ? " It measures clearly worse, so the earlier model stays in use." : "";
   return `Retrained ${learnedFrom(model)}.${kept} ${result}`;
 }
 

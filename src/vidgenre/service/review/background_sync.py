@@ -1,22 +1,25 @@
-"""Keeping a library's answers up to date while it is served."""
+"""Keeping a library up with its collection while it is served."""
 
 from __future__ import annotations
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 
 from vidgenre.errors import VidgenreError
-from vidgenre.library import Library
+from vidgenre.library import Library, sync
+from vidgenre.library.watching import Settling
 
 log = logging.getLogger(__name__)
 
-_LOOK_EVERY_S = 1
-_STOP_WITHIN_S = 5
+_STOP_WITHIN_S, _SETTLE_S = 5, 3
+# Looking for changed files takes at most a twentieth of the time, however many there are.
+_SHORTEST_REST_S, _REST_A_SECOND = 2.0, 20
 
 
 class BackgroundSync:
-    """Syncs once, and then renews the answers after each change that this service makes.
+    """Syncs at once and then now and again, and renews the answers after this service's changes.
 
     `on_answers` is called once the model's answers have changed, and not for a mere label.
 
@@ -30,6 +33,7 @@ class BackgroundSync:
         self.error: str | None = None
         self._library, self._follow_model, self._on_answers = library, follow_model, on_answers
         self._scan_due, self._rescore_due, self._working = True, False, False
+        self._next_look_s, self._settling = 0.0, Settling(_SETTLE_S)
         self._woken, self._stop = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._keep_up, daemon=True)
 
@@ -45,11 +49,6 @@ class BackgroundSync:
         self._woken.set()
         if self._thread.is_alive():
             self._thread.join(_STOP_WITHIN_S)
-
-    def scan(self) -> None:
-        """Have the collection searched for new, changed and missing files."""
-        self._scan_due = True
-        self._woken.set()
 
     def rescore(self) -> None:
         """Have the stale answers renewed."""
@@ -67,19 +66,28 @@ class BackgroundSync:
                     log.warning("Reading the collection stopped: %s", error, exc_info=unexpected)
                 self.error = str(error)
             self._working = False
-            self._woken.wait(_LOOK_EVERY_S)
+            self._woken.wait(1)
 
     def _step(self) -> None:
+        # Set before what is due is ticked off, so that `busy` has no gap.
+        scan, rescore = self._scan_due, self._rescore_due
+        self._working = scan or rescore
+        self._scan_due, self._rescore_due = False, self._rescore_due and not rescore
         self._follow_model()  # A `vidgenre sync` elsewhere may have chosen another.
-        if not self.busy:
-            return
-        self._working = True  # Before what is due is ticked off, so that `busy` has no gap.
-        if self._scan_due:
-            self._scan_due = self._rescore_due = False
-            self._library.sync(stop=self._stop)
-            self.error, renewed = None, True
-        else:
-            self._rescore_due = False
+        if rescore and not scan:
             renewed = bool(self._library.rescore(stop=self._stop))
+        elif scan or time.monotonic() >= self._next_look_s:
+            started_s, renewed = time.monotonic(), scan
+            try:
+                changes = sync.sync(
+                    self._library.models, {}, self._stop, None if scan else self._settling
+                )
+                renewed, self.error = renewed or bool(changes), None
+            finally:
+                # Reading new videos says nothing of how long a mere look takes.
+                rest_s = 0 if renewed else _REST_A_SECOND * (time.monotonic() - started_s)
+                self._next_look_s = time.monotonic() + min(max(rest_s, _SHORTEST_REST_S), 600)
+        else:
+            return
         if renewed and not self._stop.is_set():
             self._on_answers()

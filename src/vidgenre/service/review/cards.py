@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
@@ -11,9 +12,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
+from vidgenre.extraction import extract_all
 from vidgenre.extraction.extractors.uploader_text import UploaderText
-from vidgenre.library import Action, Hit, Record
-from vidgenre.library.listing import Filters, Order
+from vidgenre.library import Action, Hit, Record, retrained, videos
+from vidgenre.library.answers import Filters, Order
+from vidgenre.library.models import wording
 from vidgenre.model import predict
 from vidgenre.results import Decision, Prediction
 from vidgenre.service.review.served_library import ServedLibrary
@@ -202,12 +205,16 @@ def _stored_page(served: ServedLibrary, query: ListQuery) -> tuple[int, list[int
 
 
 def cards_of(served: ServedLibrary, numbers: Sequence[int]) -> list[Card]:
-    served.library.refresh(numbers)  # A new model may not have come to these yet.
-    records, suspects = served.library.records(numbers), served.suspects()
+    records, suspects, scorer = served.library.records(numbers), served.suspects(), served.scorer
+    with served.library.database.reading() as connection:
+        # Asked about its own training video, a model only repeats the label.
+        held_out = retrained.held_out(connection, scorer.retrained, numbers)
+        today = wording(connection, scorer)
 
-    def card(one: Record, fair_scores: dict[str, float] | None) -> Card:
-        scores = (fair_scores or one.scores) if one.used else {}
-        best = heapq.nlargest(_SUGGESTIONS, scores.items(), itemgetter(1))
+    def card(one: Record) -> Card:
+        fair = held_out.get(one.number)
+        scores = one.scores if fair is None or math.isnan(fair[0]) else today.scores(fair.tolist())
+        best = heapq.nlargest(_SUGGESTIONS if one.used else 0, scores.items(), itemgetter(1))
         labelled, missing = one.by == "person", one.status == "missing"
         return Card(
             one.number,
@@ -226,21 +233,24 @@ def cards_of(served: ServedLibrary, numbers: Sequence[int]) -> list[Card]:
             error="The file is gone. Its label is kept for its return." if missing else one.error,
         )
 
-    return list(map(card, records, served.retrainer.fair_scores(records)))
+    return list(map(card, records))
 
 
 def detail(served: ServedLibrary, record: Record) -> Detail:
-    library, number = served.library, record.number
-    model, notes, answer = library.model(), asdict(library.video(number)), None
+    library, number, scorer = served.library, record.number, served.scorer
+    with library.database.reading() as connection:
+        [video], today = videos.as_videos(connection, [number]), wording(connection, scorer)
+        learned = bool(retrained.held_out(connection, scorer.retrained, [number]))
+    notes, answer = asdict(video), None
     if record.status in ("ok", "partial"):
-        [one] = library.features([number], model)
-        answer = library.translate(predict(model, one))
+        [one] = extract_all([video], scorer.model.extractors, served.options)
+        answer = today.answer(predict(scorer.model, one))
         notes |= text.notes if (text := one.features.get(UploaderText())) else {}
     return Detail(
         notes["description"][:_LONGEST_TEXT],
         tuple(notes["tags"]),
         answer,
-        learned=number in served.retrainer.held_out().scores,
+        learned=learned,
         segments=[Segment(s["start_s"], s["end_s"], s["genres"]) for s in library.segments(number)],
         history=[replace(one, videos=()) for one in library.history(number, limit=10)],
     )

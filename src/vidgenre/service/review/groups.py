@@ -9,7 +9,10 @@ from itertools import compress
 
 from vidgenre.errors import InputError
 from vidgenre.library import Group, Library
-from vidgenre.library.discovery import SMALLEST
+from vidgenre.library.answers import Selection
+from vidgenre.library.database import read_state
+from vidgenre.library.discover import SMALLEST
+from vidgenre.library.videos import Contents
 
 
 class Groups:
@@ -19,7 +22,7 @@ class Groups:
         self._library, self._turn = library, threading.Lock()
         self._found_in: object = None
         self._groups: list[Group] = []
-        self._labelled_then: set[str] = set()
+        self._labelled_then: set[int] = set()
         self._listed: dict[int, Group] = {}
 
     def renew(self) -> None:
@@ -41,9 +44,11 @@ class Groups:
 
     def _current(self) -> dict[int, Group]:
         with self._turn:
-            labelled = set(self._library.ids(by="person"))
+            with self._library.database.reading() as connection:
+                labelled = set(Selection(connection, by="person").numbers())
+                scans = read_state(connection, Contents).scans
             # Another process may have chosen another model, or synced.
-            state = self._library.model(), self._library.note("scans")
+            state = self._library.models.in_use(), scans
             if state != self._found_in:
                 self._groups, self._labelled_then = self._library.discover(), labelled
                 self._found_in = state
@@ -51,8 +56,8 @@ class Groups:
             return {group.numbers[0]: _without(group, done) for group in self._groups}
 
 
-def _without(group: Group, ids: set[str]) -> Group:
-    kept = [id not in ids for id in group.ids]
+def _without(group: Group, numbers: set[int]) -> Group:
+    kept = [number not in numbers for number in group.numbers]
     return replace(
         group,
         ids=tuple(compress(group.ids, kept)),

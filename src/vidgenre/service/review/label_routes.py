@@ -11,7 +11,8 @@ from pydantic import BaseModel, Field
 from vidgenre.errors import InputError
 from vidgenre.inputs import genre_key
 from vidgenre.inputs.text import tidy
-from vidgenre.library import Record
+from vidgenre.library import Record, videos
+from vidgenre.library.answers import Selection
 from vidgenre.records import Genre
 from vidgenre.service.answers import BODY_PROBLEMS, Answer, problems, refusal
 from vidgenre.service.review.cards import PAGE, Cards, Number, cards_of
@@ -60,6 +61,13 @@ class Stored:
     action: int
 
 
+@dataclass(frozen=True)
+class Undone(Cards):
+    """The videos of an action that was undone. `note` tells of later labels, which stand."""
+
+    note: str = ""
+
+
 def add_label_routes(router: APIRouter, served: ServedLibrary) -> None:
     library = served.library
 
@@ -83,31 +91,31 @@ def add_label_routes(router: APIRouter, served: ServedLibrary) -> None:
         served.sync.rescore()  # A label tells of the other episodes of its series.
         return Answer(Stored(action.number))
 
-    @router.delete("/actions/{number}", response_model=Cards, responses=problems(404, 422))
+    @router.delete("/actions/{number}", response_model=Undone, responses=problems(404, 422))
     def undo(number: Number, who: Who = "") -> Answer:
         """Take one of the person's own actions back, and list its first videos."""
         try:
             action = library.undo(number, who=who, inform=False)
         except InputError as error:
             raise refusal(404, str(error)) from error
-        videos = action.videos if action else ()
+        numbers = action.videos if action else ()
         served.model_changed()
-        return Answer(Cards(len(videos), cards_of(served, videos[:PAGE])))
+        note = action.note if action else ""
+        return Answer(Undone(len(numbers), cards_of(served, numbers[:PAGE]), note=note))
 
     @router.get(
         "/labels.csv", response_class=Response, responses={200: {"content": {"text/csv": {}}}}
     )
     def download_labels() -> Response:
         """Send the labels as a manifest. `Left-Out` counts the labelled files that are gone."""
-        manifest = library.manifest()
-        lately = [e for e in library.examples() if e.video.path and not e.video.path.exists()]
-        if lately:
-            served.sync.scan()
+        with library.database.reading() as connection:
+            labelled = Selection(connection, by="person").numbers()
+            lately = len(labelled) - len(videos.current(connection, labelled))
         headers = {
             "Content-Disposition": 'attachment; filename="vidgenre-labels.csv"',
-            "Left-Out": str(len(lately) + library.count(status="missing", by="person")),
+            "Left-Out": str(lately + library.count(status="missing", by="person")),
         }
-        return Response(manifest, headers=headers, media_type="text/csv")
+        return Response(library.manifest(), headers=headers, media_type="text/csv")
 
 
 def add_genre_routes(router: APIRouter, served: ServedLibrary) -> None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from vidgenre.library import Library
+from vidgenre.library import Library, Retraining, labels, retrained
 from vidgenre.service.review.cards import LISTS, View
-from vidgenre.service.review.retraining import ModelEntry, Step
+from vidgenre.service.review.retraining import Step
 from vidgenre.service.review.served_library import ServedLibrary
 
 
@@ -19,6 +19,13 @@ class GenreCount:
     videos: int
     accepted: int
     review: int
+
+
+@dataclass(frozen=True)
+class ModelEntry(Retraining):
+    """One of the library's models, with the folder that `--model` accepts."""
+
+    folder: str | None = None
 
 
 @dataclass(frozen=True)
@@ -56,11 +63,10 @@ def overview(served: ServedLibrary, who: str, media_key: str) -> Overview:
     library, retrainer = served.library, served.retrainer
     # Read first: if the work has ended, all that follows is from after it.
     step, ended, updating = retrainer.step, retrainer.ended, served.sync.busy
-    order, counts, models = library.revision(), view_counts(served), retrainer.models()
+    order, counts, models = library.revision(), view_counts(served), _models(served)
     last = next(iter(library.history(who=who, limit=1)), None)
-    new_labels = library.labels_since(models[-1].action or 0)
-    if models[-1].number == 0:  # A manifest's own labels are new too, though no action gave them.
-        new_labels = max(new_labels, counts[View.LABELLED])
+    with library.database.reading() as connection:
+        new_labels = len(labels.changed_since(connection, models[-1].action))
     return Overview(
         name=library.source.name,
         videos=counts[View.ALL] + library.count(status="waiting"),
@@ -72,7 +78,7 @@ def overview(served: ServedLibrary, who: str, media_key: str) -> Overview:
         last_action=last.number if last else None,
         last_action_text=last.text if last else None,
         order=order,
-        model=library.model_number,
+        model=served.scorer.retrained,
         models=models,
         new_labels=new_labels,
         retraining=step,
@@ -88,6 +94,17 @@ def view_counts(served: ServedLibrary) -> dict[View, int]:
         if view != View.SUREST:
             counts[view] = sum(served.library.count(**part) for part in parts)
     return counts
+
+
+def _models(served: ServedLibrary) -> list[ModelEntry]:
+    models = served.library.models
+    with models.database.reading() as connection:
+        made = retrained.entries(connection).items()
+    first = ModelEntry(0, served.scorer.given_labels, folder=models.settings().chosen.get("model"))
+    return [
+        first,
+        *(ModelEntry(**vars(one), folder=str(models.folder / str(n))) for n, one in made),
+    ]
 
 
 def _genres(library: Library) -> list[GenreCount]:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel, Field
 
-from vidgenre.service.answers import BODY_PROBLEMS, Answer, problems
+from vidgenre.errors import InputError
+from vidgenre.library import uploads
+from vidgenre.service.answers import BODY_PROBLEMS, Answer, problems, refusal
 from vidgenre.service.review.cards import Number
 from vidgenre.service.review.label_routes import (
     Name,
@@ -40,7 +42,8 @@ def collection_routes(served: ServedLibrary, tagger: Tagger, media_key: str) -> 
     @router.post("/feedback", response_model=Stored, responses=BODY_PROBLEMS)
     def give_feedback(body: Feedback) -> Answer:
         """Keep the genres finally chosen for an upload as a label. Send it again to correct it."""
-        action = served.library.feedback(body.answer, body.genres, who=body.who)
+        with served.library.database.writing() as connection:
+            action = uploads.give_feedback(connection, body.answer, body.genres, body.who)
         return Answer(Stored(action.number))
 
     @review.get("", response_model=Overview, responses=problems(422))
@@ -56,7 +59,13 @@ def collection_routes(served: ServedLibrary, tagger: Tagger, media_key: str) -> 
     @review.put("/model", status_code=204, responses=BODY_PROBLEMS | problems(404, 409))
     def use_model(choice: ModelChoice) -> None:
         """Suggest and tag with another of the library's models."""
-        served.retrainer.use(choice.number)
+        served.retrainer.check_idle()
+        try:
+            served.library.use_model(choice.number)
+        except InputError as error:
+            raise refusal(404, str(error)) from error
+        served.retrainer.error = None
+        served.model_changed()
 
     for add_routes in (add_video_routes, add_label_routes, add_genre_routes):
         add_routes(review, served)

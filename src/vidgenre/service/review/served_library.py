@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
-from functools import lru_cache
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
-from vidgenre.extraction import Options
-from vidgenre.library import Library, Record
+from vidgenre.extraction import Extracted, Options
+from vidgenre.extraction.extractors.extractor import Extractor
+from vidgenre.library import Library, Record, answers, retrained, sync, uploads
+from vidgenre.library.genres import Vocabulary
+from vidgenre.library.models import wording
 from vidgenre.library.review_queue import ReviewQueue
+from vidgenre.library.scorer import Scorer
 from vidgenre.model import Model
 from vidgenre.model.spec import Spec
+from vidgenre.records import Genre
+from vidgenre.results import Prediction
 from vidgenre.service.answers import refusal
 from vidgenre.service.review.background_sync import BackgroundSync
 from vidgenre.service.review.groups import Groups
@@ -26,30 +32,31 @@ class ServedLibrary:
 
     Attributes:
         options: those given, over those that the library remembers.
+        scorer: the model in use. No request waits while the next one is being made.
     """
+
+    scorer: Scorer
 
     def __init__(self, collection: str | Path, state: Path | None, options: Options) -> None:
         self.library = library = Library(collection, state)
         usual = vars(Options())
         self._given = {name: value for name, value in vars(options).items() if value != usual[name]}
-        self.options = library.options(**self._given) if library.exists else options
+        self.options = library.options(**self._given)
         self.queue = ReviewQueue(library)
         self.previews = Previews(self.options.time_limit_s)
         self.retrainer = Retrainer(library, self.model_changed)
         self.groups = Groups(library)
         self.sync = BackgroundSync(library, self._follow_model, self.groups.renew)
-        self._use_model: Callable[[Model], None] = lambda _: None
-        self._suspects = lru_cache(1)(self._find_suspects)
         log.info("Labels and retrained models are kept in %s.", library.folder)
 
     def load_model(self, spec: Spec) -> Model:
         """Lay the options over the remembered ones, as `sync` does, and return their model."""
-        self.library.choose(**vars(spec), **self._given)
-        return self.library.model()
+        sync.choose(self.library.models, vars(spec) | self._given)
+        self._follow_model()
+        return self.scorer.model
 
-    def start(self, use_model: Callable[[Model], None]) -> None:
-        """Begin to read the collection. `use_model` is told of the model whenever it changes."""
-        self._use_model = use_model
+    def start(self) -> None:
+        """Begin to read the collection."""
         self.previews.start()
         self.sync.start()
 
@@ -70,12 +77,27 @@ class ServedLibrary:
         return found
 
     def suspects(self) -> list[int]:
-        """Return the doubted labels that nobody has looked at again."""
-        return self._suspects(self.library.revision())
+        """Return the collection's doubted labels, without those that a site's feedback gave."""
+        with self.library.database.reading() as connection:
+            doubted = retrained.suspects(connection, self.scorer.retrained)
+            return list(filter(answers.read(connection, doubted).__contains__, doubted))
 
-    def _find_suspects(self, _revision: int) -> list[int]:
-        doubted = self.library.records(self.retrainer.held_out().suspects)
-        return [one.number for one in doubted if one.by == "person" and not one.checked]
+    def genres(self) -> list[Genre]:
+        """Return the genres that an upload can get."""
+        with self.library.database.reading() as connection:
+            return Vocabulary(connection).genres(self.scorer.genres)
+
+    def extractors(self) -> list[Extractor]:
+        """Return what training may read of an upload, beyond what the model in use does."""
+        spec = self.library.spec()
+        return [] if spec.model else [*spec.chosen_recipe().extractors.values()]
+
+    def answer(self, scorer: Scorer, record: Prediction, keep: Extracted | None) -> dict[str, Any]:
+        """Return an upload's record in today's genres, and keep its features if they are given."""
+        database = self.library.database
+        with database.writing() if keep else database.reading() as connection:
+            kept = {"answer": uploads.keep_answer(connection, keep)} if keep else {}
+            return asdict(wording(connection, scorer).answer(record)) | kept
 
     def _follow_model(self) -> None:
-        self._use_model(self.library.model())
+        self.scorer = self.library.models.in_use()

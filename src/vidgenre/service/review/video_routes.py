@@ -62,7 +62,7 @@ def add_video_routes(router: APIRouter, served: ServedLibrary) -> None:
             return Answer([])
         if poster:
             return Answer(served.previews.poster(path))
-        return Answer(served.previews.strip(path, served.library.model().recipe.setup.frames))
+        return Answer(served.previews.strip(path, served.scorer.model.recipe.setup.frames))
 
     content: dict[str, Any] = {"content": {_MEDIA: {}}}
 

@@ -102,7 +102,8 @@ def test_an_old_table_does_not_undo_newer_labels(library, listed, tmp_path):
     library.label({"0.mp4": ["green"], "1.mp4": ["blue"]})
     assert (library.label(download), library.label(results)) == (None, None)
     library.label({"0.mp4": None})
-    library.label(download)
+    assert library.label(download) is None
+    library.label(download, overwrite=True)
     assert people(library) == {"0.mp4": ("blue",), "1.mp4": ("blue",)}
 
 

@@ -8,7 +8,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from vidgenre.features import Features
-from vidgenre.library.database import Connection, column, storable
+from vidgenre.library.collection import storable
+from vidgenre.library.database import Connection, column
 
 # A passage's id is its embedding's serial, followed by this many bits.
 BITS = 10
@@ -56,6 +57,11 @@ def store(connection: Connection, serial: int, text: Features) -> None:
             for place, (words, time_s) in enumerate(passages[: 1 << BITS])
         ),
     )
+
+
+def tidy_up(connection: Connection) -> None:
+    """Merge the index, which until then still holds the words of deleted passages."""
+    connection.execute("INSERT INTO passages (passages) VALUES ('optimize')")
 
 
 def matches(connection: Connection, query: str, videos: int) -> dict[int, Match]:

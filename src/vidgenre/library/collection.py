@@ -1,24 +1,21 @@
-"""How a library names its collection and videos, so that both can move."""
+"""How a library spells its collection and the videos in it, so that both can move."""
 
 from __future__ import annotations
 
-import json
 import os
 import re
-import secrets
+import stat
+from contextlib import suppress
 from dataclasses import fields
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
-from vidgenre.library.database import Connection, storable
+from vidgenre.errors import MediaError
+from vidgenre.media import fingerprint
 from vidgenre.records import Example, Video
 from vidgenre.store.files import digest
-
-# JavaScript's numbers are exact up to 2**53.
-NUMBER_BITS = 52
 
 Stored = dict[str, Any]
 """A video's fields as JSON, with its id and paths as seen from the collection's folder."""
@@ -32,6 +29,7 @@ class Collection:
     Attributes:
         typed: as the caller spelled it, which is how the ids of its files begin.
         source: spelled one way. A linked manifest stays where it is, as its paths start there.
+        base: the folder that its paths start from.
     """
 
     def __init__(self, typed: str | Path) -> None:
@@ -45,23 +43,22 @@ class Collection:
         data = platformdirs.user_data_path("vidgenre", appauthor=False)
         return data / "reviews" / f"{name}-{digest(str(self.source))[:12]}"
 
-    @cached_property
-    def _prefix(self) -> str:
-        return os.path.join(self.base, "")  # noqa: PTH118 (for the final separator)
-
     def inside(self, path: Path | str) -> str:
         """Spell an absolute path from the collection's folder, if it lies below that."""
-        return str(path).removeprefix(self._prefix).replace(os.sep, "/")
+        return str(path).removeprefix(str(self.base).rstrip(os.sep) + os.sep).replace(os.sep, "/")
 
-    def key(self, video: Video) -> str:
-        if video.path:
-            return storable(f"file:{self.inside(video.path)}")
-        # A number may be the row's, which changes when rows are added or sorted.
-        return f"text:{self.text_digest(video)}" if video.id.isdigit() else f"id:{video.id}"
+    def content(self, video: Video, media: str = "") -> str:
+        """Return what is equal for a video under any name; "" if its file cannot be read.
 
-    def text_digest(self, video: Video) -> str:
-        files = [self.inside(path) for path in (*video.metadata, video.transcript) if path]
-        return digest(video.title, video.description, *video.tags, *files)
+        `media` is its file's fingerprint, if that is at hand.
+        """
+        if video.path is None:
+            files = [self.inside(path) for path in (*video.metadata, video.transcript) if path]
+            media = digest(video.title, video.description, *video.tags, *files)
+        elif not media:
+            with suppress(MediaError):
+                media = fingerprint(video.path)
+        return f"{media} {video.start_s, video.end_s}" if media and video.is_part else media
 
     def stored(self, example: Example) -> Stored:
         """Return what to keep of a video that was read from `source`."""
@@ -73,15 +70,8 @@ class Collection:
         }
         if video.path and video.id == str(video.path) and self.source in (self.base, video.path):
             stored |= {"id": self.inside(video.path), "named_by_path": True}
-        extras = {"fold": example.fold, "columns": dict(example.extra)}
+        extras = {"fold": example.fold, "columns": dict(example.extra), "genres": example.genres}
         return stored | {name: value for name, value in extras.items() if value}
-
-    def placeholder(self, key: str) -> Stored:
-        """Return what can be told of a video from its key alone."""
-        kind, _, name = key.partition("\n")[0].partition(":")
-        if kind != "file":
-            return {"id": name}
-        return {"id": name, "path": {"path": name}, "named_by_path": True}
 
     def id(self, stored: Stored) -> str:
         """Return the id that `tag` would give."""
@@ -106,17 +96,23 @@ class Collection:
         return self.base / value["path"] if isinstance(value, dict) else value
 
 
-def insert_video(connection: Connection, key: str, stored: Stored) -> int:
-    """Add a video that is not yet present, and return its number.
+def file_state(path: Path | None) -> list[Any]:
+    """Return a file's size, time of writing, time of change and inode; nothing if it is not there.
 
-    The number is random, so a page left open on another collection cannot label the wrong video.
+    Programs can set the time of writing, but not that of the change. A folder of stills has its
+    files' states in the place of a size.
     """
-    number = secrets.randbits(NUMBER_BITS)
-    connection.execute(
-        "INSERT INTO videos (number, key, name) VALUES (?, ?, ?)",
-        (number, key, storable(stored["id"])),
-    )
-    connection.execute(
-        "INSERT INTO details (number, video) VALUES (?, ?)", (number, json.dumps(stored))
-    )
-    return number
+    with suppress(OSError, ValueError):
+        if path is not None:
+            status = path.stat()
+            size: object = status.st_size
+            if stat.S_ISDIR(status.st_mode):
+                stills = (each for each in sorted(path.iterdir()) if not each.is_dir())
+                size = digest(*(str(file_state(each)[:3]) for each in stills))
+            return [size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+    return []
+
+
+def storable(text: str) -> str:
+    """Escape the bytes of a file's name that are not UTF-8, which SQLite's text cannot hold."""
+    return text.encode(errors="backslashreplace").decode()

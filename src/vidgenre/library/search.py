@@ -9,14 +9,24 @@ from __future__ import annotations
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from vidgenre.errors import InputError, MediaError
+from vidgenre.extraction import extract_all
 from vidgenre.features import Features
-from vidgenre.library import embeddings, wording
+from vidgenre.inputs import read_videos
+from vidgenre.inputs.folders import exists
+from vidgenre.library import embeddings, listing, passages, videos
+from vidgenre.library.answers import Selection
 from vidgenre.library.database import Connection
-from vidgenre.library.entries import Hit, Record
+from vidgenre.library.entries import Hit, Record, Ref
 from vidgenre.library.index import Index, Matrix
+from vidgenre.library.models import Models
+from vidgenre.library.naming import Finder, UnknownVideoError
+from vidgenre.library.scorer import Scorer
 from vidgenre.model import Model
 from vidgenre.model.channels.channel import mean_embeddings, unit
 from vidgenre.model.channels.concept_histograms import named_concepts
@@ -24,7 +34,7 @@ from vidgenre.model.channels.phrases import embed_phrases
 from vidgenre.networks import Runtime
 from vidgenre.networks.encoders import TextEncoder
 
-_SHORTLIST = 40
+_SHORTLIST, _LONGEST_QUERY = 40, 2000
 # A part whose cosine is this much higher counts e times as much in its video's mean.
 _ATTENTION_COSINE = 0.05
 # Taking part of the average text from a query keeps what matches anything from the top.
@@ -65,6 +75,86 @@ class QueryEncoder:
             [own] = runtime.sentences(networks.sentences).embed([text])
             vectors |= {s: unit(own - _AVERAGE_SHARE * index.matrices[s].centre) for s in written}
         return vectors
+
+
+def by_sentence(
+    models: Models, encoder: QueryEncoder, text: str, top: int, filters: Mapping[str, Any]
+) -> list[Hit]:
+    if not text.strip() or len(text) > _LONGEST_QUERY:
+        raise InputError(f"Give a sentence to search for, of up to {_LONGEST_QUERY} characters.")
+    scorer, runtime = searchable(models, top), models.options().runtime()
+    with models.database.reading() as connection:
+        index = models.index(connection, scorer)
+        allowed, queries = (
+            _allowed(connection, index, filters),
+            encoder.embed(text, index, scorer.model, runtime),
+        )
+        return _hits(connection, _find(connection, index, queries, allowed, top, text=text))
+
+
+def by_video(models: Models, video: Ref, top: int, filters: Mapping[str, Any]) -> list[Hit]:
+    scorer = searchable(models, top)
+    with models.database.reading() as connection:
+        index = models.index(connection, scorer)
+        allowed = _allowed(connection, index, filters)
+        try:
+            number = Finder(connection).find(video)
+            own, content = (
+                embeddings.of_video(connection, number),
+                videos.read(connection, [number])[number]["content"],
+            )
+            allowed &= index.numbers != number
+        except UnknownVideoError:
+            if isinstance(video, int) or not exists(Path(video)):
+                raise
+            own, content = _read_outside(models, scorer.model, Path(video))
+        sources = (source for source, found in own.items() if found and source in index.matrices)
+        if not (queries := {source: mean_embeddings([own[source]])[0] for source in sources}):
+            raise InputError(f"{video} has no pictures or text that the library's videos have.")
+        found = _find(connection, index, queries, allowed, top, frames=own.get("frames"))
+        same = [row["number"] for row in videos.having(connection, "content", content)]
+        best = max((one.score for one in found), default=0.0)
+        copies = {
+            n: Candidate(n, best) for n in np.intersect1d(same, index.numbers[allowed]).tolist()
+        }
+        found = [*(copies | {one.number: one for one in found}).values()]
+        for one in found:
+            one.copy |= one.number in copies
+        return _hits(connection, found[:top])
+
+
+def searchable(models: Models, top: int) -> Scorer:
+    """Return the model in use, if its embeddings can be searched for so many results."""
+    if top < 1:
+        raise InputError(f"--top must be at least 1, not {top}.")
+    if not embeddings.embedders((scorer := models.in_use()).model):
+        raise InputError(
+            f"The recipe {scorer.model.recipe.name}, as it is used here, embeds neither pictures "
+            "nor text. Sync with the default recipe, and all its sources."
+        )
+    return scorer
+
+
+def _allowed(connection: Connection, index: Index, filters: Mapping[str, Any]) -> np.ndarray:
+    if all(value is None for value in filters.values()):
+        return np.ones(len(index.numbers), bool)
+    return np.isin(index.numbers, Selection(connection, **filters).numbers("random"))
+
+
+def _hits(connection: Connection, found: list[Candidate]) -> list[Hit]:
+    records = listing.records(connection, [one.number for one in found])
+    return [one.hit(record) for one, record in zip(found, records, strict=True)]
+
+
+def _read_outside(models: Models, model: Model, path: Path) -> tuple[dict[str, Features], str]:
+    """Return the embeddings and the content of a video from outside the collection."""
+    found, wanted = [example.video for example in read_videos([path])], embeddings.embedders(model)
+    if len(found) != 1:
+        raise InputError(f"{path} holds {len(found)} videos. Name one.")
+    [one] = extract_all(found, list(wanted.values()), models.options())
+    if one.status == "failed":
+        raise MediaError(one.error)
+    return {source: one.features[extractor] for source, extractor in wanted.items()}, one.content
 
 
 def concept_captions(model: Model, runtime: Runtime) -> tuple[list[str], np.ndarray]:
@@ -116,12 +206,12 @@ class _Comparison:
 
     def best_serials(self, chosen: np.ndarray) -> dict[int, int]:
         """Return the serial of the best row of each chosen video, by the video's place."""
-        videos = self.matrix.videos
-        rows = np.flatnonzero(chosen[videos] & (self.cosines == self.best[videos]))
-        return dict(zip(videos[rows].tolist(), self.matrix.serials[rows].tolist(), strict=True))
+        places = self.matrix.videos
+        rows = np.flatnonzero(chosen[places] & (self.cosines == self.best[places]))
+        return dict(zip(places[rows].tolist(), self.matrix.serials[rows].tolist(), strict=True))
 
 
-def find(
+def _find(
     connection: Connection,
     index: Index,
     queries: Mapping[str, np.ndarray],
@@ -166,21 +256,16 @@ def find(
         if place in matches and (worded[place] > strongest[place] or matches[place][1].share == 1):
             hit = found[place]
             hit.source, match = matches[place]
-            hit.passage, hit.time_s = wording.passage(connection, match)
+            hit.passage, hit.time_s = passages.passage(connection, match)
     return [found[place] for place in best]
-
-
-def means_of(found: Mapping[str, Features], index: Index) -> dict[str, np.ndarray]:
-    """Return a video's sources as queries."""
-    return {s: mean_embeddings([own])[0] for s, own in found.items() if own and s in index.matrices}
 
 
 def _by_wording(
     connection: Connection, index: Index, text: str
-) -> tuple[np.ndarray, dict[int, tuple[str, wording.Match]]]:
+) -> tuple[np.ndarray, dict[int, tuple[str, passages.Match]]]:
     """Return each video's evidence from the very words, and the passages that gave it."""
     evidence, best = np.zeros(len(index.numbers), np.float32), {}
-    matches = wording.matches(connection, text, len(index.numbers))
+    matches = passages.matches(connection, text, len(index.numbers))
     for source, matrix in index.matrices.items():
         rows = np.flatnonzero(np.isin(matrix.serials, list(matches)))
         for place, serial in zip(

@@ -6,7 +6,6 @@ some general subject further than its scores for the listed genres would explain
 
 from __future__ import annotations
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,14 +13,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from vidgenre.inputs import read_genres
-from vidgenre.library import embeddings, wording
+from vidgenre.library import answers, embeddings, labels, listing, passages
 from vidgenre.library.database import Connection
 from vidgenre.library.entries import Group
-from vidgenre.library.identity import Collection
+from vidgenre.library.genres import Vocabulary, key_of
 from vidgenre.library.index import Index
-from vidgenre.library.listing import read_ids, read_records
-from vidgenre.library.searching import concept_captions
-from vidgenre.library.vocabulary import Vocabulary, key_of
+from vidgenre.library.models import Models
+from vidgenre.library.scorer import Wording
+from vidgenre.library.search import concept_captions, searchable
 from vidgenre.model import Model
 from vidgenre.model.channels.channel import unit
 from vidgenre.model.channels.description import Description
@@ -44,48 +43,44 @@ class Cluster:
     subject: int | None
 
 
-def discover(
-    connection: Connection,
-    collection: Collection,
-    index: Index,
-    model: Model,
-    runtime: Runtime,
-    top: int,
-) -> list[Group]:
-    vocabulary = Vocabulary(connection)
-    # While answers are being renewed, most may still be an earlier model's.
-    scorer = connection.execute(
-        """SELECT scorers.* FROM videos JOIN scorers ON scorers.number = scorer
-        WHERE present GROUP BY scorer ORDER BY count(*) DESC"""
-    ).fetchone()
-    if scorer is None:
-        return []
-    names = json.loads(scorer["genres"])
-    numbers, chances, settled = _answers(connection, vocabulary, scorer["number"], len(names))
-    has, places = index.places(numbers)
-    if len(places) < 2 * SMALLEST:
-        return []
-    subjects = [one for one in read_genres("general") if key_of(one.name) not in vocabulary.listed]
-    leans = unexplained(_likeness(index, subjects, model, runtime)[places], chances[has])
-    free = ~settled[has] & index.vectors[places].any(1)
-    places, chances = places[free], chances[has][free]
-    describer, groups = _Describer(connection, index, model, runtime), list[Group]()
-    for cluster in clusters(index.vectors[places], leans[free], chances, top):
-        members = index.numbers[places[cluster.rows]].tolist()
-        words, concepts = describer.describe(places[cluster.rows])
-        subject = None if cluster.subject is None else subjects[cluster.subject]
-        nearest = names[np.bincount(chances[cluster.rows].argmax(1)).argmax()]
-        group = Group(
-            ids=tuple(read_ids(connection, collection, members)),
-            numbers=tuple(members),
-            words=words or concepts,
-            concepts=concepts,
-            genre=_proposal(subject, words, concepts, {one.genre.name for one in groups}),
-            nearest="".join(vocabulary.names([nearest], scorer["edited"])),
-            records=tuple(read_records(connection, collection, members[:_SHOWN])),
+def discover(models: Models, top: int) -> list[Group]:
+    scorer, runtime = searchable(models, top), models.options().runtime()
+    with models.database.reading() as connection:
+        index, vocabulary = models.index(connection, scorer), Vocabulary(connection)
+        # While answers are being renewed, most may still be an earlier model's.
+        answering = answers.commonest_scorer(connection)
+        found = answers.scored(connection, answering)
+        has, places = index.places(np.array([row["video"] for row in found], np.int64))
+        if len(places) < 2 * SMALLEST:
+            return []
+        names, chances = (
+            Wording(connection, vocabulary, answering).names,
+            answers.probabilities(found, "own")[has],
         )
-        groups.append(group)
-    return groups
+        listed = {term.id for term in vocabulary.live if term.added} | vocabulary.modelled
+        taken = {key_of(name) for name in vocabulary.names(listed)}
+        subjects = [one for one in read_genres("general") if key_of(one.name) not in taken]
+        leans = unexplained(_likeness(index, subjects, scorer.model, runtime)[places], chances)
+        given = labels.labelled(connection)
+        settled = [n for n, ids in given.items() if listed.intersection(vocabulary.ids(ids))]
+        free = ~np.isin(index.numbers[places], settled) & index.vectors[places].any(1)
+        places, chances = places[free], chances[free]
+        describer, groups = _Describer(connection, index, scorer.model, runtime), list[Group]()
+        for cluster in clusters(index.vectors[places], leans[free], chances, top):
+            members = index.numbers[places[cluster.rows]].tolist()
+            words, concepts = describer.describe(places[cluster.rows])
+            subject = None if cluster.subject is None else subjects[cluster.subject]
+            group = Group(
+                ids=tuple(listing.ids(connection, members)),
+                numbers=tuple(members),
+                words=words or concepts,
+                concepts=concepts,
+                genre=_proposal(subject, words, concepts, {one.genre.name for one in groups}),
+                nearest=names[np.bincount(chances[cluster.rows].argmax(1)).argmax()],
+                records=tuple(listing.records(connection, members[:_SHOWN])),
+            )
+            groups.append(group)
+        return groups
 
 
 def unexplained(likeness: np.ndarray, chances: np.ndarray) -> np.ndarray:
@@ -162,24 +157,6 @@ def _leaves(children: np.ndarray, branch: int) -> Iterator[int]:
             pending += children[node - count].tolist()
 
 
-def _answers(
-    connection: Connection, vocabulary: Vocabulary, scorer: int, genres: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the videos' numbers, their probabilities, and which a person gave a listed genre."""
-    query = """SELECT number, genres FROM tallies WHERE "by" = 'person' AND videos"""
-    listed = {
-        tally
-        for tally, names in connection.execute(query)
-        if any(key_of(name) in vocabulary.listed for name in json.loads(names))
-    }
-    query = """SELECT number, tally, own_scores FROM videos JOIN details USING (number)
-        WHERE present AND scorer = ? AND length(own_scores) ORDER BY position"""
-    rows = connection.execute(query, (scorer,)).fetchall()
-    chances = np.frombuffer(b"".join(row[2] for row in rows)).reshape(-1, genres)
-    numbers = np.array([row[0] for row in rows], np.int64)
-    return numbers, chances, np.array([row[1] in listed for row in rows], bool)
-
-
 def _likeness(
     index: Index, subjects: Sequence[Genre], model: Model, runtime: Runtime
 ) -> np.ndarray:
@@ -236,7 +213,7 @@ class _Describer:
             owners = dict(zip(matrix.serials[rows].tolist(), matrix.videos[rows], strict=True))
             found = embeddings.parts(self._connection, [*owners]) if source != "frames" else {}
             for serial, parts in found.items():
-                said = wording.WORD.findall(" ".join(parts.texts).casefold())
+                said = passages.WORD.findall(" ".join(parts.texts).casefold())
                 words.setdefault(owners[serial], set()).update(said)
         return Counter(w for own in words.values() for w in own if _could_tell(w))
 

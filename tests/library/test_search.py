@@ -6,8 +6,9 @@ import pytest
 from support.collections import pictures, write_manifest
 from support.media import write_video
 
-from vidgenre import InputError
-from vidgenre.library import Library, discovery, searching
+from vidgenre import InputError, Options, Video
+from vidgenre.extraction import extract_all
+from vidgenre.library import Library, discover, search
 
 
 def subtitles(path, lines):
@@ -35,10 +36,10 @@ def test_a_name_is_found_anywhere_in_a_long_transcript_with_its_moment(library, 
 def test_the_frame_that_matches_gives_the_moment(library, videos, monkeypatch):
     write_video(videos / "mixed.mp4", pictures("red", 50, 8) + pictures("blue", 51, 8), fps=2)
     library.sync()
-    [blue] = library.features([library.get("2.mp4").number])
+    [blue] = extract_all([Video("2", videos / "2.mp4")], library.model().extractors, Options())
     frames = next(f for f in blue.features.values() if "indices" in f.arrays)
     query = {"frames": frames.arrays["embeddings"][0].astype(np.float32)}
-    monkeypatch.setattr(searching.QueryEncoder, "embed", lambda *_: query)
+    monkeypatch.setattr(search.QueryEncoder, "embed", lambda *_: query)
     hits = library.search("the sea", top=3)
     assert {one.name for one in hits} == {"2.mp4", "5.mp4", "mixed.mp4"}
     assert next(one.time_s for one in hits if one.name == "mixed.mp4") >= 4
@@ -68,7 +69,9 @@ def test_like_gives_copies_first_and_takes_a_file_from_outside(library, videos, 
 
 
 def test_vectors_put_like_videos_together(library):
-    vectors = library.vectors([*(one.number for one in library.list()), 1])
+    numbers, scorer = [one.number for one in library.list()], library.models.in_use()
+    with library.database.reading() as connection:
+        vectors = library.models.index(connection, scorer).vectors_of([*numbers, 1])
     assert (vectors[:3] @ vectors[3:6].T).argmax(1).tolist() == [0, 1, 2]
     assert not vectors[6].any()
 
@@ -82,7 +85,7 @@ def test_the_cluster_that_no_genre_fits_comes_first():
     chances /= chances.sum(1, keepdims=True)
     # The first subject is a listed genre under another name. The second is the missing one.
     likeness = np.eye(4)[kinds][:, [0, 3]] + random.normal(0, 0.05, (80, 2))
-    first = discovery.clusters(vectors, discovery.unexplained(likeness, chances), chances, 3)[0]
+    first = discover.clusters(vectors, discover.unexplained(likeness, chances), chances, 3)[0]
     assert (sorted(first.rows), first.subject) == (list(range(60, 80)), 1)
 
 

@@ -1,0 +1,261 @@
+"""A library's genres. Labels and models hold their ids; a name is only what people see."""
+
+from __future__ import annotations
+
+import difflib
+import re
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property, lru_cache
+from itertools import chain
+
+from vidgenre.errors import InputError
+from vidgenre.inputs import genre_key
+from vidgenre.library import labels
+from vidgenre.library.database import Connection, column, rows
+from vidgenre.library.entries import Names
+from vidgenre.library.labels import Ids
+from vidgenre.records import Genre
+
+key_of = lru_cache(16384)(genre_key)
+
+LONGEST_NAME = 200
+
+
+@dataclass(slots=True, eq=False)
+class Term:
+    """A genre after people's edits. The table `genres` explains the first fields.
+
+    Attributes:
+        described_as, listed_parent: its name when it was last described, and its parent in the
+            list. A model is made from these, so that a renaming or a merge changes no answer.
+        successor: itself, the genre that it was merged into, or None if it was deleted.
+    """
+
+    id: int
+    name: str
+    description: str
+    parent: int | None
+    listed_as: str
+    listed: bool
+    in_model: bool
+    described_as: str
+    listed_parent: int | None
+    successor: int | None
+    added: bool = False
+    described: bool = False
+
+
+class Vocabulary:
+    """The genres as one transaction sees them, or as they were just after the action `as_of`."""
+
+    def __init__(self, connection: Connection, as_of: int | None = None) -> None:
+        self._connection = connection
+        query = """SELECT id, name, description, parent, listed_as, listed, in_model,
+            name, parent, id FROM genres ORDER BY NOT listed, position"""
+        self.terms = {row["id"]: Term(*row) for row in connection.execute(query)}
+        self.edits = connection.execute("SELECT * FROM genre_edits ORDER BY rowid").fetchall()
+        self.undone = labels.undone(connection, (edit["action"] for edit in self.edits))
+        self.last_renaming = 0
+        """The last action that set a name free."""
+        self._former = [(term.name, term.id) for term in self.terms.values()]
+        self._former += [(e["value"], e["genre"]) for e in self.edits if e["kind"] == "rename"]
+        for action, genre, kind, value in self.edits:
+            if action == as_of or (action not in self.undone and (as_of is None or action < as_of)):
+                self._apply(self.terms[genre], kind, value)
+                if kind in ("rename", "merge", "delete"):
+                    self.last_renaming = action
+
+    def _apply(self, term: Term, kind: str, value: str | int) -> None:
+        if kind == "add":
+            term.added = True
+        elif kind == "describe":
+            term.description, term.described_as, term.described = str(value), term.name, True
+        elif kind == "rename":
+            term.name = str(value)
+        elif kind in ("merge", "delete"):
+            term.successor = ancestor = self.now(int(value)) if value else None
+            # A genre merged into its own descendant must not leave a cycle of parents.
+            while ancestor not in (None, term.id):
+                ancestor = self.terms[ancestor or 0].parent
+            for child in (one for one in self.terms.values() if one.parent == term.id):
+                child.parent = term.parent if ancestor or not term.successor else term.successor
+
+    def now(self, id: int) -> int | None:
+        """Return the genre that one has become through merges; None if it was deleted."""
+        successor = self.terms[id].successor
+        return successor if successor in (id, None) else self.now(successor or 0)
+
+    def ids(self, ids: Iterable[int]) -> Ids:
+        return tuple(dict.fromkeys(filter(None, map(self.now, ids))))
+
+    def names(self, ids: Iterable[int]) -> Names:
+        return tuple(self.terms[id].name for id in self.ids(ids))
+
+    def name(self, id: int) -> str:
+        """Return what a genre is called today; "" if it was deleted."""
+        return "".join(self.names([id]))
+
+    @cached_property
+    def live(self) -> list[Term]:
+        """Those that were neither merged nor deleted. No two have one name."""
+        return [term for term in self.terms.values() if term.successor == term.id]
+
+    def wanted(self) -> list[Term]:
+        """Return those that a model must know. One that was added bare may be a slip."""
+        return [t for t in self.terms.values() if t.listed or (t.described and t.description)]
+
+    @cached_property
+    def modelled(self) -> set[int]:
+        return set(self.ids(term.id for term in self.wanted()))
+
+    @cached_property
+    def needed(self) -> set[int]:
+        """Those that the list, a label or a person has asked for."""
+        added = self.ids(term.id for term in self.terms.values() if term.added)
+        return {*self.modelled, *added, *self.ids(labels.used_genres(self._connection))}
+
+    @cached_property
+    def shown(self) -> dict[str, Term]:
+        """The genres that people see, by the key of their names."""
+        ids = {*self.needed, *self.ids(term.id for term in self.terms.values() if term.in_model)}
+        return {key_of(term.name): term for term in self.live if term.id in ids}
+
+    def genres(self, ids: Iterable[int]) -> list[Genre]:
+        """Return genres as they are today. A parent that is not among them is left out."""
+        terms = {id: self.terms[id] for id in self.ids(ids)}
+        return [
+            Genre(t.name, t.description, terms[t.parent].name if t.parent in terms else "")
+            for t in terms.values()
+        ]
+
+    @cached_property
+    def _by_name(self) -> dict[str, int]:
+        return {key_of(term.name): term.id for term in self.live}
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, list[tuple[str, int]]]:
+        found: dict[str, list[tuple[str, int]]] = {}
+        for name, id in chain(((t.listed_as, t.id) for t in self.terms.values()), self._former):
+            found.setdefault(loose_key(name), []).append((name, id))
+        return found
+
+    def named(self, name: str) -> int | None:
+        """Return the genre that has this name today."""
+        return self._by_name.get(key_of(name))
+
+    def namesakes(self, name: str) -> list[tuple[str, int]]:
+        """Return each genre's past or present name that a spreadsheet may show so, and its id."""
+        is_respelled = loose_key(name) == key_of(name).replace(",", ".")
+        found = self._by_spelling.get(loose_key(name), []) if name else []
+        return [(known, id) for known, id in found if is_respelled or key_of(known) == key_of(name)]
+
+    def every_name(self) -> list[str]:
+        return [name for name, _ in self._former]
+
+    def meant(self, name: str) -> int | None:
+        """Return the genre that a name in a file means. The file may be older than a renaming."""
+        return self.named(name) or next((id for _, id in reversed(self.namesakes(name))), None)
+
+    def known(self, name: str) -> Term:
+        if term := self.shown.get(key_of(name)):
+            return term
+        near = self.nearest(name, 0.6)
+        remedy = f"Did you mean {near!r}?" if near else "Choose one of the library's, or add it."
+        raise InputError(f"There is no genre {name[:LONGEST_NAME]!r}. {remedy}")
+
+    def nearest(self, name: str, likeness: float) -> str | None:
+        near = difflib.get_close_matches(key_of(name)[:LONGEST_NAME], self.shown, 1, likeness)
+        return self.shown[near[0]].name if near else None
+
+    def with_descendants(self, id: int) -> set[int]:
+        ids, size = {id}, 0
+        while len(ids) > size:
+            size = len(ids)
+            ids |= {term.id for term in self.live if term.parent in ids}
+        return ids
+
+    def create(self, name: str) -> int:
+        """Store a new genre. Its id is random, so no other library's model can be mistaken."""
+        id = 1 + secrets.randbits(52)
+        query = "INSERT INTO genres (id, position, name) VALUES (?, ?, ?)"
+        self._connection.execute(query, (id, len(self.terms), name))
+        self.terms[id] = term = Term(id, name, "", None, "", False, False, name, None, id)
+        self._by_name[key_of(name)] = id
+        if term not in self.live:
+            self.live.append(term)
+        return id
+
+    def written(self, name: str) -> int:
+        """Return the genre that a manifest's cell means, which may be a new one."""
+        return self.meant(name) or self.create(name)
+
+    def match(self, genres: Sequence[Genre], ids: Sequence[int] = ()) -> list[int | None]:
+        """Return which of the library's genres each one of a list or a model is.
+
+        A model that the library trained holds the `ids`. A list keeps the names that it had, even
+        after they were changed or reused here, unless it has taken up the new ones.
+        """
+        found = [id if id in self.terms else None for id in ids or [0] * len(genres)]
+        in_order = sorted(self.terms.values(), key=lambda term: term.listed)
+        listed = {key_of(term.listed_as): term.id for term in in_order if term.listed_as}
+        for way in (
+            lambda name: key_of(name) not in listed and self.named(name),
+            lambda name: listed.get(key_of(name)),
+            lambda name: next((i for n, i in self.namesakes(name) if key_of(n) == key_of(name)), 0),
+        ):
+            taken = set(found)
+            for place, genre in enumerate(genres):
+                if not found[place] and (id := way(genre.name)) and id not in taken:
+                    found[place] = id
+                    taken.add(id)
+        return [id or self.named(genre.name) for id, genre in zip(found, genres, strict=True)]
+
+
+def set_list(connection: Connection, genres: Sequence[Genre], ids: Sequence[int] = ()) -> Ids:
+    """Make these the listed genres, and return their ids."""
+    vocabulary = Vocabulary(connection)
+    matched = zip(vocabulary.match(genres, ids), genres, strict=True)
+    found = {genre.name: id or vocabulary.create(genre.name) for id, genre in matched}
+    stored = rows(
+        connection, "SELECT id, position, name, description, parent, listed_as, listed FROM genres"
+    )
+    for id in {id for id, row in stored.items() if row["listed"]} - set(found.values()):
+        connection.execute("UPDATE genres SET listed = 0 WHERE id = ?", (id,))
+    for id, (position, genre) in {found[g.name]: (p, g) for p, g in enumerate(genres)}.items():
+        name, parent = stored[id]["name"], found.get(genre.parent)
+        spelling = genre.name if key_of(genre.name) == key_of(name) else name
+        row = (
+            id,
+            position,
+            spelling,
+            genre.description,
+            parent if parent != id else None,
+            genre.name,
+            1,
+        )
+        if row != tuple(stored[id]):
+            query = """UPDATE genres SET (position, name, description, parent, listed_as, listed)
+                = (?2, ?3, ?4, ?5, ?6, ?7) WHERE id = ?1"""
+            connection.execute(query, row)
+    return tuple(found.values())
+
+
+def set_in_model(connection: Connection, ids: Iterable[int]) -> None:
+    changed = set(ids) ^ set(column(connection, "SELECT id FROM genres WHERE in_model"))
+    for id in changed:
+        connection.execute("UPDATE genres SET in_model = NOT in_model WHERE id = ?", (id,))
+
+
+def add_edit(connection: Connection, action: int, id: int, kind: str, value: object = "") -> None:
+    connection.execute("INSERT INTO genre_edits VALUES (?, ?, ?, ?)", (action, id, kind, value))
+
+
+@lru_cache(16384)
+def loose_key(name: str) -> str:
+    """Return what is also equal for numbers that a spreadsheet respells, as it does 01 or 2.50."""
+    key = key_of(name)
+    is_number = re.fullmatch(r"\d{1,15}([.,]\d{1,15})?", key, re.ASCII)
+    return f"{Decimal(key.replace(',', '.')).normalize():f}" if is_number else key

@@ -1,0 +1,294 @@
+"""People's labels from a table: a manifest, the page's download, or results that were edited.
+
+Most rows of edited results are the model's own word, which must not pass for a person's. A row of
+`list` tells in its `row_key` what it said. A row of `tag` tells it by its scores.
+"""
+
+from __future__ import annotations
+
+import json
+import logging
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice, product
+from pathlib import Path
+
+import numpy as np
+
+from vidgenre.errors import InputError
+from vidgenre.inputs import Columns
+from vidgenre.inputs.genre_cells import read_genre_cells
+from vidgenre.inputs.manifests import MANIFEST, row_videos
+from vidgenre.inputs.paths import Locator
+from vidgenre.inputs.rows import Row, Table
+from vidgenre.inputs.tables import read_table
+from vidgenre.library import answers, labels, listing
+from vidgenre.library.answers import Reading
+from vidgenre.library.collection import storable
+from vidgenre.library.database import Connection
+from vidgenre.library.editing import genre_ids
+from vidgenre.library.entries import LabelConflictError, Names, RowKey
+from vidgenre.library.genres import Vocabulary, key_of, loose_key
+from vidgenre.library.labels import Ids, Standing
+from vidgenre.library.naming import Finder, UnknownVideoError
+from vidgenre.library.scorer import Wording
+
+log = logging.getLogger(__name__)
+
+NONE_OF_THESE = frozenset(map(key_of, ("none", "none of these", "(none)", "no genre")))
+_OF_RESULTS = ("decision", "confidence", "reason", "by", "row_key")
+_SCHEMA = replace(
+    MANIFEST,
+    synonyms={**MANIFEST.synonyms, **dict.fromkeys(_OF_RESULTS, "")},
+    needed=("id", *MANIFEST.needed),
+    may_be_empty=True,
+)
+# Spreadsheets round what they save, and a file's time lags the clock by a tick.
+_ROUNDING, _TICK_S = 0.006, 0.01
+# What a spreadsheet makes of a code such as 1.2, 3-4 or 1E5.
+_NUMBER_OR_DATE = re.compile(
+    r"[\d\W]+|[\d.,]+E\+\d+|\d+\W{1,2}\w{3,4}(\W+\d+)?|\w{3}\W\d+|.+T00:00:00"
+)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How to take a table; `Library.label` explains each."""
+
+    who: str
+    every_row: bool
+    overwrite: bool
+    new_genres: bool | None
+
+
+class LabelTable:
+    """A table that names videos of a library.
+
+    Attributes:
+        file, saved_s: where it is and when it was saved, which tell it from newer work.
+    """
+
+    def __init__(self, path: Path, columns: Columns | None) -> None:
+        self._path, self._table = path, read_table(path, _SCHEMA.headed(columns))
+        self.file, self.saved_s = storable(str(path.resolve())), path.stat().st_mtime
+
+    def videos(self, connection: Connection, among: Sequence[bool] | None = None) -> list[int]:
+        """Return the number of each row's video; 0 for the rows that `among` leaves out."""
+        finder, table, found = Finder(connection, to_label=True), self._table, []
+        said = row_videos(table, Locator(self._path.parent))
+        for place, (row, video) in enumerate(zip(table.rows, said, strict=True)):
+            key = RowKey.parse(row.raw("row_key"))
+            try:
+                wanted = among is None or among[place]
+                found.append(
+                    wanted and finder.find_row(video, row.raw("video"), key.number if key else None)
+                )
+            except InputError as error:
+                remedy = " Or delete the row." if isinstance(error, UnknownVideoError) else ""
+                column = "video" if video.path else "id"
+                raise row.error(column, f"{error}{remedy} Nothing was saved.") from error
+        return found
+
+    def labels(self, connection: Connection, rules: Rules) -> dict[int, Ids | None]:
+        """Return the labels that the table changes; None removes one."""
+        table, reader = self._table, _RowReader(connection, rules)
+        if table.rows and "genre" not in table.columns:
+            raise InputError(
+                f"{self._path} has no column 'genre'; it has {', '.join(map(repr, table.headings))}"
+                ". Name the column with the labels 'genre', or give one genre to all with --genre."
+            )
+        cells = read_genre_cells(table.rows, "genre", reader.vocabulary.every_name())
+        of_results, wanted = _are_results(table), dict[int, tuple[Row, Ids | None]]()
+        numbers = self.videos(connection, [of_results or bool(cell) for cell in cells])
+        for row, number, cell in zip(table.rows, numbers, cells, strict=True):
+            if of_results and not (rules.every_row and cell):
+                if reader.is_edited(row, cell, number):
+                    wanted[number] = row, reader.label(row, cell)
+            elif cell:  # A manifest may give a video's genres in several rows.
+                earlier = wanted.get(number, (row, ()))[1] or ()
+                wanted[number] = (
+                    row,
+                    tuple(dict.fromkeys(earlier + (reader.label(row, cell) or ()))),
+                )
+
+        changed: dict[int, Ids | None] = {}
+        standing, outdated, conflicts = labels.standing(connection, wanted), 0, []
+        for number, (row, label) in wanted.items():
+            now, key = standing[number], RowKey.parse(row.raw("row_key"))
+            if reader.as_set(now.genres) == reader.as_set(label):
+                continue
+            key = key if key and key.number == number else None
+            if rules.overwrite or not self._is_outdated(reader, number, label, now, key):
+                changed[number] = label
+            elif key and now.who != rules.who and not reader.was_taken(number, label, key, row):
+                conflicts.append(number)
+            else:
+                outdated += 1
+        if conflicts:
+            records = listing.records(connection, conflicts)
+            raise LabelConflictError(records, "Delete those rows, or add --overwrite.")
+        if outdated:
+            log.warning(
+                "%s: rows passed over, as the library has a newer label: %d. "
+                "--overwrite takes them.",
+                *(self._path.name, outdated),
+            )
+        return changed
+
+    def _is_outdated(
+        self, reader: _RowReader, number: int, label: Ids | None, now: Standing, key: RowKey | None
+    ) -> bool:
+        """Whether the label that stands is newer work than a row."""
+        if now.version <= (key.version if key else 0):
+            return False
+        is_newer = self.saved_s + _TICK_S < now.said_s
+        if now.from_file == self.file:  # The person has gone on working in the same table.
+            return is_newer
+        return bool(key) or is_newer or reader.was_taken(number, label)
+
+
+class _RowReader:
+    """Reads what a row says of its video's genres."""
+
+    def __init__(self, connection: Connection, rules: Rules) -> None:
+        self._connection, self._rules = connection, rules
+        self.vocabulary = Vocabulary(connection)
+        self._as_of = cache(lambda action: Vocabulary(connection, action))
+        self._wording = cache(lambda scorer: Wording(connection, self.vocabulary, scorer))
+
+    def as_set(self, ids: Ids | None) -> frozenset[int] | None:
+        """A label whose genres were all deleted is no label."""
+        now = frozenset(self.vocabulary.ids(ids or ()))
+        return now if now or ids == () else None
+
+    def was_taken(
+        self, number: int, label: Ids | None, key: RowKey | None = None, row: Row | None = None
+    ) -> bool:
+        """Whether a row says only what it said when it was written, or what a table gave before."""
+        if key and row and key.by_person and label and self._as_listed(key, row.items("genre")):
+            return True
+        given = labels.from_tables(self._connection, number, key.version if key else 0)
+        return self.as_set(label) in map(self.as_set, given)
+
+    def is_edited(self, row: Row, cell: Names, number: int) -> bool:
+        """Whether a person changed a row of results, or confirmed it by accepting it."""
+        accepted = row.text("decision").lower() == "accept"
+        if key := RowKey.parse(row.raw("row_key")):
+            confirmed = accepted and not key.accepted and bool(cell)
+            by_changed = row.text("by").lower() not in ("", "person" if key.by_person else "model")
+            return self._as_listed(key, cell) is None or confirmed or by_changed
+        if accepted and cell and row.text("reason"):
+            return True
+
+        answer = answers.read(self._connection, [number])[number]
+        own, theirs = Reading.of(answer), _scores(row)
+        columns = self._wording(answer["scorer"]).genres
+        ours = dict(zip(columns, np.frombuffer(answer["own"] or b""), strict=False))
+        if own.used and theirs and _are_close(theirs.values(), ours.values()):
+            # The library's own model wrote the row. Names may have changed since, but no score.
+            picked = (theirs.get(loose_key(name), -1) for name in cell)
+            return not _are_close(picked, (ours[id] for id in own.genres), 1e-4)
+        if theirs and cell:
+            return not self._follows(cell, theirs)
+        could_be = [{id for _, id in self.vocabulary.namesakes(name)} for name in cell]
+        is_ours = len(cell) == len(own.genres) and all(ids & set(own.genres) for ids in could_be)
+        if own.used and _are_close([_number(row.raw("confidence")) or -1], [own.confidence]):
+            return not is_ours
+        if cell and not is_ours:
+            raise row.error(
+                "genre",
+                "this is not the library's answer, and without the columns of scores nothing tells "
+                "whether a person or another model wrote it. Edit the results of `vidgenre list`, "
+                "or add --all to take every row as a label.",
+            )
+        return accepted and not cell
+
+    def label(self, row: Row, cell: Names) -> Ids | None:
+        key = RowKey.parse(row.raw("row_key"))
+        listed = self._as_listed(key, cell) if key else None
+        if key and key.by_person and listed is not None and row.text("by").lower() == "model":
+            return None
+        if set(map(key_of, cell)) <= NONE_OF_THESE - self.vocabulary.shown.keys():
+            return ()
+        then = self._as_of(key.named_at) if key else self.vocabulary
+        try:
+            ids = [self._genre(name, then, is_typed=listed is None) for name in listed or cell]
+        except InputError as error:
+            raise row.error("genre", f"{error} Nothing was saved.") from error
+        return tuple(dict.fromkeys(ids))
+
+    def _genre(self, name: str, then: Vocabulary, *, is_typed: bool) -> int:
+        """Return the genre of a name in a table that was written when the genres were `then`."""
+        vocabulary = self.vocabulary
+        old, new = then.named(name), vocabulary.named(name)
+        if is_typed and old and new and vocabulary.now(old) not in (new, None):
+            raise InputError(
+                f"{name!r} was renamed to {vocabulary.name(old)!r} after this table was written, "
+                "and is now another genre's name. Write the table again."
+            )
+        for id in (old, vocabulary.meant(name)):
+            if (
+                id
+                and (now := vocabulary.now(id))
+                and key_of(vocabulary.name(now)) in vocabulary.shown
+            ):
+                return now
+        has_codes = any(re.match(r"\d", known) for known in vocabulary.shown)
+        if has_codes and not self._rules.new_genres and _NUMBER_OR_DATE.fullmatch(name):
+            raise InputError(
+                f"There is no genre {name!r}. A spreadsheet may have made it of a genre's name: "
+                "keep that column as text. If it is a new one, add --new-genres."
+            )
+        return genre_ids(vocabulary, [name], new=self._rules.new_genres)[0]
+
+    def _as_listed(self, key: RowKey, cell: Names) -> Names | None:
+        """Return the names that a row had, if its cell still says them in some spelling."""
+        spellings = ({name, *(n for n, _ in self.vocabulary.namesakes(name))} for name in cell)
+        return next((names for names in islice(product(*spellings), 64) if key.has(names)), None)
+
+    def _follows(self, cell: Names, scores: Mapping[str, float]) -> bool:
+        """Whether some model could have given these genres for these scores."""
+        keys, vocabulary = set(map(loose_key, cell)), self.vocabulary
+        if not keys <= scores.keys():
+            return False
+        if abs(sum(scores.values()) - 1) > _ROUNDING * 2:  # Each genre was judged by itself.
+            others = [score for key, score in scores.items() if key not in keys]
+            return min(scores[key] for key in keys) >= max(others, default=0)
+        below = vocabulary.with_descendants(vocabulary.meant(cell[0]) or 0)
+        branch = [s for key, s in scores.items() if key in keys or vocabulary.meant(key) in below]
+        return len(cell) == 1 and (max(branch) == max(scores.values()) or sum(branch) > 0.5)
+
+
+def _are_results(table: Table) -> bool:
+    """A manifest may have a column `decision` of its own, but not with our words in it."""
+    return any(row.text("decision").lower() in ("accept", "review") for row in table.rows) or any(
+        _scores(row) or (row.raw("row_key") and row.raw("by")) for row in table.rows
+    )
+
+
+def _are_close(these: Iterable[float], those: Iterable[float], share: float = 0.0) -> bool:
+    ours, theirs = sorted(these), sorted(those)
+    return len(ours) == len(theirs) and np.allclose(ours, theirs, share, _ROUNDING)
+
+
+def _scores(row: Row) -> dict[str, float]:
+    """Return a row's scores by the `loose_key` of each genre."""
+    cells = {
+        heading.partition(":")[2]: cell
+        for heading, cell in row.extra.items()
+        if heading.strip().lower().startswith("score:")
+    }
+    with suppress(ValueError, TypeError, RecursionError):
+        cells |= json.loads(row.extra.get("scores", "{}"))
+    numbers = {loose_key(name): _number(str(cell)) for name, cell in cells.items()}
+    return {name: number for name, number in numbers.items() if number is not None}
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return float(cell.replace(",", ".").rstrip("% ")) / (100 if "%" in cell else 1)
+    except ValueError:
+        return None

@@ -1,0 +1,101 @@
+"""Reading the videos whose answers are missing or stale, and storing the new ones."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+import threading
+import time
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+
+from vidgenre.extraction import Extracted, Options, extract_all
+from vidgenre.extraction.extractors.appearance import Appearance
+from vidgenre.features import Features
+from vidgenre.library import answers, embeddings, like_videos, videos
+from vidgenre.library.answers import Reading
+from vidgenre.library.database import Connection
+from vidgenre.library.entries import Changes
+from vidgenre.library.models import Models
+from vidgenre.library.scorer import Scorer
+from vidgenre.model import predict_all
+from vidgenre.store.files import digest
+
+Batch = list[tuple[int, Extracted]]
+
+# Answers are saved this often: a killed run loses little, and a page sees them soon.
+_SAVE_EVERY_S, _MOST_UNSAVED = 0.5, 250
+
+
+def answer_all(models: Models, options: Options, changes: Changes, stop: threading.Event) -> None:
+    """Answer for every video that is due. If the model changes meanwhile, begin again."""
+    told, scorer = {*changes.added, *changes.returned, *(new for _, new in changes.moved)}, None
+    while scorer != (scorer := models.in_use(options)) and not stop.is_set():
+        with models.database.reading() as connection:
+            if not (numbers := answers.due(connection, scorer.number)):
+                return
+            wanted = videos.as_videos(connection, numbers)
+        model = scorer.model
+        more = *embeddings.whole_texts(model).values(), Appearance(model.recipe.setup.frames)
+        found = extract_all(wanted, model.extractors + more, options)
+        with closing(_batches(zip(numbers, found, strict=True), stop)) as batches:
+            for batch in batches:
+                with models.database.writing() as connection:
+                    changed, rescored = _store(connection, scorer, batch)
+                changes.changed += [id for id in changed if id not in told]
+                changes.rescored += sum(id not in told for id in rescored)
+                if models.in_use(options) != scorer:
+                    break
+
+
+def _batches(
+    found: Iterable[tuple[int, Extracted]], stop: threading.Event
+) -> Generator[Batch, None, None]:
+    batch, saved_s = [], time.monotonic()
+    for one in found:
+        batch.append(one)
+        if stop.is_set():
+            break
+        if time.monotonic() - saved_s > _SAVE_EVERY_S or len(batch) == _MOST_UNSAVED:
+            yield batch
+            batch, saved_s = [], time.monotonic()
+    yield batch
+
+
+def _store(connection: Connection, scorer: Scorer, batch: Batch) -> tuple[list[str], list[str]]:
+    """Keep answers. Return the ids of the videos that have changed, and of those only rescored."""
+    model, collection = scorer.model, connection.collection
+    numbers: Sequence[int] = [number for number, _ in batch]
+    known, earlier = videos.read(connection, numbers), answers.read(connection, numbers)
+    embedders, texts = embeddings.embedders(model), embeddings.whole_texts(model)
+    ids, changed, rescored = dict(zip(model.names, scorer.genres, strict=True)), [], []
+    for (number, one), record in zip(batch, predict_all(model, [x for _, x in batch]), strict=True):
+        # A file that has moved since the scan is left to the next: this may be another video.
+        if not videos.is_current(collection, video := known[number]):
+            continue
+        words = (text for part in one.features.values() for text in part.texts)
+        reading = Reading(
+            digest(one.content, *words),
+            *(record.title, one.video.uploader, one.video.group, posixpath.dirname(video["path"])),
+            *(record.used, record.error, [ids[name] for name in record.genres]),
+            *(record.confidence, record.reason),
+        )
+        answers.store(
+            connection, number, scorer.number, one.status, reading, record.scores.values()
+        )
+        content = video["content"]
+        if one.content and not content:
+            content = collection.content(collection.video(json.loads(video["fields"])), one.content)
+        appearance = one.features.get(Appearance(model.recipe.setup.frames))
+        videos.note_reading(connection, number, content, record.title, appearance)
+        found = {source: one.features.get(e, Features()) for source, e in embedders.items()}
+        whole = {source: one.features.get(e, Features()) for source, e in texts.items()}
+        embeddings.store(connection, number, model, found, whole)
+        if earlier[number]["due"] and Reading.of(earlier[number]).digest != reading.digest:
+            changed.append(record.id)
+        elif earlier[number]["scorer"] != scorer.number:
+            rescored.append(record.id)
+        if one.status != "failed":
+            like_videos.mark_stale(connection)
+    answers.settle(connection, numbers)
+    return changed, rescored

@@ -1,0 +1,81 @@
+"""The models that a library has trained, and what cross-validation said of each."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+
+import msgspec
+import numpy as np
+
+from vidgenre.library import labels
+from vidgenre.library.database import AMONG, Connection, array, column, scalar
+from vidgenre.library.entries import Retraining
+from vidgenre.library.genres import Vocabulary
+from vidgenre.library.labels import Ids
+
+
+def entries(connection: Connection) -> dict[int, Retraining]:
+    found = connection.execute("SELECT number, action, result FROM models ORDER BY number")
+    return {
+        number: msgspec.convert(json.loads(result) | {"number": number, "action": at}, Retraining)
+        for number, at, result in found
+    }
+
+
+def add(
+    connection: Connection,
+    entry: Retraining,
+    ids: Ids,
+    scores: Mapping[int, np.ndarray],
+    suspects: Sequence[int],
+) -> None:
+    """Keep a model's entry, its training videos' held-out scores, and the labels that it doubts."""
+    values = entry.number, array(ids), entry.action, json.dumps(asdict(entry))
+    connection.execute("INSERT INTO models VALUES (?, ?, ?, ?)", values)
+    places = {video: place for place, video in enumerate(suspects)}
+    connection.executemany(
+        "INSERT INTO held_out VALUES (?, ?, ?, ?)",
+        ((entry.number, n, row.astype("f4").tobytes(), places.get(n)) for n, row in scores.items()),
+    )
+
+
+def genres(connection: Connection, model: int) -> Ids:
+    stored = scalar(connection, "SELECT genres FROM models WHERE number = ?", model)
+    return tuple(json.loads(stored or "[]"))
+
+
+def held_out(connection: Connection, model: int, videos: Iterable[int]) -> dict[int, np.ndarray]:
+    """Return the scores that fits which had not seen them gave a model's training videos.
+
+    They are NaN for a video that no such fit judged.
+    """
+    query = f"SELECT video, scores FROM held_out WHERE model = ? AND video {AMONG}"
+    return {
+        n: np.frombuffer(row, "f4") for n, row in connection.execute(query, (model, array(videos)))
+    }
+
+
+def suspects(connection: Connection, model: int) -> list[int]:
+    """Return the labels that a model doubts and nobody has checked, the least believable first."""
+    query = "SELECT video FROM held_out WHERE model = ? AND suspect IS NOT NULL ORDER BY suspect"
+    standing = labels.standing(connection, doubted := column(connection, query, model))
+    return [video for video in doubted if standing[video].genres and not standing[video].checked]
+
+
+def usable(connection: Connection, model: int) -> int:
+    """Return a model, or else the one before it if it learned a change of genres that was undone.
+
+    A model cannot unlearn that two genres were one, or that a genre was there or was gone.
+    """
+    if not model:
+        return 0
+    entry, vocabulary = entries(connection)[model], Vocabulary(connection)
+    columns = genres(connection, model)
+    for action, id, kind, _ in vocabulary.edits:
+        if action <= entry.action < vocabulary.undone.get(action, 0):
+            is_withdrawn = id in columns and vocabulary.now(id) not in vocabulary.needed
+            if kind in ("merge", "delete") or (kind in ("add", "label") and is_withdrawn):
+                return usable(connection, entry.earlier or 0)
+    return model

@@ -1,0 +1,226 @@
+"""Learning from a library's labels, and whether the result may replace the model in use."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+from filelock import FileLock
+
+from vidgenre.errors import InputError
+from vidgenre.evaluation.summary import Evaluation, validate
+from vidgenre.extraction import Options, extract_all
+from vidgenre.learn import metrics
+from vidgenre.library import labels, listing, retrained, uploads, videos
+from vidgenre.library.database import Connection
+from vidgenre.library.entries import Comparison, Figures, Retraining
+from vidgenre.library.genres import Vocabulary
+from vidgenre.library.labels import Ids
+from vidgenre.library.models import Models
+from vidgenre.library.scorer import Scorer
+from vidgenre.model import save
+from vidgenre.model.fitting import trained_on
+from vidgenre.model.training import Trained, train_model
+from vidgenre.records import Example, Genre
+
+log = logging.getLogger(__name__)
+
+LEAST_FAIR_VIDEOS = 10
+# With few labels most are beaten by a little; only a clear doubt is worth a second look.
+_LEAST_DOUBT = 0.2
+# A model is withheld if an equally good one would lose so many videos less often than this.
+_SIGNIFICANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """All that training takes from a library, as it was at one moment.
+
+    Attributes:
+        action: the last one that it takes in.
+        examples: by their videos' numbers, with `labels` as ids.
+    """
+
+    action: int
+    vocabulary: Vocabulary
+    genres: list[Genre]
+    examples: dict[int, Example]
+    labels: dict[int, Ids]
+
+    @classmethod
+    def of(cls, connection: Connection) -> Lesson:
+        vocabulary, found = Vocabulary(connection), listing.examples(connection)
+        found = {n: one for n, one in (found | uploads.examples(connection)).items() if one.genres}
+        if not all(one.fold for one in found.values()):
+            found = {number: replace(one, fold="") for number, one in found.items()}
+        given = {
+            n: vocabulary.ids(ids) for n, ids in labels.labelled(connection).items() if n in found
+        }
+        # A genre that was added, and has neither a label nor a description, may be a slip.
+        ids = {*vocabulary.modelled, *(id for own in given.values() for id in own)}
+        genres = vocabulary.genres(term.id for term in vocabulary.live if term.id in ids)
+        return cls(labels.last_action(connection), vocabulary, genres, found, given)
+
+
+def train(
+    models: Models, keywords: Mapping[str, Any], **how: Any
+) -> tuple[Trained, Lesson, Options]:
+    """Train on every label, with the library's options under `keywords`.
+
+    `how` is passed to `train_model`. The model holds the library's ids of its genres.
+    """
+    models.in_use()  # This brings the listed genres up to date.
+    with models.database.reading() as connection:
+        lesson = Lesson.of(connection)
+    if not lesson.examples and not how.get("unlabelled"):
+        raise InputError("There is no label to learn from. Label some videos first.")
+    settings, vocabulary = models.settings(), lesson.vocabulary
+    spec = settings.under({**keywords, "genres": None}, models.folder).spec()
+    if how.get("precision") and keywords.get("threshold") is None:
+        spec = replace(spec, threshold=None)
+    genres, earlier = keywords.get("genres") or lesson.genres, spec.given_model()
+    if earlier and not how.get("renamed"):
+        ids = vocabulary.match(earlier.genres, earlier.library_ids)
+        known = {genre.name: id for genre, id in zip(earlier.genres, ids, strict=True) if id}
+        how["renamed"] = {n: vocabulary.name(id) or f"{n} (deleted)" for n, id in known.items()}
+        if genres is lesson.genres:
+            genres = genres + [genre for genre in earlier.genres if genre.name not in known]
+    elif earlier:  # The caller's own renaming says what the genres are.
+        genres = keywords.get("genres")
+
+    def kept(extractors: Any) -> Any:
+        with models.database.reading() as connection:
+            return uploads.features(connection, extractors)
+
+    spec, options = replace(spec, model=earlier, genres=genres), settings.options(keywords)
+    trained = train_model(list(lesson.examples.values()), spec, options, known=kept, **how)
+    model = trained.model
+    model = model.with_genres(model.genres, [vocabulary.named(name) or 0 for name in model.names])
+    return replace(trained, model=model), lesson, options
+
+
+def retrain(models: Models, keywords: Mapping[str, Any]) -> Retraining:
+    """Train a model and keep it. Put it to use unless there is evidence that it is worse."""
+    with FileLock(models.database.folder / "retrain.lock"):
+        before, chosen = models.in_use(), models.settings().chosen
+        trained, lesson, options = train(models, keywords)
+        evaluation, ids = validate(trained, options), trained.model.library_ids
+        scores, suspects = _held_out(lesson, evaluation, len(ids))
+        with models.database.reading() as connection:
+            fair = _fair_sample(connection, scores)
+            earlier = _earlier_scores(connection, before, lesson, scores, options)
+            number = max(retrained.entries(connection), default=0) + 1
+        while (folder := models.folder / str(number)).exists():
+            number += 1
+
+        def compare(among: Iterable[int]) -> Comparison | None:
+            both = [n for n in among if n in earlier]
+            old, new = (before.genres, [earlier[n] for n in both]), (ids, [scores[n] for n in both])
+            method = evaluation.method if evaluation else ""
+            return _compare(lesson, both, old, new, method) if both else None
+
+        sample = compare(fair)
+        measured = sample if sample and sample.videos >= LEAST_FAIR_VIDEOS else None
+        # Labels that were not drawn at random give no figure, but a loss on them is a warning.
+        check = measured or compare(scores)
+        entry = Retraining(
+            number,
+            labels=len(lesson.examples) - len(trained.failed),
+            made=datetime.now(UTC).isoformat(timespec="seconds"),
+            earlier=before.retrained,
+            comparison=measured,
+            sample=sample.videos if sample else 0,
+            withheld="worse" if check and is_worse(check.gained, check.lost) else None,
+            action=lesson.action,
+        )
+        save(trained.model, folder)
+        with models.database.writing() as connection:
+            retrained.add(connection, entry, ids, scores, suspects)
+            is_usable = retrained.usable(connection, number) == number
+        # Somebody may have chosen other options, or undone an edit, while it was training.
+        if not entry.withheld and is_usable and models.settings().chosen == chosen:
+            models.use(number)
+        return entry
+
+
+def is_worse(gained: int, lost: int) -> bool:
+    """Tell by the sign test whether a model loses more videos than chance would explain."""
+    changed = gained + lost
+    return sum(math.comb(changed, n) for n in range(gained + 1)) / 2**changed < _SIGNIFICANCE
+
+
+def _held_out(
+    lesson: Lesson, evaluation: Evaluation | None, genres: int
+) -> tuple[dict[int, np.ndarray], list[int]]:
+    """Return the cross-validated scores of the training videos, and the doubted ones among them."""
+    numbers = {one.video.id: number for number, one in lesson.examples.items()}
+    scores = dict.fromkeys(numbers.values(), np.full(genres, np.nan))
+    if evaluation is None:
+        return scores, []
+    judged = zip(evaluation.trial.collection.videos, evaluation.trial.probabilities, strict=True)
+    scores |= {numbers[one.video.id]: row for one, row in judged}
+    return scores, [numbers[one.id] for one in evaluation.suspects if one.doubt >= _LEAST_DOUBT]
+
+
+def _fair_sample(connection: Connection, labelled: Iterable[int]) -> list[int]:
+    """Return the labelled videos that chance chose.
+
+    Others flatter or slight a model: people confirm its surest answers and correct its worst.
+    These are the queue's random share, and all that come before the first open video in the
+    library's random order. So a collection that is labelled throughout counts whole.
+    """
+    end = next(iter(listing.open_videos(connection, "random", 1)), math.inf)
+    return [n for n, one in labels.standing(connection, labelled).items() if one.sampled or n < end]
+
+
+def _earlier_scores(
+    connection: Connection,
+    scorer: Scorer,
+    lesson: Lesson,
+    later: Mapping[int, np.ndarray],
+    options: Options,
+) -> dict[int, np.ndarray]:
+    """Return what the model in use says of videos by itself, each by a fit that had not seen it.
+
+    The answers that are shown would not do, since these very labels have pulled on them.
+    """
+    own = videos.read(connection, (n for n, row in later.items() if not np.isnan(row[0])))
+    numbers = [number for number, row in own.items() if not row["is_upload"]]
+    found = retrained.held_out(connection, scorer.retrained, numbers)
+    rest, model = [number for number in numbers if number not in found], scorer.model
+    read = extract_all([lesson.examples[n].video for n in rest], model.extractors, options)
+    for number, one in zip(rest, read, strict=True):
+        if one.status != "failed" and not trained_on(model, [one.content])[0]:
+            found[number] = model.judge([one.features]).probabilities[0]
+    return {number: row for number, row in found.items() if not np.isnan(row[0])}
+
+
+def _compare(
+    lesson: Lesson,
+    numbers: Sequence[int],
+    before: tuple[Ids, Sequence[np.ndarray]],
+    after: tuple[Ids, Sequence[np.ndarray]],
+    method: str,
+) -> Comparison:
+    """Compare two models on the same videos. Each is given as its genres and its scores."""
+    # A last column takes an answer that is no longer a genre, so that it counts as wrong.
+    columns = {id: column for column, id in enumerate(after[0])}
+    right = np.array([[id in lesson.labels[n] for id in (*after[0], None)] for n in numbers])
+
+    def judge(ids: Ids, rows: Sequence[np.ndarray]) -> tuple[Figures, np.ndarray]:
+        chances = np.zeros(right.shape)
+        for id, own in zip(ids, zip(*rows, strict=True), strict=False):
+            chances[:, columns.get(lesson.vocabulary.now(id) or 0, -1)] += own
+        hits = metrics.top_is_right(right, chances)
+        return Figures(
+            float(metrics.mean_average_precision(right, chances)), float(hits.mean())
+        ), hits
+
+    (old, was_right), (new, is_right) = judge(*before), judge(*after)
+    gained, lost = int((is_right & ~was_right).sum()), int((was_right & ~is_right).sum())
+    return Comparison(len(numbers), method, old, new, gained, lost)

@@ -1,0 +1,115 @@
+"""The options that a library remembers."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from vidgenre.errors import InputError
+from vidgenre.extraction import Options
+from vidgenre.model import Model, save
+from vidgenre.model.recipes import Recipe, recipe_from_data
+from vidgenre.model.spec import Spec
+from vidgenre.records import Genre
+from vidgenre.store.files import digest
+
+SPEC_FIELDS = tuple(one.name for one in fields(Spec))
+SERIES = ("uploaders", "folders", "none")
+# A cluster is not remembered: it may be gone by the next night.
+_MACHINE_FIELDS = ("cache", "device", "time_limit_s")
+_OWN_FIELDS = ("series", "timeline", "exports")
+# An option, and the remembered ones that cannot stand beside it.
+_DISPLACES = {
+    "model": ("genres", "recipe", "effort", "detectors", "use"),
+    "genres": ("model",),
+    "recipe": ("effort",),
+    "effort": ("recipe",),
+}
+# These apply to whichever model is in use. A change to any other leaves a retrained one behind.
+_DECIDING = ("several", "threshold", "columns")
+
+
+@dataclass(frozen=True)
+class Settings:
+    """
+    Attributes:
+        chosen, machine: the fields of `Spec` and of `Options` that were given, as JSON.
+        exports: the options of each target that `vidgenre sync` exports to.
+        model: the retrained model that is wanted; 0 for the one that `chosen` stands for.
+    """
+
+    chosen: dict[str, Any] = field(default_factory=dict)
+    machine: dict[str, Any] = field(default_factory=dict)
+    series: str = "uploaders"
+    timeline: bool = False
+    exports: dict[str, dict[str, Any]] = field(default_factory=dict)
+    model: int = 0
+
+    def __post_init__(self) -> None:
+        if self.series not in SERIES:
+            raise InputError(f"--series takes {', '.join(SERIES)}; not {self.series!r}.")
+
+    def spec(self) -> Spec:
+        values = dict(self.chosen)
+        if isinstance(values.get("genres"), list):
+            values["genres"] = [Genre(*one) for one in values["genres"]]
+        if isinstance(recipe := values.get("recipe"), dict):
+            values["recipe"] = recipe_from_data(recipe["name"], recipe["tables"])
+        return Spec(**values)
+
+    def options(self, keywords: Mapping[str, Any]) -> Options:
+        """Return the remembered options of the machine, under those among the keywords."""
+        others = (*SPEC_FIELDS, *_OWN_FIELDS, "forget")
+        given = {k: value for k, value in keywords.items() if value is not None and k not in others}
+        return Options(**self.machine | given)
+
+    def under(self, keywords: Mapping[str, Any], models: Path) -> Settings:
+        """Lay keywords over these settings, or with `forget` over none. None is "not given".
+
+        A model that is given as an object is saved in the folder `models`.
+        """
+        given = {name: value for name, value in keywords.items() if value is not None}
+        kept = Settings() if given.get("forget") else self
+        asked = _as_json({name: given[name] for name in SPEC_FIELDS if name in given}, models)
+        new = [name for name in asked if asked[name] != kept.chosen.get(name)]
+        dropped = {other for name in new for other in _DISPLACES.get(name, ())}
+        chosen = {k: value for k, value in kept.chosen.items() if k not in dropped} | asked
+        same = all(chosen.get(k) == self.chosen.get(k) for k in SPEC_FIELDS if k not in _DECIDING)
+        if "cache" in given:
+            given["cache"] = str(Path(given["cache"]).expanduser().absolute())
+        return replace(
+            kept,
+            chosen=chosen,
+            machine=kept.machine | {k: given[k] for k in _MACHINE_FIELDS if k in given},
+            model=self.model if same else 0,
+            **{name: given[name] for name in _OWN_FIELDS if name in given},
+        )
+
+
+def _as_json(given: dict[str, Any], models: Path) -> dict[str, Any]:
+    spec = Spec(**given)
+    values = {name: value for name, value in vars(spec.anchored()).items() if name in given}
+    if isinstance(spec.model, Model):
+        values["model"] = _kept(spec.model, models)
+        if spec.model.muted and not spec.use:
+            values["use"] = [n for n in spec.model.recipe.channels if n not in spec.model.muted]
+    if isinstance(spec.recipe, Recipe):
+        values["recipe"] = {"name": spec.recipe.name, "tables": spec.recipe.to_data()}
+    if not isinstance(spec.genres, str | Path | None):
+        values["genres"] = list(map(astuple, spec.listed_genres()))
+    if not isinstance(spec.use, str | None):
+        values["use"] = list(spec.use)
+    return dict(json.loads(json.dumps(values, default=str)))
+
+
+def _kept(model: Model, models: Path) -> Path:
+    """Save a model under a name that tells it from any other."""
+    with tempfile.TemporaryDirectory() as draft:
+        save(model, draft)
+        folder = models / f"given-{digest(Path(draft, 'model.json').read_bytes())[:12]}"
+    save(model, folder)
+    return folder

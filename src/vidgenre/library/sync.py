@@ -1,0 +1,187 @@
+"""Keeping a library up with its collection: one sync at a time, in whichever process."""
+
+from __future__ import annotations
+
+import logging
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from vidgenre.errors import InputError
+from vidgenre.inputs import read_videos
+from vidgenre.inputs.folders import exists
+from vidgenre.library import (
+    answers,
+    embeddings,
+    labels,
+    like_videos,
+    listing,
+    segments,
+    uploads,
+    videos,
+)
+from vidgenre.library.answers import Reading, Selection
+from vidgenre.library.database import Connection, Database, read_state, write_state
+from vidgenre.library.entries import Changes
+from vidgenre.library.genres import key_of
+from vidgenre.library.models import Models
+from vidgenre.library.reading import answer_all
+from vidgenre.library.scanning import IsSettled, scan
+from vidgenre.library.videos import Contents
+from vidgenre.records import Example
+
+log = logging.getLogger(__name__)
+
+
+def choose(models: Models, keywords: Mapping[str, Any]) -> None:
+    """Remember options as a sync does, without reading any video."""
+    database = models.database
+    if database.collection.base != database.collection.source:
+        _read_collection(models, keywords)  # With no other choice, its genres are the list.
+    _create(models)
+    models.choose(keywords)
+
+
+def sync(
+    models: Models,
+    keywords: Mapping[str, Any],
+    stop: threading.Event,
+    is_settled: IsSettled | None = None,
+) -> Changes:
+    """With `is_settled`, files that still change are left, and failed ones are not tried again."""
+    database = models.database
+    # A wrong INPUT must not leave a library behind.
+    examples = [] if database.exists else _read_collection(models, keywords)
+    with _alone(database, stop) as ours:
+        if not ours:
+            return Changes()
+        examples = examples or _read_collection(models, keywords)
+        models.choose(keywords)
+        changes = scan(database, examples, models.options(**keywords), is_settled)
+        del examples
+        with database.writing() as connection:
+            contents = read_state(connection, Contents)
+            write_state(
+                connection, replace(contents, base=str(database.collection.base), found=True)
+            )
+            if not is_settled:  # The cause may have passed, as a busy disk does.
+                answers.expect(connection, Selection(connection, status="failed").numbers())
+                segments.drop(connection, segments.failures(connection))
+            uploads.drop_expired(connection)
+            _forget_deleted(connection)
+        return _answer(models, keywords, changes, stop)
+
+
+def rescore(models: Models, keywords: Mapping[str, Any], stop: threading.Event) -> Changes:
+    models.in_use()
+    with _alone(models.database, stop) as ours:
+        return _answer(models, keywords, Changes(), stop) if ours else Changes()
+
+
+def _answer(
+    models: Models, keywords: Mapping[str, Any], changes: Changes, stop: threading.Event
+) -> Changes:
+    options = models.options(**keywords)
+    answer_all(models, options, changes, stop)
+    like_videos.inform_all(models)
+    segments.keep_up(models, options, stop)
+    with models.database.reading() as connection:
+        errors = segments.failures(connection)
+        changes.videos = Selection(connection).count()
+        changes.failed = listing.records(
+            connection, Selection(connection, status="failed").numbers()
+        )
+        changes.failed += [
+            replace(one, error=f"No timeline: {errors[one.number]}")
+            for one in listing.records(connection, list(errors))
+            if one.status in listing.READABLE
+        ]
+    return changes
+
+
+def _forget_deleted(connection: Connection) -> None:
+    """Drop what was said and written in the videos that are gone, unless a label waits for them."""
+    gone = videos.gone_with_text(connection)
+    standing = labels.standing(connection, gone)
+    if gone := [number for number in gone if standing[number].genres is None]:
+        for number in gone:
+            answers.store(connection, number, None, "waiting", Reading())
+        answers.settle(connection, gone)
+        segments.drop(connection, gone)
+        embeddings.drop(connection, gone)
+        videos.drop_text(connection, gone)
+
+
+def _create(models: Models) -> None:
+    if not models.database.exists:
+        models.database.create()
+    with suppress(OSError):  # Saving a model will name the cause.
+        models.folder.mkdir(0o700, exist_ok=True)
+
+
+def _read_collection(models: Models, keywords: Mapping[str, Any]) -> list[Example]:
+    database, source = models.database, models.database.collection.source
+    remembered = None if keywords.get("forget") else models.settings().chosen.get("columns")
+    try:
+        examples = read_videos([source], keywords.get("columns") or remembered)
+    except InputError as error:
+        if not database.exists:
+            raise
+        with database.reading() as connection:
+            listed = Selection(connection).count()
+        # A folder may run out of videos. One with nothing at all is likelier a mount point.
+        if not source.is_dir() or (listed and not _holds_anything(source)):
+            raise InputError(f"{error} The library is left as it was.") from error
+        examples = []
+    _create(models)
+    with database.writing() as connection:
+        contents = read_state(connection, Contents)
+        # Sorting the rows may change which spelling of a genre comes first, but not the genre.
+        spelled = {key_of(name): name for name in contents.genres}
+        genres = {spelled.get(key_of(name), name) for one in examples for name in one.genres}
+        headings = list(dict.fromkeys(heading for one in examples for heading in one.extra))
+        write_state(connection, replace(contents, genres=sorted(genres), headings=headings))
+    return examples
+
+
+def check_collection(database: Database) -> None:
+    """Refuse another collection's library. Paths are relative, and so could match."""
+    collection = database.collection
+    earlier = Path(database.read(Contents).base or collection.base)
+    if not exists(collection.source):  # Its disk is not mounted, so it cannot say what it is.
+        if earlier == collection.source.parent:
+            collection.base = earlier
+    elif _holds_anything(earlier) and not collection.base.samefile(earlier):
+        raise InputError(
+            f"{database.folder} is the library of the collection in {earlier}. Give each "
+            "collection its own --state; if this one has moved, rename the old folder."
+        )
+
+
+@contextmanager
+def _alone(database: Database, stop: threading.Event) -> Iterator[bool]:
+    """Wait for any other sync to end. Yield False if told to stop meanwhile."""
+    lock, level = FileLock(database.folder / "sync.lock", 0.5), logging.INFO
+    while not stop.is_set() and not lock.is_locked:
+        try:
+            lock.acquire()
+        except Timeout:
+            log.log(level, "Waiting for another sync of this library to end.")
+            level = logging.DEBUG
+        except OSError as error:
+            raise database.unusable(error) from error
+    try:
+        yield lock.is_locked
+    finally:
+        lock.release()
+
+
+def _holds_anything(folder: Path) -> bool:
+    with suppress(OSError):
+        return any(folder.iterdir())
+    return False
