@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from support.collections import COLOURS, title
 
 import vidgenre
 from vidgenre import Example, Genre, InputError, Video
-from vidgenre.model import redecide
+from vidgenre.model.prediction import answer
 
 
 def texts(each):
@@ -56,7 +58,8 @@ def test_a_label_on_a_child_is_one_on_its_parent(tiny):
     model = vidgenre.train(examples, genres=tree, **settings).model
     assert not model.multi_label
     (sure,) = vidgenre.tag(Video("1", title="fern moss clover"), model=model)
-    torn = redecide(model, sure, np.array([0.0, 0.5, 0.4, 0.1]))
+    chances = np.array([0.0, 0.5, 0.4, 0.1])
+    torn = replace(sure, **answer(model, chances, model.decide(chances[None]), 0))
     assert (sure.genres, torn.genres, torn.decision) == (("green",), ("cool",), "accept")
     assert torn.confidence == pytest.approx(1 - torn.scores["red"])
 

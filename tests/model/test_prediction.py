@@ -8,7 +8,7 @@ from support.media import solid, write_video
 import vidgenre
 from vidgenre import Video
 from vidgenre.extraction import Options, extract_all
-from vidgenre.model import predict, predict_all, redecide
+from vidgenre.model import predict, predict_all
 
 
 @pytest.fixture
@@ -91,10 +91,11 @@ def test_a_record_is_decided_again_without_its_features(colours, colour_model):
     found = list(extract_all(vidgenre.find_videos(colours)[:3], model.extractors, Options()))
     for one, record in zip(found, predict_all(model, found), strict=True):
         assert record.scores == pytest.approx(predict(model, one).scores, abs=1e-5)
-        assert redecide(model, record, np.array(list(record.scores.values()))) == record
-    swayed = redecide(model, replace(record, reason="unsure"), np.array([0.02, 0.96, 0.02]))
-    assert (swayed.genres, swayed.decision) == ((model.names[1],), "accept")
-    assert swayed.confidence == 0.96
+        again = model.decide(np.array([[*record.scores.values()]]), np.array([record.reason or ""]))
+        assert (again.confidence[0], again.reasons[0] or None) == (record.confidence, record.reason)
+    swayed = model.decide(np.array([[0.02, 0.96, 0.02]]), np.array(["unsure"]))
+    assert (swayed.given.tolist(), swayed.accepted[0]) == ([[False, True, False]], True)
+    assert swayed.confidence[0] == 0.96
 
 
 def test_each_of_several_genres_is_explained(colour_model):

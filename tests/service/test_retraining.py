@@ -1,3 +1,4 @@
+import shutil
 import threading
 
 import pytest
@@ -128,3 +129,31 @@ def test_work_begins_before_all_is_read(review, texts, monkeypatch):
     assert (service.call("GET")["read"], service.call("GET")["videos"]) == (4, 18)
     go_on.set()
     until(lambda: len(service.cards()) == 18)
+
+
+def test_serving_keeps_the_options_and_notices_a_file_that_returns(review, colours, tiny, tmp_path):
+    (folder := tmp_path / "videos").mkdir()
+    for name in ("0.mp4", "1.mp4"):
+        shutil.copy(colours.with_name(name), folder)
+    with vidgenre.Library(folder, tmp_path / "state") as library:
+        library.sync(genres=list(COLOURS), recipe=tiny, several=True, exports={"xmp": {}})
+        library.label({"0.mp4": ["blue"]})
+    (folder / "0.mp4").rename(tmp_path / "away")
+    service = review(folder)
+    assert service.ask("GET", "/v1/genres").json["multi_label"]
+    assert service.served.library.models.settings().exports == {"xmp": {}}
+    assert service.call("GET")["counts"]["missing"] == 1
+    (tmp_path / "away").rename(folder / "0.mp4")
+    until(lambda: not service.call("GET")["counts"]["missing"])
+
+
+def test_every_route_uses_a_genres_new_name(review, texts):
+    service = review(texts(), use=USE)
+    [card, *_] = service.cards()
+    old = service.call("GET", f"/videos/{card['number']}")["record"]["evidence"]["genre"]
+    service.call("PATCH", "/genres", {"genre": old, "edit": "rename", "to": "teal"})
+    assert service.call("GET", f"/videos/{card['number']}")["record"]["evidence"]["genre"] == "teal"
+    answer = service.tag(title=card["title"]).json
+    assert (answer["genres"], answer["evidence"]["genre"]) == (["teal"], "teal")
+    listed = {one["name"] for one in service.ask("GET", "/v1/genres").json["genres"]}
+    assert listed == set(answer["scores"]) == COLOURS.keys() - {old} | {"teal"}

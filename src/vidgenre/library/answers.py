@@ -89,7 +89,7 @@ def store(
     """Keep the model's answer for a video alone. It is shown until like videos have their say."""
     connection.execute(
         """UPDATE answers SET (scorer, status, suggested, accepted, confidence, reason, reading,
-        own, informed, shown, due) = (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?8, 0)
+        own, informed, shown, due, series) = (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?8, 0, '')
         WHERE video = ?9""",
         (
             *(scorer, status, array(reading.genres), bool(reading.genres) and not reading.reason),
@@ -156,7 +156,7 @@ def settle(connection: Connection, numbers: Iterable[int] | None) -> None:
     else:
         found = rows(connection, f"{query} WHERE video {AMONG}", array(numbers))
     vocabulary, standing = Vocabulary(connection), labels.standing(connection, found)
-    suggested = cache(lambda stored: vocabulary.ids(json.loads(stored)))
+    suggested = cache(lambda stored: vocabulary.answered(json.loads(stored)))
 
     @cache
     def bucket(present: bool, ids: labels.Ids, *rest: object) -> int:

@@ -76,9 +76,8 @@ def skip(connection: Connection, videos: Collection[int], who: str) -> Action:
 def undo(connection: Connection, action: Action, who: str) -> Action:
     """Take an action back. The result's `note` tells of later labels, which stay."""
     undoing = labels.undo(connection, action, who)
-    if not action.videos:
+    if any(edit["action"] == action.number for edit in Vocabulary(connection).edits):
         _after_edit(connection, undoing)
-        return action
     answers.settle(connection, action.videos)
     now = labels.standing(connection, action.videos).values()
     later = [one.who or "somebody" for one in now if one.version > action.number]

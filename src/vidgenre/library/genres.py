@@ -22,6 +22,7 @@ from vidgenre.records import Genre
 key_of = lru_cache(16384)(genre_key)
 
 LONGEST_NAME = 200
+_FREEING = ("rename", "merge", "delete")
 
 
 @dataclass(slots=True, eq=False)
@@ -52,7 +53,7 @@ class Vocabulary:
     """The genres as one transaction sees them, or as they were just after the action `as_of`."""
 
     def __init__(self, connection: Connection, as_of: int | None = None) -> None:
-        self._connection = connection
+        self._connection, self._as_of = connection, as_of
         query = """SELECT id, name, description, parent, listed_as, listed, in_model,
             name, parent, id FROM genres ORDER BY NOT listed, position"""
         self.terms = {row["id"]: Term(*row) for row in connection.execute(query)}
@@ -65,7 +66,7 @@ class Vocabulary:
         for action, genre, kind, value in self.edits:
             if action == as_of or (action not in self.undone and (as_of is None or action < as_of)):
                 self._apply(self.terms[genre], kind, value)
-                if kind in ("rename", "merge", "delete"):
+                if kind in _FREEING:
                     self.last_renaming = action
 
     def _apply(self, term: Term, kind: str, value: str | int) -> None:
@@ -94,9 +95,19 @@ class Vocabulary:
     def names(self, ids: Iterable[int]) -> Names:
         return tuple(self.terms[id].name for id in self.ids(ids))
 
+    def answered(self, ids: Iterable[int]) -> Ids:
+        """Do as `ids` does for a model's genres. One whose adding was undone counts as deleted."""
+        return tuple(id for id in self.ids(ids) if id not in self.withdrawn)
+
     def name(self, id: int) -> str:
-        """Return what a genre is called today; "" if it was deleted."""
-        return "".join(self.names([id]))
+        """Return what a model's genre is called today; "" if it is gone."""
+        return "".join(self.names(self.answered([id])))
+
+    @cached_property
+    def withdrawn(self) -> set[int]:
+        undone = (edit for edit in self.edits if edit["action"] in self.undone)
+        added = {edit["genre"] for edit in undone if edit["kind"] in ("add", "label")}
+        return added and added - self.needed
 
     @cached_property
     def live(self) -> list[Term]:
@@ -120,7 +131,10 @@ class Vocabulary:
     @cached_property
     def shown(self) -> dict[str, Term]:
         """The genres that people see, by the key of their names."""
-        ids = {*self.needed, *self.ids(term.id for term in self.terms.values() if term.in_model)}
+        ids = {
+            *self.needed,
+            *self.answered(term.id for term in self.terms.values() if term.in_model),
+        }
         return {key_of(term.name): term for term in self.live if term.id in ids}
 
     def genres(self, ids: Iterable[int]) -> list[Genre]:
@@ -133,7 +147,12 @@ class Vocabulary:
 
     @cached_property
     def _by_name(self) -> dict[str, int]:
-        return {key_of(term.name): term.id for term in self.live}
+        # Looking back, a name is that of the genre which gave it up next, and not of its heir.
+        later = (
+            e for e in self.edits[::-1] if self._as_of is not None and e["action"] > self._as_of
+        )
+        freed = [self.terms[edit["genre"]] for edit in later if edit["kind"] in _FREEING]
+        return {key_of(t.name): t.id for t in (*self.live, *freed) if t.successor == t.id}
 
     @cached_property
     def _by_spelling(self) -> dict[str, list[tuple[str, int]]]:

@@ -233,7 +233,7 @@ class _RowReader:
             if (
                 id
                 and (now := vocabulary.now(id))
-                and key_of(vocabulary.name(now)) in vocabulary.shown
+                and vocabulary.terms[now] in vocabulary.shown.values()
             ):
                 return now
         has_codes = any(re.match(r"\d", known) for known in vocabulary.shown)

@@ -53,7 +53,7 @@ def records(connection: Connection, numbers: Sequence[int]) -> list[Record]:
             by=answer["by"] or "model",
             who=label.who or None if by_person else None,
             when=label.when or None if by_person else None,
-            suggested=vocabulary.names(json.loads(answer["suggested"])),
+            suggested=vocabulary.names(vocabulary.answered(json.loads(answer["suggested"]))),
             model=wording(answer["scorer"]).model,
             columns=stored.get("columns", {}),
             number=number,

@@ -75,7 +75,6 @@ def usable(connection: Connection, model: int) -> int:
     columns = genres(connection, model)
     for action, id, kind, _ in vocabulary.edits:
         if action <= entry.action < vocabulary.undone.get(action, 0):
-            is_withdrawn = id in columns and vocabulary.now(id) not in vocabulary.needed
-            if kind in ("merge", "delete") or (kind in ("add", "label") and is_withdrawn):
+            if kind in ("merge", "delete") or (id in columns and id in vocabulary.withdrawn):
                 return usable(connection, entry.earlier or 0)
     return model

@@ -2,7 +2,7 @@
 
 from vidgenre.model.fitting import describe, fit
 from vidgenre.model.model import Judgement, Model
-from vidgenre.model.prediction import predict, predict_all, redecide
+from vidgenre.model.prediction import predict, predict_all
 from vidgenre.model.revision import revise
 from vidgenre.model.saving import load, save
 
@@ -14,7 +14,6 @@ __all__ = [
     "load",
     "predict",
     "predict_all",
-    "redecide",
     "revise",
     "save",
 ]

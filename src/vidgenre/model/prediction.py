@@ -43,14 +43,6 @@ def predict_all(
     return records
 
 
-def redecide(model: Model, prediction: Prediction, probabilities: np.ndarray) -> Prediction:
-    """Return a video's record with other probabilities (genres,), and all that follows."""
-    if prediction.status == "failed":
-        return prediction
-    decided = model.decide(probabilities[None], np.array([prediction.reason or ""]))
-    return replace(prediction, **answer(model, probabilities, decided, 0))
-
-
 def unjudged(one: Extracted) -> Prediction:
     """Return a video's record with its status, and no genres."""
     path = str(one.video.path) if one.video.path else None
