@@ -21,7 +21,7 @@ _CANDIDATES, _SAMPLE, _ROWS_AT_ONCE = 2000, 1000, 256
 # Two episodes are not alike at all up to the first cosine, and fully from the second.
 _UNLIKE, _ALIKE = 0.1, 0.4
 # At most these shares of a video's logits come from its series, and from its nearest videos.
-_SERIES_SHARE, _NEAREST_SHARE, _NEAREST = 0.5, 0.6, 10
+_SERIES_SHARE, _NEAREST_SHARE, _NEAREST = 0.5, 0.5, 10
 # How much of a genre's mean logit is taken off, and how much of its log frequency is added.
 _BIAS_SHARE, _FREQUENCY_SHARE = 0.5, 0.2
 # The most that labels add to a genre's logit, and an unlabelled episode's weight against them.
@@ -43,7 +43,7 @@ def informed(
     Args:
         probabilities: the model's own, (videos, genres).
         series: int (videos,), equal for the episodes of one uploader or group; -1 for none.
-        heard: whose own probabilities mean anything. The others stay, and inform nobody.
+        heard: the videos that are not blank. The others stay, and inform nobody.
         trained: whether labels have taught the model some of what the collection could.
     """
     rows, result = np.flatnonzero(heard & vectors.any(1)), probabilities.astype(float)
@@ -148,8 +148,10 @@ def pulled(
         weights, rest = np.hsplit(likeness * likeness * likeness, [len(labelled)])
         # In a series that mixes genres, people may have labelled only one of them. There the
         # like episodes with no label hold a video back, so that only its closest labels count.
-        held = _UNLABELLED_WEIGHT * mixed**2 * rest.sum(1) * each_other / each_labelled
-        moves[rows] = weights @ votes / (weights.sum(1) + held + _EMPTY_WEIGHT)[:, None]
+        held = _UNLABELLED_WEIGHT * mixed**3 * rest.sum(1) * each_other / each_labelled
+        total = weights.sum(1) + _EMPTY_WEIGHT
+        reach = (total / (total + held)) ** 2
+        moves[rows] = weights @ votes * (reach / total)[:, None]
     return _moved(probabilities, _LABEL_LOGITS * moves, multi_label)
 
 
