@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import secrets
 import sqlite3
+from collections import defaultdict
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -23,52 +24,37 @@ REPLACED = (
     *("series_due", "details", "timelines"),
 )
 _HELD_OUT = Format("review", version=1, command="vidgenre serve")
+# The manifest's own labels get an action before all others, so that they do not count as new.
+_MANIFEST_ACTION = -1
 
 
 def fill(connection: Connection, old: Tables, folder: Path) -> None:
     notes = {name: json.loads(value) for name, value in old["notes"]}
-    _state(connection, notes)
-    for number, made, who, kind, text in old["actions"]:
-        said_s = datetime.fromisoformat(made).timestamp()
-        _insert(
-            connection,
-            "actions",
-            number=number,
-            made=made,
-            who=who,
-            kind=kind,
-            text=text,
-            said_s=said_s,
-        )
     genres = _Genres(connection, notes.get("listed", []), old["genre_edits"])
-    for action, video, names, skip, sampled in old["decisions"]:
-        ids = genres.ids(names, action)
-        _insert(
-            connection, "labels", action=action, video=video, genres=ids, skip=skip, sampled=sampled
-        )
-    edited = {row["number"]: row["edited"] for row in old["scorers"]}
-    for number, digest, name, names, at in old["scorers"]:
-        ids = genres.ids(names, at)
-        _insert(
-            connection, "scorers", number=number, digest=digest, name=name, names=names, genres=ids
-        )
+    _state(connection, notes)
+    _labels(connection, old, genres)
+    for number, digest, name, names, edited in old["scorers"]:
+        ids = genres.ids(names, edited)
+        query = "INSERT INTO scorers VALUES (?, ?, ?, ?, ?)"
+        connection.execute(query, (number, digest, name, names, ids))
         if number == notes.get("scorer"):
             query = "UPDATE genres SET in_model = id IN (SELECT value FROM json_each(?))"
             connection.execute(query, (ids,))
     details = {row["number"]: row for row in old["details"]}
+    edited_at = {row["number"]: row["edited"] for row in old["scorers"]}
     for row in old["videos"]:
-        _video(connection, row, details[row["number"]], genres, edited.get(row["scorer"], 0))
-    if given := {row["number"]: row["given"] for row in old["videos"] if row["given"]}:
-        action = _insert(connection, "actions", who="", kind="manifest", text="", source="manifest")
-        for video, names in given.items():
-            _insert(connection, "labels", action=action, video=video, genres=genres.ids(names, 0))
+        _video(connection, row, details[row["number"]])
+        if row["status"] != "upload":
+            _answer(
+                connection, row, details[row["number"]], genres, edited_at.get(row["scorer"], 0)
+            )
     # Format 2 did not tell a timeline that failed from an empty one, so those are made again.
     timelines = (tuple(row) for row in old["timelines"] if row["segments"] != "[]")
     connection.executemany("INSERT INTO timelines VALUES (?, ?, ?, ?, NULL)", timelines)
-    numbers = {row["key"]: row["number"] for row in old["videos"]}
+    # Format 1's models named the videos by their keys.
+    numbers = {row[way]: row["number"] for row in old["videos"] for way in ("key", "number")}
     for number, result in old["models"]:
-        at = notes.get(f"edited before model {number}", 0)
-        _model(connection, folder / "models" / str(number), json.loads(result), genres, at, numbers)
+        _model(connection, folder / "models" / str(number), result, genres, numbers)
 
 
 def _insert(connection: Connection, table: str, **values: object) -> int:
@@ -106,66 +92,86 @@ class _Genres:
         self, connection: Connection, listed: list[list[str]], edits: list[sqlite3.Row]
     ) -> None:
         self._connection, self._count = connection, 0
-        # A name that no edit has touched yet stands for the same genre at all earlier times.
-        self._first: dict[str, int] = {}
-        self._since: dict[str, list[tuple[int, int | None]]] = {}
+        # For each name, from which action on it meant which genre. 0 is "free".
+        self._meanings: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        for name, _, _ in listed:
+            self._id(name, 0)
         for name, description, parent in listed:
             values = description, name, self._id(parent, 0) if parent else None, self._id(name, 0)
             query = "UPDATE genres SET (description, listed_as, parent, listed) = (?, ?, ?, 1)"
             connection.execute(f"{query} WHERE id = ?", values)
-        for action, kind, name, value in sorted(edits, key=lambda edit: edit[0]):
-            id = self._id(name, action)
-            if kind == "add" and value and not action:
-                _insert(connection, "genre_edits", action=0, genre=id, kind="describe", value=value)
-            other = self._id(value, action) if kind == "merge" else "" if kind == "add" else value
-            _insert(connection, "genre_edits", action=action, genre=id, kind=kind, value=other)
-            if kind in ("rename", "merge", "delete"):
-                self._since.setdefault(genre_key(name), []).append((action, None))
-            if kind == "rename":
-                self._since.setdefault(genre_key(value), []).append((action, id))
+        for edit in edits:
+            self._replay(*edit)
 
     def ids(self, names: str | None, action: int) -> str | None:
         """Return the ids of a JSON list of names that were given just after an action."""
         return names and array(self._id(name, action) for name in json.loads(names))
 
+    def _replay(self, action: int, kind: str, name: str, value: str) -> None:
+        id, edits = self._id(name, action), dict[str, object]({kind: value})
+        if kind == "add":  # Only format 1 had no separate edit for the description.
+            edits = {"add": ""} | ({"describe": value} if value and not action else {})
+        elif kind != "describe":
+            self._meanings[genre_key(name)].append((action, 0))
+            successor = self._meanings[genre_key(value)]
+            # A list that has since taken up a new name has a genre of its own for it.
+            if kind == "merge" or (kind == "rename" and successor and successor[-1][1]):
+                edits = {"merge": self._id(value, action)}
+            elif kind == "rename":
+                successor.append((action, id))
+        for edit in edits.items():
+            query = "INSERT INTO genre_edits VALUES (?, ?, ?, ?)"
+            self._connection.execute(query, (action, id, *edit))
+
     def _id(self, name: str, action: int) -> int:
-        key = genre_key(name)
-        history = self._since.get(key, [])
-        past = [place for place, (at, _) in enumerate(history) if at <= action]
-        if past:
-            at, id = history[past[-1]]
-            history[past[-1]] = at, id or self._new(name)  # A freed name is taken up again.
-            return history[past[-1]][1] or 0
-        if key not in self._first:
-            # A list or a manifest may already use the name that an edit gave later.
-            renamed = history[0][1] if history else None
-            self._first[key] = renamed or self._new(name)
-        return self._first[key]
-
-    def _new(self, name: str) -> int:
-        self._count += 1
-        id = 1 + secrets.randbits(52)
-        return _insert(self._connection, "genres", id=id, position=self._count, name=name)
+        meanings = self._meanings[genre_key(name)]
+        if not meanings:
+            meanings.append((0, 0))
+        # A manifest's names have no age, and may be ones that a later edit gave.
+        place = max(sum(since <= action for since, _ in meanings) - 1, 0)
+        if not meanings[place][1]:
+            self._count += 1
+            values = {"id": 1 + secrets.randbits(52), "position": self._count, "name": name}
+            meanings[place] = meanings[place][0], _insert(self._connection, "genres", **values)
+        return meanings[place][1]
 
 
-def _video(
-    connection: Connection, row: sqlite3.Row, details: sqlite3.Row, genres: _Genres, edited: int
-) -> None:
-    stored, answer = json.loads(details["video"]), json.loads(details["answer"])
-    kind, _, key = row["key"].partition("\n")[0].partition(":")
-    name, path = row["name"], key if kind == "file" else ""
+def _labels(connection: Connection, old: Tables, genres: _Genres) -> None:
+    uploads = {row["number"] for row in old["videos"] if row["status"] == "upload"}
+    feedback = {row["action"] for row in old["decisions"] if row["video"] in uploads}
+    for row in old["actions"]:
+        source = "site" if row["number"] in feedback else "person"
+        said_s = datetime.fromisoformat(row["made"]).timestamp()
+        _insert(connection, "actions", **dict(row), source=source, said_s=said_s)
+    for row in old["decisions"]:
+        ids = genres.ids(row["genres"], row["action"])
+        _insert(connection, "labels", **dict(row) | {"genres": ids})
+    query = """INSERT INTO actions (number, who, kind, text, source)
+        VALUES (?, '', 'manifest', '', 'manifest')"""
+    connection.execute(query, (_MANIFEST_ACTION,))
+    for row in old["videos"]:
+        if ids := genres.ids(row["given"], 0):
+            _insert(connection, "labels", action=_MANIFEST_ACTION, video=row["number"], genres=ids)
+
+
+def _video(connection: Connection, row: sqlite3.Row, details: sqlite3.Row) -> None:
+    # A key is file:PATH, id:ID, text:DIGEST or upload:ID. A repeated one ends in a line of its id.
+    first_line, _, id = row["key"].partition("\n")
+    kind, _, key = first_line.partition(":")
+    stored, name = json.loads(details["video"]), row["name"]
     part = fragment(stored.get("start_s"), stored.get("end_s"))
-    # Format 2 did not note whether a name was an id, a path or the number of a row.
-    is_path = stored.get("named_by_path") or (
-        path and name.removesuffix(part).endswith(Path(path).name)
-    )
-    is_row_number = kind == "text" and (name == str(row["position"]) or not row["stamp"])
+    if row["stamp"] or kind == "id":
+        # Format 2 did not note whether a name was an id, a path or the number of a row. After a
+        # wrong guess, the next sync still knows the video by its content.
+        is_path = kind == "file" and name.removesuffix(part).endswith(Path(key).name)
+        is_row_number = kind == "text" and name == str(row["position"])
+        id = "" if is_path or is_row_number else name
     _insert(
         connection,
         "videos",
         **{column: row[column] for column in ("number", "name", "position", "present")},
-        id="" if is_path or is_row_number or kind == "upload" else name,
-        path=path,
+        id=id,
+        path=key if kind == "file" else "",
         part=part,
         content=row["content"] or (key if kind == "text" else ""),
         version=row["stamp"],
@@ -173,50 +179,42 @@ def _video(
         former=details["former"],
         fields=json.dumps(stored | {"genres": json.loads(row["given"] or "[]")}),
     )
+
+
+def _answer(
+    connection: Connection, row: sqlite3.Row, details: sqlite3.Row, genres: _Genres, edited: int
+) -> None:
+    answer = json.loads(details["answer"])
     own = answer.get("own", {"genres": []})
-    reading = {
-        name: answer[name] for name in ("title", "uploader", "used", "error") if name in answer
-    }
+    reading = {key: answer[key] for key in ("title", "uploader", "used", "error") if key in answer}
     reading |= own | {"genres": json.loads(genres.ids(array(own["genres"]), edited) or "")}
-    if kind != "upload":
-        _insert(
-            connection,
-            "answers",
-            **{
-                column: row[column]
-                for column in ("due", "status", "scorer", "accepted", "confidence")
-            },
-            video=row["number"],
-            suggested=genres.ids(row["suggested"], edited),
-            reason=answer.get("reason"),
-            reading=json.dumps(reading | {"digest": answer.get("read", "")}),
-            own=details["own_scores"],
-            informed=details["scores"],
-            shown=details["scores"],
-        )
+    _insert(
+        connection,
+        "answers",
+        **{name: row[name] for name in ("due", "status", "scorer", "accepted", "confidence")},
+        video=row["number"],
+        suggested=genres.ids(row["suggested"], edited),
+        reason=answer.get("reason"),
+        reading=json.dumps(reading | {"digest": answer.get("read", "")}),
+        own=details["own_scores"],
+        informed=details["scores"],
+        shown=details["scores"],
+    )
 
 
 def _model(
-    connection: Connection,
-    folder: Path,
-    result: dict[str, Any],
-    genres: _Genres,
-    edited: int,
-    numbers: dict[str, int],
+    connection: Connection, folder: Path, result: str, genres: _Genres, numbers: dict[Any, int]
 ) -> None:
     """A model's folder knew its genres, and held what cross-validation said of its videos."""
-    model, names = int(folder.name), []
+    model, action, names = int(folder.name), json.loads(result).get("action") or 0, []
     with suppress(OSError, ValueError, LookupError):  # Using it will tell that it is damaged.
         names = [one["name"] for one in json.loads((folder / "model.json").read_bytes())["genres"]]
-    ids, action = genres.ids(array(names), edited), max(result.get("action") or 0, edited)
-    _insert(
-        connection, "models", number=model, genres=ids, action=action, result=json.dumps(result)
-    )
+    ids = genres.ids(array(names), action)
+    _insert(connection, "models", number=model, genres=ids, action=action, result=result)
     with suppress(ModelError):
         content, arrays = _HELD_OUT.load(folder)
         doubted = {video: place for place, video in enumerate(content["suspects"])}
         for video, scores in zip(content["videos"], arrays["held_out"], strict=True):
-            # Format 1 named the videos by their keys.
-            if number := video if isinstance(video, int) else numbers.get(video):
+            if video in numbers:
                 values = {"scores": scores.astype("f4").tobytes(), "suspect": doubted.get(video)}
-                _insert(connection, "held_out", model=model, video=number, **values)
+                _insert(connection, "held_out", model=model, video=numbers[video], **values)
