@@ -21,7 +21,7 @@ _CANDIDATES, _SAMPLE, _ROWS_AT_ONCE = 2000, 1000, 256
 # Two episodes are not alike at all up to the first cosine, and fully from the second.
 _UNLIKE, _ALIKE = 0.1, 0.4
 # At most these shares of a video's logits come from its series, and from its nearest videos.
-_SERIES_SHARE, _NEAREST_SHARE, _NEAREST = 0.5, 0.5, 10
+_SERIES_SHARE, _NEAREST_SHARE, _NEAREST = 0.5, 0.4, 10
 # How much of a genre's mean logit is taken off, and how much of its log frequency is added.
 _BIAS_SHARE, _FREQUENCY_SHARE = 0.5, 0.2
 # The most that labels add to a genre's logit, and an unlabelled episode's weight against them.
@@ -90,8 +90,7 @@ def _by_series(
         # An uploader who mixes genres makes unlike videos, and then tells little.
         alike = total / others.sum(1, keepdims=True).clip(1)
         share = _SERIES_SHARE * total.clip(max=1) * alike**0.75
-        # The shares add up to a little over 1: episodes that agree are more evidence than one.
-        moves[rows] = share * (weights @ logits[peers] / total.clip(1e-9) - 0.8 * logits[rows])
+        moves[rows] = share * (weights @ logits[peers] / total.clip(1e-9) - logits[rows])
     return _moved(chances, moves, multi_label)
 
 
