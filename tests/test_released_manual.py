@@ -1,12 +1,13 @@
-"""The commands and programs of version 0.1.0's manual, word for word, on the real networks.
+"""The commands and programs of the released manuals, word for word, on the real networks.
 
-A program that follows that manual must keep working, so change these lines only together with an
-upgrade step in the changelog. The manual's cluster is in extraction/test_cluster.py.
+A program that follows one of them must keep working, so change these lines only together with an
+upgrade step in the changelog. The manuals' cluster is in extraction/test_cluster.py.
 """
 
 import csv
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -15,7 +16,8 @@ from urllib.parse import quote
 
 import numpy as np
 import pytest
-from support.collections import write_manifest
+from support import jellyfin
+from support.collections import run, write_manifest
 from support.patterns import SLANTS, write_pictures, write_videos
 
 import vidgenre
@@ -68,6 +70,17 @@ def shell(lines, **environment):
     done = subprocess.run(["sh", "-ex", "-c", lines], capture_output=True, text=True, **settings)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def call(lines):
+    """Do as `shell` does for plain commands and pipes, without the seconds that a process costs."""
+    for line in lines.strip().splitlines():
+        printed = ""
+        for command in line.split(" | "):
+            done = run(*map(os.path.expanduser, shlex.split(command)[1:]), input=printed)
+            assert done.returncode == 0, f"{command}\n{done.stderr}"
+            printed = done.stdout
+    return printed
 
 
 def rows(path):
@@ -217,3 +230,109 @@ def test_the_service(arguments, tmp_path):
             upload = () if "tags" in text else ("final.mp4", Path("final.mp4").read_bytes())
             answer = json.loads(server.tag(*upload, **text).body)
             assert (answer["status"], "frames" in answer["used"]) == ("ok", bool(upload))
+        if token:
+            answer = server.tag("final.mp4", Path("final.mp4").read_bytes(), keep="true").json
+            feedback = {"answer": answer["answer"], "genres": ["sport"]}
+            assert server.ask("POST", "/v1/feedback", feedback).status == 200
+        else:
+            subtitles = "1\n00:00:00,000 --> 00:00:02,000\nWhat a goal!\n"
+            for transcript in ("What a goal!", subtitles):
+                text = {"title": "Cup final", "transcript": transcript}
+                assert "speech" in server.ask("POST", "/v1/tag", text).json["used"]
+        for path in ("/v1/genres", "/v1/limits", "/v1/health", "/v1/ready", "/metrics"):
+            assert server.ask("GET", path).status == 200
+
+
+# What the second manual added.
+
+
+@pytest.fixture
+def _two_named_videos():
+    for clip, name in (("clip-1", "a"), ("clip-3", "b")):
+        Path(f"videos/{clip}.mp4").rename(f"videos/{name}.mp4")
+
+
+@pytest.mark.usefixtures("_two_named_videos")
+def test_the_library():
+    call("""
+        vidgenre sync videos/ --genres news,sport,cooking
+        vidgenre list videos/ --decision review -o review.xlsx
+        vidgenre label videos/ review.xlsx
+        vidgenre export videos/ --to nfo --write
+        vidgenre search videos/ "a dog on a beach"
+        vidgenre sync videos/
+        vidgenre sync videos/ --genres genres.csv --export nfo
+    """)
+    labels = zip(("a", "b", "clip-2", "clip-4"), ("harbour", "lectures") * 2, strict=True)
+    write_manifest(
+        Path("labels.csv"), [{"video": f"videos/{v}.mp4", "genre": g} for v, g in labels]
+    )
+    history = call("""
+        vidgenre label videos/ labels.csv
+        vidgenre label videos/ videos/a.mp4 --genre news
+        vidgenre search videos/ "a wedding" --top 20 | vidgenre label videos/ - --genre weddings
+        vidgenre label videos/ --history
+    """)
+    assert "label 4 as weddings" in history
+    call("""
+        vidgenre label videos/ --undo
+        vidgenre train videos/ --library -o my-model
+        vidgenre sync videos/ --model my-model
+        vidgenre sync archive/
+        vidgenre discover archive/ --report groups.html
+    """)
+    assert "<genre>news</genre>" in Path("videos/a.nfo").read_text()
+
+
+@pytest.mark.usefixtures("_two_named_videos")
+def test_the_library_in_python():
+    with vidgenre.Library("videos/") as library:
+        changes = library.sync(genres="genres.csv")
+        library.label({"videos/a.mp4": ["news"], "videos/b.mp4": []}, who="Ann")
+        (record,) = library.list(genre="news", by="person")
+        hits = [(hit.id, hit.time_s) for hit in library.search("a dog on a beach", top=5)]
+    assert (record.id, record.genres, bool(record.when)) == ("videos/a.mp4", ("news",), True)
+    assert len(changes.added) == len(hits) == 4
+    for name in ("watch", "counts", "similar", "discover", "undo", "rename_genre"):
+        assert getattr(vidgenre.Library, name).__doc__
+
+
+def test_exporting_a_library(monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    monkeypatch.setenv("JELLYFIN_API_KEY", jellyfin.KEY)
+    call("""
+        vidgenre sync ~/Videos
+        vidgenre export ~/Videos --to nfo
+        vidgenre export ~/Videos --to nfo --write
+    """)
+    written = sorted(Path("Videos").glob("*.nfo"))
+    call("vidgenre export ~/Videos --to nfo --undo --write")
+    assert written
+    assert not list(Path("Videos").glob("*.nfo"))
+    with jellyfin.Server() as server:
+        server.hold(*(jellyfin.item(n, f"/media/clip-{n}.mp4") for n in range(1, 5)))
+        to = f"--to jellyfin --server {server.url} --map {Path.cwd()}/Videos=/media"
+        printed = call(f"vidgenre export ~/Videos {to}")
+        server.shutdown()
+    assert written[0].stem in printed
+
+
+def test_timelines():
+    Path("recordings").mkdir()
+    for name in ("evening.mp4", "recordings/monday.mp4"):
+        shutil.copy("talk.mp4", name)
+    Path("genres.csv").write_text(Path("genres.csv").read_text() + "advert,A commercial\n")
+    call("""
+        vidgenre train labels.csv -o model --unlabelled videos/
+        vidgenre train labels.csv -o model --genres genres.csv --precision 0.9
+        vidgenre tag videos/ --genres news,sport,cooking --effort quick
+        vidgenre timeline evening.mp4 --genres genres.txt
+        vidgenre timeline evening.mp4 --model model -o evening.vtt
+        vidgenre timeline evening.mp4 -o evening.ffmetadata
+        vidgenre timeline recordings/ --model model --skip advert --beside
+    """)
+    assert Path("evening.vtt").read_text().startswith("WEBVTT")
+    assert "[CHAPTER]" in Path("evening.ffmetadata").read_text()
+    (record,) = vidgenre.timeline("recordings/", model="model", shortest_s=30)
+    (segment,) = record.segments
+    assert record.id and segment.start_s < segment.end_s and segment.genres and segment.decision
