@@ -32,6 +32,7 @@ from measuring import VIDGENRE, Command, compare, fresh, measure, processor
 from psutil import Process
 
 from vidgenre.extraction import Options, extract_all
+from vidgenre.extraction.extractors.appearance import Appearance
 from vidgenre.extraction.extractors.embedded_text import Container, Duration
 from vidgenre.extraction.extractors.extractor import Extractor, Item, MediaExtractor
 from vidgenre.extraction.extractors.uploader_text import UploaderText
@@ -140,7 +141,8 @@ def make_videos(folder: Path, donors: dict[Extractor, Donors], numbers: range) -
         # As the commands will read them: the manifest's reader tidies text.
         manifest = write_manifest(fresh(folder) / "part.csv", rows)
         videos: list[Video] = [example.video for example in read_videos([manifest])]
-        extractors = list(dict.fromkeys(Spec().chosen_recipe().extractors.values()))
+        recipe = Spec().chosen_recipe()
+        extractors = [*dict.fromkeys(recipe.extractors.values()), Appearance(recipe.setup.frames)]
         for video in videos:
             if error := extract_one(video, extractors, cache, decoder, runtime).error:
                 raise SystemExit(error)
@@ -215,7 +217,13 @@ def time_lookups(folder: Path) -> None:
         return time.perf_counter() - started
 
     with Library(folder / "all.csv", folder / "library") as library:
-        print(f"  loading the index: {seconds(lambda: library.vectors([])):.1f} s")
+
+        def load_index() -> np.ndarray:
+            scorer = library.models.in_use()
+            with library.database.reading() as connection:
+                return library.models.index(connection, scorer).vectors
+
+        print(f"  loading the index: {seconds(load_index):.1f} s")
         print(f"  memory with it, before any network: {Process().memory_info().rss / 1e6:.0f} MB")
         print(f"  discover: {seconds(library.discover):.1f} s")
         print(f"  peak memory so far: {getrusage(RUSAGE_SELF).ru_maxrss / 1e3:.0f} MB")

@@ -72,9 +72,9 @@ def usable(connection: Connection, model: int) -> int:
     if not model:
         return 0
     entry, vocabulary = entries(connection)[model], Vocabulary(connection)
-    columns = genres(connection, model)
+    columns = set(genres(connection, model))
     for action, id, kind, _ in vocabulary.edits:
-        if action <= entry.action < vocabulary.undone.get(action, 0):
-            if kind in ("merge", "delete") or (id in columns and id in vocabulary.withdrawn):
-                return usable(connection, entry.earlier or 0)
+        was_learned = action <= entry.action < vocabulary.undone.get(action, 0)
+        if was_learned and (kind in ("merge", "delete") or id in vocabulary.withdrawn & columns):
+            return usable(connection, entry.earlier or 0)
     return model
