@@ -214,8 +214,8 @@ class AnyOrder(RuleBasedStateMachine):
         ]
         path = Path(tempfile.mkdtemp(dir=self.folder), "review.csv")
         table = write_manifest(path, [row | {"genres": name}])
-        # A name that has passed from one genre to another since is refused.
-        with suppress(InputError) if then.get(genre) != name else nullcontext():
+        # A newer label, or a name that has passed to another genre since, may be refused.
+        with suppress(InputError) if newer or then.get(genre) != name else nullcontext():
             if genre is not None and self.library.label(table):
                 assert not newer
                 self.reference.log.append(("label", work, [genre]))

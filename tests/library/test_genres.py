@@ -134,3 +134,34 @@ def test_retrain_compares_the_models_own_scores(tmp_path, tiny):
 )
 def test_a_model_is_withheld_only_on_evidence(gained, lost, worse):
     assert retraining.is_worse(gained, lost) == worse
+
+
+def test_undoing_a_merge_that_was_learned_renews_the_answers_at_once(texts):
+    label_truly(texts)
+    texts.retrain()
+    before = texts.counts()
+    merge = texts.merge_genres("red", "green")
+    texts.retrain()
+    texts.undo(merge.number)
+    assert texts.counts() == before
+
+
+def test_a_table_that_grows_keeps_its_earlier_rows_on_a_renamed_genre(texts, tmp_path):
+    rows = [{"id": "red-0", "genre": "red"}, {"id": "blue-2", "genre": "blue"}]
+    texts.label(write_manifest(tmp_path / "labels.csv", rows[:1]))
+    texts.rename_genre("red", "rot")
+    texts.add_genre("red")
+    texts.label(write_manifest(tmp_path / "labels.csv", rows))
+    assert texts.counts(by="person") == {"rot": 1, "blue": 1}
+
+
+def test_a_list_may_follow_a_swap_of_names_and_list_a_deleted_genre_again(texts):
+    texts.sync(genres={"red": "tomato", "green": "fern", "blue": "wave"})
+    texts.label({"red-0": ["red"]})
+    for old, new in [("red", "x"), ("green", "red"), ("x", "green")]:
+        texts.rename_genre(old, new)
+    texts.delete_genre("blue")
+    texts.sync(genres=(listed := {"green": "tomato", "red": "fern"}))
+    texts.sync(genres=(listed := listed | {"blue": "wave"}))
+    assert {genre.name: genre.description for genre in texts.genres()} == listed
+    assert texts.get("red-0").genres == ("green",)

@@ -10,7 +10,7 @@ from support.media import write_video
 
 from vidgenre import InputError
 from vidgenre.export import export
-from vidgenre.library import Library
+from vidgenre.library import LabelConflictError, Library
 
 
 def people(library):
@@ -73,7 +73,7 @@ def test_rows_with_times_label_their_own_parts(of_rows, videos, tmp_path, ids):
     rows = [parts[1] | {"genre": "blue"}, parts[0] | {"genre": "green"}]
     library.label(write_manifest(tmp_path / "labels.csv", rows))
     assert [one.genres for one in library.list(by="person")] == [("green",), ("blue",)]
-    with pytest.raises(InputError, match="any of 2 videos"):
+    with pytest.raises(InputError, match="listed in 2 parts"):
         library.label({videos / "0.mp4": ["red"]})
 
 
@@ -231,3 +231,72 @@ def test_undo_says_that_a_later_label_stands(library, videos):
     said = run("label", videos, "--state", library.folder, "--undo", "--who", "ann").stderr
     assert "changed since by bob" in said
     assert people(library) == {"0.mp4": ("green",)}
+
+
+def test_an_edit_that_is_taken_back_in_the_table_is_taken_back_here(library, tmp_path):
+    first, *_ = rows_of(library, path := tmp_path / "list.csv")
+    library.label(write_manifest(path, [first | {"genres": "blue"}]), who="ann")
+    with pytest.raises(LabelConflictError):
+        library.label(write_manifest(path, [first | {"genres": "green"}]), who="bob")
+    library.label(write_manifest(path, [first]), who="ann")
+    assert people(library) == {}
+
+
+def test_an_untouched_download_changes_nothing(library, tmp_path):
+    library.label({"0.mp4": ["jazz"]})
+    library.label({"1.mp4": ["blue"]})
+    (path := tmp_path / "labels.csv").write_bytes(library.manifest())
+    library.undo()
+    library.delete_genre("jazz")
+    assert library.label(path) is None
+
+
+def test_two_tables_that_disagree_are_refused(library, videos, tmp_path):
+    rows = [{"video": videos / "0.mp4", "genre": genre} for genre in ("blue", "green")]
+    with pytest.raises(InputError, match="disagree"):
+        library.label([write_manifest(tmp_path / f"{n}.csv", [row]) for n, row in enumerate(rows)])
+
+
+def test_a_row_without_a_key_does_not_label_the_next_holder_of_its_path(
+    library, videos, colour_model, tmp_path
+):
+    run("tag", videos, "--model", colour_model, "-o", results := tmp_path / "tag.csv")
+    results.write_bytes(results.read_bytes().replace(b"0.mp4,ok,red", b"0.mp4,ok,blue"))
+    plain = write_manifest(tmp_path / "plain.csv", [{"video": videos / "0.mp4", "genre": "green"}])
+    os.utime(plain, (0, 0))
+    for old, new in [("0", "x"), ("1", "0"), ("x", "1")]:
+        (videos / f"{old}.mp4").rename(videos / f"{new}.mp4")
+    library.sync()
+    with pytest.raises(InputError, match="another video has taken this name"):
+        library.label(plain)
+    library.label(results)
+    assert people(library) == {"1.mp4": ("blue",)}
+
+
+def test_a_label_passes_to_a_transcoded_copy_and_back_to_a_restored_original(
+    library, videos, tmp_path
+):
+    library.label({"0.mp4": ["blue"]})
+    write_video(videos / "0.mkv", pictures("red", 0), fps=2)
+    library.sync()
+    (videos / "0.mp4").rename(tmp_path / "backup.mp4")
+    library.sync()
+    assert people(library) == {"0.mkv": ("blue",)}
+    (videos / "0.mkv").unlink()
+    (tmp_path / "backup.mp4").rename(videos / "master.mp4")
+    library.sync()
+    assert people(library) == {"master.mp4": ("blue",)}
+
+
+def test_a_stranger_does_not_inherit_the_label_of_an_unreadable_file(library, videos, colours):
+    (videos / "broken.mp4").write_text("no video")
+    library.sync()
+    library.label({"broken.mp4": ["blue"]})
+    shutil.copy(colours.with_name("7.mp4"), videos / "broken.mp4")
+    library.sync()
+    assert people(library) == {}
+
+
+def test_none_in_the_manifest_is_none_of_these(of_rows):
+    library = of_rows([{"video": "0.mp4", "genre": "None"}])
+    assert people(library) == {"0.mp4": ()}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, lru_cache
@@ -22,6 +22,7 @@ from vidgenre.records import Genre
 key_of = lru_cache(16384)(genre_key)
 
 LONGEST_NAME = 200
+NONE_OF_THESE = frozenset(map(key_of, ("none", "none of these", "(none)", "no genre")))
 _FREEING = ("rename", "merge", "delete")
 
 
@@ -178,6 +179,14 @@ class Vocabulary:
         """Return the genre that a name in a file means. The file may be older than a renaming."""
         return self.named(name) or next((id for _, id in reversed(self.namesakes(name))), None)
 
+    def among(self, name: str, ids: Iterable[int]) -> int | None:
+        """Return the one of some genres that has or had a name, whoever else has it today."""
+        return next((id for _, id in self.namesakes(name) if id in ids and self.now(id)), None)
+
+    def last_renaming_before(self, time_s: float) -> int:
+        freeing = [e["action"] for e in self.edits if e["kind"] in _FREEING]
+        return labels.last_before(self._connection, freeing, time_s)
+
     def known(self, name: str) -> Term:
         if term := self.shown.get(key_of(name)):
             return term
@@ -218,16 +227,25 @@ class Vocabulary:
         after they were changed or reused here, unless it has taken up the new ones.
         """
         found = [id if id in self.terms else None for id in ids or [0] * len(genres)]
-        in_order = sorted(self.terms.values(), key=lambda term: term.listed)
-        listed = {key_of(term.listed_as): term.id for term in in_order if term.listed_as}
-        for way in (
-            lambda name: key_of(name) not in listed and self.named(name),
-            lambda name: listed.get(key_of(name)),
-            lambda name: next((i for n, i in self.namesakes(name) if key_of(n) == key_of(name)), 0),
-        ):
+        # A genre that was deleted here, and then taken off the list too, may be listed anew.
+        terms = [t for t in self.terms.values() if t.listed or t.successor][::-1]
+        listed = {key_of(term.listed_as): term.id for term in terms if term.listed_as}
+        described = {(key_of(t.name), t.description): t.id for t in terms if t.description}
+        former = {key_of(name): id for name, id in self._former if self.now(id)}
+        ways: tuple[Callable[[str, str], int | None], ...] = (
+            lambda key, description: described.get((key, description)),
+            lambda key, _: None if key in listed else self.named(key),
+            lambda key, _: listed.get(key),
+            lambda key, _: former.get(key),
+        )
+        for way in ways:
             taken = set(found)
             for place, genre in enumerate(genres):
-                if not found[place] and (id := way(genre.name)) and id not in taken:
+                if (
+                    not found[place]
+                    and (id := way(key_of(genre.name), genre.description))
+                    and id not in taken
+                ):
                     found[place] = id
                     taken.add(id)
         return [id or self.named(genre.name) for id, genre in zip(found, genres, strict=True)]

@@ -1,44 +1,30 @@
-"""People's labels from a table: a manifest, the page's download, or results that were edited.
-
-Most rows of edited results are the model's own word, which must not pass for a person's. A row of
-`list` tells in its `row_key` what it said. A row of `tag` tells it by its scores.
-"""
+"""People's labels from a table: a manifest, the page's download, or results that were edited."""
 
 from __future__ import annotations
 
-import json
 import logging
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cache
-from itertools import islice, product
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from vidgenre.errors import InputError
 from vidgenre.inputs import Columns
 from vidgenre.inputs.genre_cells import read_genre_cells
 from vidgenre.inputs.manifests import MANIFEST, row_videos
 from vidgenre.inputs.paths import Locator
-from vidgenre.inputs.rows import Row, Table
+from vidgenre.inputs.rows import Row
 from vidgenre.inputs.tables import read_table
-from vidgenre.library import answers, labels, listing
-from vidgenre.library.answers import Reading
+from vidgenre.library import labels, listing
 from vidgenre.library.collection import storable
 from vidgenre.library.database import Connection
-from vidgenre.library.editing import genre_ids
 from vidgenre.library.entries import LabelConflictError, Names, RowKey
-from vidgenre.library.genres import Vocabulary, key_of, loose_key
+from vidgenre.library.label_rows import RowReader, Rules, are_results
 from vidgenre.library.labels import Ids, Standing
 from vidgenre.library.naming import Finder, UnknownVideoError
-from vidgenre.library.scorer import Wording
 
 log = logging.getLogger(__name__)
 
-NONE_OF_THESE = frozenset(map(key_of, ("none", "none of these", "(none)", "no genre")))
 _OF_RESULTS = ("decision", "confidence", "reason", "by", "row_key")
 _SCHEMA = replace(
     MANIFEST,
@@ -46,22 +32,10 @@ _SCHEMA = replace(
     needed=("id", *MANIFEST.needed),
     may_be_empty=True,
 )
-# Spreadsheets round what they save, and a file's time lags the clock by a tick.
-_ROUNDING, _TICK_S = 0.006, 0.01
-# What a spreadsheet makes of a code such as 1.2, 3-4 or 1E5.
-_NUMBER_OR_DATE = re.compile(
-    r"[\d\W]+|[\d.,]+E\+\d+|\d+\W{1,2}\w{3,4}(\W+\d+)?|\w{3}\W\d+|.+T00:00:00"
-)
+# A file's time lags the clock by up to this.
+_TICK_S = 0.01
 
-
-@dataclass(frozen=True)
-class Rules:
-    """How to take a table; `Library.label` explains each."""
-
-    who: str
-    every_row: bool
-    overwrite: bool
-    new_genres: bool | None
+Labels = dict[int, Ids | None]
 
 
 class LabelTable:
@@ -92,38 +66,23 @@ class LabelTable:
                 raise row.error(column, f"{error}{remedy} Nothing was saved.") from error
         return found
 
-    def labels(self, connection: Connection, rules: Rules) -> dict[int, Ids | None]:
+    def labels(self, connection: Connection, rules: Rules) -> Labels:
         """Return the labels that the table changes; None removes one."""
-        table, reader = self._table, _RowReader(connection, rules)
+        table, reader = self._table, RowReader(connection, rules, self.saved_s)
         if table.rows and "genre" not in table.columns:
             raise InputError(
                 f"{self._path} has no column 'genre'; it has {', '.join(map(repr, table.headings))}"
                 ". Name the column with the labels 'genre', or give one genre to all with --genre."
             )
-        cells = read_genre_cells(table.rows, "genre", reader.vocabulary.every_name())
-        of_results, wanted = _are_results(table), dict[int, tuple[Row, Ids | None]]()
-        numbers = self.videos(connection, [of_results or bool(cell) for cell in cells])
-        for row, number, cell in zip(table.rows, numbers, cells, strict=True):
-            if of_results and not (rules.every_row and cell):
-                if reader.is_edited(row, cell, number):
-                    wanted[number] = row, reader.label(row, cell)
-            elif cell:  # A manifest may give a video's genres in several rows.
-                earlier = wanted.get(number, (row, ()))[1] or ()
-                wanted[number] = (
-                    row,
-                    tuple(dict.fromkeys(earlier + (reader.label(row, cell) or ()))),
-                )
-
-        changed: dict[int, Ids | None] = {}
+        wanted, changed = self._wanted(connection, reader, rules), Labels()
         standing, outdated, conflicts = labels.standing(connection, wanted), 0, []
-        for number, (row, label) in wanted.items():
-            now, key = standing[number], RowKey.parse(row.raw("row_key"))
+        for number, (key, label) in wanted.items():
+            now = standing[number]
             if reader.as_set(now.genres) == reader.as_set(label):
                 continue
-            key = key if key and key.number == number else None
             if rules.overwrite or not self._is_outdated(reader, number, label, now, key):
                 changed[number] = label
-            elif key and now.who != rules.who and not reader.was_taken(number, label, key, row):
+            elif key and now.who != rules.who and not reader.was_taken(number, label, key):
                 conflicts.append(number)
             else:
                 outdated += 1
@@ -138,157 +97,80 @@ class LabelTable:
             )
         return changed
 
+    def _wanted(
+        self, connection: Connection, reader: RowReader, rules: Rules
+    ) -> dict[int, tuple[RowKey | None, Ids | None]]:
+        """Return what the person says of each video, with its row's key if that is ours."""
+        rows, of_results = self._table.rows, are_results(self._table)
+        cells = read_genre_cells(rows, "genre", reader.vocabulary.every_name())
+        keys = [RowKey.parse(row.raw("row_key")) for row in rows]
+        counted = [bool(of_results or cell or key) for cell, key in zip(cells, keys, strict=True)]
+        numbers, finder = self.videos(connection, counted), Finder(connection)
+        standing = labels.standing(connection, numbers)
+        wanted: dict[int, tuple[RowKey | None, Ids | None]] = {}
+        for row, number, cell, key in zip(rows, numbers, cells, keys, strict=True):
+            key = key if key and key.number == number else None
+            if number and not key and not rules.overwrite:
+                number = self._among_namesakes(finder, reader, row, cell, number)
+            is_forced = cell and (rules.every_row or (rules.overwrite and key and key.by_person))
+            if not (of_results or key):  # A manifest may give a video's genres in several rows.
+                if cell:
+                    earlier = wanted.get(number, (None, ()))[1] or ()
+                    ids = earlier + (reader.label(row, cell, number) or ())
+                    wanted[number] = None, tuple(dict.fromkeys(ids))
+            elif is_forced or reader.is_edited(row, cell, number):
+                wanted[number] = key, reader.label(row, cell, number)
+            elif key and self._gave(standing[number], key, rules.who):  # An edit was taken back.
+                wanted[number] = key, reader.label(row, cell, number) if key.by_person else None
+        return wanted
+
+    def _among_namesakes(
+        self, finder: Finder, reader: RowReader, row: Row, cell: Names, number: int
+    ) -> int:
+        """Without a key, a row names whichever video had its path or title when it was written."""
+        others, arrived_s = finder.namesakes(number)
+        if not others:
+            return number
+        if scored := reader.by_scores(row, [number, *others]):
+            return scored
+        given = (one for one in reader.standing(others) if self.file in one.from_file.split("\n"))
+        said = set(map(reader.vocabulary.meant, cell))
+        if self.saved_s + _TICK_S < arrived_s or any(set(x.genres or ()) == said for x in given):
+            raise row.error(
+                "video",
+                "another video has taken this name since the row was written. Correct or delete "
+                "the row, or add --overwrite if the new video is meant. Nothing was saved.",
+            )
+        return number
+
+    def _gave(self, now: Standing, key: RowKey | None, who: str) -> bool:
+        """Whether the label that stands came from an earlier state of this person's table."""
+        is_ours = self.file in now.from_file.split("\n") and now.who == who
+        return is_ours and now.version > (key.version if key else 0) and self.saved_s >= now.said_s
+
     def _is_outdated(
-        self, reader: _RowReader, number: int, label: Ids | None, now: Standing, key: RowKey | None
+        self, reader: RowReader, number: int, label: Ids | None, now: Standing, key: RowKey | None
     ) -> bool:
         """Whether the label that stands is newer work than a row."""
-        if now.version <= (key.version if key else 0):
+        if now.version <= (key.version if key else 0) or self._gave(now, key, reader.who):
             return False
-        is_newer = self.saved_s + _TICK_S < now.said_s
-        if now.from_file == self.file:  # The person has gone on working in the same table.
-            return is_newer
-        return bool(key) or is_newer or reader.was_taken(number, label)
+        return bool(key) or self.saved_s + _TICK_S < now.said_s or reader.was_taken(number, label)
 
 
-class _RowReader:
-    """Reads what a row says of its video's genres."""
-
-    def __init__(self, connection: Connection, rules: Rules) -> None:
-        self._connection, self._rules = connection, rules
-        self.vocabulary = Vocabulary(connection)
-        self._as_of = cache(lambda action: Vocabulary(connection, action))
-        self._wording = cache(lambda scorer: Wording(connection, self.vocabulary, scorer))
-
-    def as_set(self, ids: Ids | None) -> frozenset[int] | None:
-        """A label whose genres were all deleted is no label."""
-        now = frozenset(self.vocabulary.ids(ids or ()))
-        return now if now or ids == () else None
-
-    def was_taken(
-        self, number: int, label: Ids | None, key: RowKey | None = None, row: Row | None = None
-    ) -> bool:
-        """Whether a row says only what it said when it was written, or what a table gave before."""
-        if key and row and key.by_person and label and self._as_listed(key, row.items("genre")):
-            return True
-        given = labels.from_tables(self._connection, number, key.version if key else 0)
-        return self.as_set(label) in map(self.as_set, given)
-
-    def is_edited(self, row: Row, cell: Names, number: int) -> bool:
-        """Whether a person changed a row of results, or confirmed it by accepting it."""
-        accepted = row.text("decision").lower() == "accept"
-        if key := RowKey.parse(row.raw("row_key")):
-            confirmed = accepted and not key.accepted and bool(cell)
-            by_changed = row.text("by").lower() not in ("", "person" if key.by_person else "model")
-            return self._as_listed(key, cell) is None or confirmed or by_changed
-        if accepted and cell and row.text("reason"):
-            return True
-
-        answer = answers.read(self._connection, [number])[number]
-        own, theirs = Reading.of(answer), _scores(row)
-        columns = self._wording(answer["scorer"]).genres
-        ours = dict(zip(columns, np.frombuffer(answer["own"] or b""), strict=False))
-        if own.used and theirs and _are_close(theirs.values(), ours.values()):
-            # The library's own model wrote the row. Names may have changed since, but no score.
-            picked = (theirs.get(loose_key(name), -1) for name in cell)
-            return not _are_close(picked, (ours[id] for id in own.genres), 1e-4)
-        if theirs and cell:
-            return not self._follows(cell, theirs)
-        could_be = [{id for _, id in self.vocabulary.namesakes(name)} for name in cell]
-        is_ours = len(cell) == len(own.genres) and all(ids & set(own.genres) for ids in could_be)
-        if own.used and _are_close([_number(row.raw("confidence")) or -1], [own.confidence]):
-            return not is_ours
-        if cell and not is_ours:
-            raise row.error(
-                "genre",
-                "this is not the library's answer, and without the columns of scores nothing tells "
-                "whether a person or another model wrote it. Edit the results of `vidgenre list`, "
-                "or add --all to take every row as a label.",
-            )
-        return accepted and not cell
-
-    def label(self, row: Row, cell: Names) -> Ids | None:
-        key = RowKey.parse(row.raw("row_key"))
-        listed = self._as_listed(key, cell) if key else None
-        if key and key.by_person and listed is not None and row.text("by").lower() == "model":
-            return None
-        if set(map(key_of, cell)) <= NONE_OF_THESE - self.vocabulary.shown.keys():
-            return ()
-        then = self._as_of(key.named_at) if key else self.vocabulary
-        try:
-            ids = [self._genre(name, then, is_typed=listed is None) for name in listed or cell]
-        except InputError as error:
-            raise row.error("genre", f"{error} Nothing was saved.") from error
-        return tuple(dict.fromkeys(ids))
-
-    def _genre(self, name: str, then: Vocabulary, *, is_typed: bool) -> int:
-        """Return the genre of a name in a table that was written when the genres were `then`."""
-        vocabulary = self.vocabulary
-        old, new = then.named(name), vocabulary.named(name)
-        if is_typed and old and new and vocabulary.now(old) not in (new, None):
+def read_tables(
+    connection: Connection, tables: Sequence[LabelTable], rules: Rules
+) -> tuple[Labels, dict[str, Any]]:
+    """Return the labels that some tables change, and their origin for `labels.begin`."""
+    found = Labels()
+    for table in tables:
+        own = table.labels(connection, rules)
+        if clash := [
+            n for n in own.keys() & found.keys() if set(own[n] or ()) != set(found[n] or ())
+        ]:
             raise InputError(
-                f"{name!r} was renamed to {vocabulary.name(old)!r} after this table was written, "
-                "and is now another genre's name. Write the table again."
+                f"Two tables disagree on {listing.ids(connection, clash)[0]}. "
+                "Make them agree, or give one at a time. Nothing was saved."
             )
-        for id in (old, vocabulary.meant(name)):
-            if (
-                id
-                and (now := vocabulary.now(id))
-                and vocabulary.terms[now] in vocabulary.shown.values()
-            ):
-                return now
-        has_codes = any(re.match(r"\d", known) for known in vocabulary.shown)
-        if has_codes and not self._rules.new_genres and _NUMBER_OR_DATE.fullmatch(name):
-            raise InputError(
-                f"There is no genre {name!r}. A spreadsheet may have made it of a genre's name: "
-                "keep that column as text. If it is a new one, add --new-genres."
-            )
-        return genre_ids(vocabulary, [name], new=self._rules.new_genres)[0]
-
-    def _as_listed(self, key: RowKey, cell: Names) -> Names | None:
-        """Return the names that a row had, if its cell still says them in some spelling."""
-        spellings = ({name, *(n for n, _ in self.vocabulary.namesakes(name))} for name in cell)
-        return next((names for names in islice(product(*spellings), 64) if key.has(names)), None)
-
-    def _follows(self, cell: Names, scores: Mapping[str, float]) -> bool:
-        """Whether some model could have given these genres for these scores."""
-        keys, vocabulary = set(map(loose_key, cell)), self.vocabulary
-        if not keys <= scores.keys():
-            return False
-        if abs(sum(scores.values()) - 1) > _ROUNDING * 2:  # Each genre was judged by itself.
-            others = [score for key, score in scores.items() if key not in keys]
-            return min(scores[key] for key in keys) >= max(others, default=0)
-        below = vocabulary.with_descendants(vocabulary.meant(cell[0]) or 0)
-        branch = [s for key, s in scores.items() if key in keys or vocabulary.meant(key) in below]
-        return len(cell) == 1 and (max(branch) == max(scores.values()) or sum(branch) > 0.5)
-
-
-def _are_results(table: Table) -> bool:
-    """A manifest may have a column `decision` of its own, but not with our words in it."""
-    return any(row.text("decision").lower() in ("accept", "review") for row in table.rows) or any(
-        _scores(row) or (row.raw("row_key") and row.raw("by")) for row in table.rows
-    )
-
-
-def _are_close(these: Iterable[float], those: Iterable[float], share: float = 0.0) -> bool:
-    ours, theirs = sorted(these), sorted(those)
-    return len(ours) == len(theirs) and np.allclose(ours, theirs, share, _ROUNDING)
-
-
-def _scores(row: Row) -> dict[str, float]:
-    """Return a row's scores by the `loose_key` of each genre."""
-    cells = {
-        heading.partition(":")[2]: cell
-        for heading, cell in row.extra.items()
-        if heading.strip().lower().startswith("score:")
-    }
-    with suppress(ValueError, TypeError, RecursionError):
-        cells |= json.loads(row.extra.get("scores", "{}"))
-    numbers = {loose_key(name): _number(str(cell)) for name, cell in cells.items()}
-    return {name: number for name, number in numbers.items() if number is not None}
-
-
-def _number(cell: str) -> float | None:
-    try:
-        return float(cell.replace(",", ".").rstrip("% ")) / (100 if "%" in cell else 1)
-    except ValueError:
-        return None
+        found |= own
+    files, saved_s = (one.file for one in tables), max((one.saved_s for one in tables), default=0)
+    return found, {"from_file": "\n".join(files), "said_s": saved_s}

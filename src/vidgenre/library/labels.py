@@ -178,6 +178,14 @@ def last_action(connection: Connection) -> int:
     return int(scalar(connection, "SELECT max(number) FROM actions") or 0)
 
 
+def last_before(connection: Connection, actions: Iterable[int], time_s: float) -> int:
+    """Return the last of some actions that was taken before a time and still counts; else 0."""
+    query = (
+        f"SELECT max(number) FROM actions WHERE undone_by IS NULL AND said_s < ? AND number {AMONG}"
+    )
+    return int(scalar(connection, query, time_s, array(actions)) or 0)
+
+
 def changed_since(connection: Connection, action: int) -> list[int]:
     """Return the videos whose labels were given, removed or undone after an action."""
     query = """SELECT DISTINCT +video FROM labels WHERE NOT skip AND action IN (

@@ -21,6 +21,7 @@ from vidgenre.library import (
     labels,
     like_videos,
     listing,
+    retrained,
     retraining,
     search,
     segments,
@@ -30,7 +31,7 @@ from vidgenre.library import (
 )
 from vidgenre.library.answers import Filters, Order, Selection
 from vidgenre.library.collection import Collection
-from vidgenre.library.database import Database, Revision
+from vidgenre.library.database import Database, Revision, read_state
 from vidgenre.library.entries import (
     Action,
     Changes,
@@ -42,12 +43,14 @@ from vidgenre.library.entries import (
     Retraining,
 )
 from vidgenre.library.genres import Vocabulary
-from vidgenre.library.label_tables import LabelTable, Rules
+from vidgenre.library.label_rows import Rules
+from vidgenre.library.label_tables import LabelTable, read_tables
 from vidgenre.library.labels import person
 from vidgenre.library.manifest_writing import as_manifest
 from vidgenre.library.migrations import migrate
 from vidgenre.library.models import Models, wording
 from vidgenre.library.naming import Finder
+from vidgenre.library.settings import Settings
 from vidgenre.model import Model, predict
 from vidgenre.model.spec import Spec
 from vidgenre.records import Example, Genre
@@ -290,14 +293,11 @@ class Library:
             if isinstance(labels, Mapping):
                 ids = partial(editing.genre_ids, Vocabulary(connection), new=new_genres)
                 given = {find(ref): None if g is None else ids(g) for ref, g in labels.items()}
-            for table in sorted(read, key=lambda table: table.saved_s):
-                given |= table.labels(
-                    connection, Rules(person(who), every_row, overwrite, new_genres)
-                )
+            rules, origin = Rules(person(who), every_row, overwrite, new_genres), dict[str, Any]()
+            if read:
+                given, origin = read_tables(connection, read, rules)
             if not given:
                 return None
-            last = max(read, key=lambda table: table.saved_s, default=None)
-            origin = {"from_file": last.file, "said_s": last.saved_s} if last else {}
             action = editing.label(connection, given, person(who), {*map(find, sampled)}, **origin)
         return self._informing(action, inform)
 
@@ -321,7 +321,14 @@ class Library:
             found = last[0] if action is None else labels.read_action(connection, action)
             if who is not None and found.who not in (person(who), ""):
                 raise InputError(f"That was {found.who}'s action. Only they can undo it.")
-            found = editing.undo(connection, found, person(who))
+            model = read_state(connection, Settings).model
+            before, found = (
+                retrained.usable(connection, model),
+                editing.undo(connection, found, person(who)),
+            )
+            is_other_model = retrained.usable(connection, model) != before
+        if is_other_model and inform:  # The answers must not outlast the edit that they learned.
+            self.rescore()
         return self._informing(found, inform)
 
     def history(

@@ -101,7 +101,7 @@ def _informed(
     readings = list(map(Reading.of, found))
     series = [_series(one, grouping) for one in readings]
     numbered = np.unique(["", *series], return_inverse=True)[1][1:] - 1
-    heard = np.array([one.reason in (None, Reason.UNSURE) for one in readings])
+    heard = np.array([one.reason not in (Reason.NOTHING, Reason.BLANK_PICTURE) for one in readings])
     vectors = models.index(connection, scorer).vectors_of([row["video"] for row in found])
     model = scorer.model
     informed = neighbours.informed(own, vectors, numbered, heard, model.multi_label, model.trained)

@@ -34,8 +34,8 @@ _SAME_PATH: tuple[Mark, ...] = (
 def unchanged(now: Sequence[Sighting], earlier: Sequence[Sighting]) -> Pairs:
     """Pair the videos whose rows and files are as they were, which takes no reading."""
     pairs: Pairs = {}
-    _pair(now, earlier, pairs, lambda one: (one.version, one.name))
-    _pair(now, earlier, pairs, lambda one: one.version)  # A row of text has been moved.
+    _pair(now, earlier, pairs, lambda one: (one.row_digest, one.name))
+    _pair(now, earlier, pairs, lambda one: one.row_digest)  # A row of text has been moved.
     for one, known in pairs.items():
         one.content = known.content
     return pairs
@@ -53,9 +53,10 @@ def complete(
     _give_back(now, earlier, pairs, labelled)
     for mark in _SAME_VIDEO:
         _pair(now, earlier, pairs, mark)
+    _pair_earlier_encodings(now, earlier, pairs)
     for mark in _SAME_PATH:
         _pair(now, earlier, pairs, mark, is_same_work)
-    _lend(earlier, pairs, labelled)
+    _lend(earlier, pairs, labelled, is_same_work)
     for one, known in pairs.items():
         one.original = _original(one, known) if known.number in labelled else ""
 
@@ -81,42 +82,63 @@ def _pair(
                 break
 
 
-def _lend(earlier: Sequence[Sighting], pairs: Pairs, labelled: Container[int]) -> None:
-    """Let a copy without a label stand in for a labelled video that is gone."""
+def _pair_earlier_encodings(
+    now: Sequence[Sighting], earlier: Sequence[Sighting], pairs: Pairs
+) -> None:
+    """A video that was encoded again is still the file that it was before."""
     taken = set(pairs.values())
-    gone = {k.content: k for k in earlier if k.number in labelled and k.content and k not in taken}
-    for one, known in pairs.items() if gone else ():
-        if one.content in gone and not one.id and known.number not in labelled:
-            pairs[one] = gone.pop(one.content)
+    free = {old: k for k in earlier if k not in taken for old in k.encodings.splitlines()}
+    for one in now if free else ():
+        if one not in pairs and (known := free.get(one.content)) and known not in taken:
+            pairs[one] = known
+            taken.add(known)
+
+
+def _lend(
+    earlier: Sequence[Sighting], pairs: Pairs, labelled: Container[int], is_same_work: IsSameWork
+) -> None:
+    """Let a copy without a label stand in for a labelled video that is gone.
+
+    A copy has the same content, or is the same work under the same name with another ending.
+    """
+    taken = set(pairs.values())
+    if gone := [known for known in earlier if known.number in labelled and known not in taken]:
+        copies = [x for x, known in pairs.items() if not x.id and known.number not in labelled]
+        lent: Pairs = {}
+        _pair(copies, gone, lent, lambda one: one.content)
+        _pair_earlier_encodings(copies, gone, lent)
+        # Comparing takes a decoder, so it is done once: at the sync that finds the video gone.
+        _pair(
+            copies, [known for known in gone if known.present], lent, _SAME_PATH[-1], is_same_work
+        )
+        pairs |= lent
 
 
 def _give_back(
     now: Sequence[Sighting], earlier: Sequence[Sighting], pairs: Pairs, labelled: Container[int]
 ) -> None:
     """Take a video from the copy that stood in for it, once its own file is back."""
-    lent = {(known.original, known.content): known for known in earlier if known.original}
-    contents, copies = (
-        {content for _, content in lent},
-        {known: one for one, known in pairs.items()},
-    )
-    for one in (one for one in now if one.content in contents):
+    if not (lent := {known.original: known for known in earlier if known.original}):
+        return
+    copies = {known: one for one, known in pairs.items()}
+    for one in now:
         is_free = one not in pairs or pairs[one].number not in labelled
-        if is_free and (known := lent.pop((_whereabouts(one), one.content), None)):
+        if is_free and (known := lent.pop(_whereabouts(one), None)):
             if known in copies:
                 del pairs[copies[known]]
             pairs[one] = known
 
 
 def _original(one: Sighting, known: Sighting) -> str:
-    """Return where a video was before a copy took its place; "" if none has."""
-    if one.content != known.content or _whereabouts(one) == known.original:
+    """Return the `_whereabouts` that a video had before a copy took its place; "" if none has."""
+    if _whereabouts(one) == known.original:
         return ""
-    is_same_file = one.id == known.id and json.loads(one.file)[3:] == json.loads(known.file)[3:]
+    was_renamed = (one.id, one.inode, one.content) == (known.id, known.inode, known.content)
     return known.original or (
-        "" if is_same_file or one.place == known.place else _whereabouts(known)
+        "" if was_renamed or one.place == known.place else _whereabouts(known)
     )
 
 
 def _whereabouts(one: Sighting) -> str:
     """The time of writing tells a file that is back from one that was downloaded again."""
-    return json.dumps([one.place, json.loads(one.file)[1:2]])
+    return json.dumps([one.place, one.written_ns, one.content])

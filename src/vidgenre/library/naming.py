@@ -9,6 +9,7 @@ import sqlite3
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NoReturn
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.manifests import fragment
@@ -16,6 +17,7 @@ from vidgenre.library import answers, videos
 from vidgenre.library.collection import file_state
 from vidgenre.library.database import Connection
 from vidgenre.library.entries import Ref
+from vidgenre.library.genres import loose_key
 from vidgenre.records import Video
 
 Rows = Sequence[sqlite3.Row]
@@ -45,7 +47,8 @@ class Finder:
     def find(self, ref: Ref) -> int:
         """Return a video by its number, its id, or its path as the shell would read it."""
         if isinstance(ref, int):
-            return self._checked(self._one(self._numbered(ref), _WHOLE, str(ref)))
+            [row] = self._numbered(ref) or self._unknown(str(ref))
+            return ref if row["id"] else self._checked(ref)
         if isinstance(ref, str) and (by_id := self._with_id(ref)):
             if any(row["path"] != by_id[0]["path"] for row in self._from_here(ref)):
                 raise InputError(
@@ -54,7 +57,8 @@ class Finder:
                 )
             return int(by_id[0]["number"])
         if found := self._at(str(ref)):
-            return self._checked(self._one(found, _WHOLE, str(ref)))
+            by_name = [row for row in found if row["name"] == ref]
+            return self._checked(self._one(found, _WHOLE, str(ref), by_path=not by_name))
         name, part = _split(str(ref))
         return self._checked(self._one(self._with_id(name) or self._at(name), part, str(ref)))
 
@@ -79,22 +83,50 @@ class Finder:
 
         if sure := self._numbered(key) or by_id:
             named = [(typed_path or name, by_path), (name, [] if by_id else self._at(name))]
-            if (by_id and sure[0]["id"] and sure[0]["id"] != by_id[0]["id"]) or any(
-                rows and not self._goes_by(sure[0], typed, rows) for typed, rows in named
-            ):
+            if (
+                by_id and sure[0]["id"] and loose_key(sure[0]["id"]) != loose_key(by_id[0]["id"])
+            ) or any(rows and not self._goes_by(sure[0], typed, rows) for typed, rows in named):
                 raise InputError(
                     "its id, its path and its row_key do not all name the same video. Were the "
                     "columns sorted apart? Mend the row, or write the table again."
                 )
             return self._one(sure, part, said.id) if said.is_part or not key else sure[0]["number"]
         if by_path:
-            return self._checked(self._one(by_path, part, typed_path or said.id))
+            return self._checked(self._one(by_path, part, typed_path or said.id, by_path=True))
         if said.path or not name.isdigit():
             moved = self._former.get(self._collection.inside(said.path or Path(name).absolute()))
             by_path = [*videos.read(self._connection, moved or self._former.get(name, [])).values()]
         return self._one(
             by_path or self._with_text(said), part, typed_path or said.id or said.title
         )
+
+    def namesakes(self, number: int) -> tuple[list[int], float]:
+        """Return the other videos that had a video's path or have its text's title.
+
+        Also return when its file came to that path. An id always means one video.
+        """
+        [row] = self._numbered(number)
+        if row["id"]:
+            return [], 0
+        title = json.loads(row["fields"]).get("title", "")
+        if row["path"]:
+            found = {
+                *videos.ever_at(self._connection, row["path"]),
+                *self._former.get(row["path"], ()),
+            }
+        else:
+            found = set(self._titled.get(title, ()))
+        others = (
+            videos.read(self._connection, found - {number}).values() if found - {number} else ()
+        )
+        changed_ns = json.loads(row["file"])[2:3]
+        return [one["number"] for one in others if one["part"] == row["part"]], sum(
+            changed_ns
+        ) / 1e9
+
+    @cached_property
+    def _titled(self) -> dict[str, list[int]]:
+        return videos.texts_by_title(self._connection)
 
     def _numbered(self, number: int | None) -> Rows:
         if number is None or not 0 <= number < 1 << videos.NUMBER_BITS:
@@ -150,21 +182,25 @@ class Finder:
         is_same = any(row["path"] == video["path"] for row in found)
         return is_row_number or is_same or f"/{typed}".replace("\\", "/").endswith(tuple(ends))
 
-    def _one(self, found: Rows, part: Part, typed: str) -> int:
-        if not found:
-            raise UnknownVideoError(
-                f"The library of {self._collection.typed} has no video {typed[:300]!r}. "
-                "Check the name, or run `vidgenre sync` if it is new."
-            )
+    def _unknown(self, typed: str) -> NoReturn:
+        raise UnknownVideoError(
+            f"The library of {self._collection.typed} has no video {typed[:300]!r}. "
+            "Check the name, or run `vidgenre sync` if it is new."
+        )
+
+    def _one(self, found: Rows, part: Part, typed: str, *, by_path: bool = False) -> int:
+        """Pick a part among the videos of one file or id. A bare path is not one of its parts."""
+        found = found or self._unknown(typed)
         meant = [row for row in found if _is_part(row, part)]
         if not meant and part != _WHOLE and self._to_label:
             return self._cut(found[0], part)
         if not meant and part != _WHOLE:
-            return self._one([], part, typed)
-        if len(meant := meant or list(found)) > 1 and meant[0]["present"]:
+            self._unknown(typed)
+        is_vague = by_path and self._to_label and not meant
+        if (len(meant := meant or list(found)) > 1 or is_vague) and meant[0]["present"]:
             names = ", ".join(repr(row["name"]) for row in meant[:5])
             raise InputError(
-                f"{typed[:300]!r} could be any of {len(meant)} videos, such as {names}. "
+                f"{typed[:300]!r} is listed in {len(meant)} parts or rows, such as {names}. "
                 "Give the id of one, or its start_s and end_s."
             )
         return int(meant[0]["number"])
@@ -179,7 +215,7 @@ class Finder:
 
     def _checked(self, number: int) -> int:
         """Make sure that a label will not land on the video that had this file's name before."""
-        if not self._to_label or not (row := self._numbered(number)[0])["path"] or row["id"]:
+        if not self._to_label or not (row := self._numbered(number)[0])["path"]:
             return number
         video = self._collection.video(json.loads(row["fields"]))
         if not row["content"]:  # It is not read yet, and must be known again if it moves first.

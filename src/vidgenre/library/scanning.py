@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
+import logging
 from collections.abc import Callable, Sequence
+from pathlib import PurePosixPath
 
 from vidgenre.extraction import Options
 from vidgenre.extraction.extractors.appearance import same_work
@@ -13,14 +15,16 @@ from vidgenre.library import answers, labels, matching, videos
 from vidgenre.library.collection import Collection, Stored, file_state, storable
 from vidgenre.library.database import Connection, Database
 from vidgenre.library.entries import Changes
-from vidgenre.library.genres import Vocabulary, key_of
+from vidgenre.library.genres import NONE_OF_THESE, Vocabulary, key_of
 from vidgenre.library.videos import Sighting
 from vidgenre.media import Decoder
 from vidgenre.records import Example
 from vidgenre.store.files import digest
 
+log = logging.getLogger(__name__)
+
 IsSettled = Callable[[str, str], bool]
-"""Given a video's place and version, whether its files have stopped changing."""
+"""Given a video's place and digest, whether its files have stopped changing."""
 
 _NO_FILE = "[]"
 
@@ -32,14 +36,14 @@ def scan(
     collection, changes = database.collection, Changes()
     with database.reading() as connection:
         earlier, labelled = videos.sightings(connection), labels.spoken_of(connection)
-        failed = set(answers.Selection(connection, status="failed").numbers())
+        failed = set(answers.Selection(connection, status="failed").numbers()) - labelled
     now = [_sighting(collection, example, row) for row, example in enumerate(examples, 1)]
     # A row whose file has gone is missing. One whose file never existed is reported as failed.
     once_read = {known.place for known in earlier if known.content}
     now = [one for one in now if not (one.path and one.file == _NO_FILE and one.place in once_read)]
     # So is a folder that cannot be listed, whose videos are not known to be gone.
-    locked = tuple(f"{one.path}/" for one in now if one.path and one.file == _NO_FILE)
-    earlier = [known for known in earlier if not known.path.startswith(locked)]
+    if locked := {one.path for one in now if one.path and one.file == _NO_FILE}:
+        earlier = [k for k in earlier if locked.isdisjoint(map(str, PurePosixPath(k.path).parents))]
 
     pairs = matching.unchanged(now, earlier)
     fresh, paired = [one for one in now if one not in pairs], set(pairs.values())
@@ -51,7 +55,9 @@ def scan(
             options.advance("Comparing files", done, len(fresh))
     if is_settled:
         # A file with the whole content of an earlier one has been moved, and need not be awaited.
-        late = [x for x in fresh if x.content not in sought and not is_settled(x.place, x.version)]
+        late = [
+            x for x in fresh if x.content not in sought and not is_settled(x.place, x.row_digest)
+        ]
         changes.unsettled, places = [one.name for one in late], {one.place for one in late}
         now = [one for one in now if one in pairs or one.place not in places]
         earlier = [known for known in earlier if known in paired or known.place not in places]
@@ -61,7 +67,8 @@ def scan(
             before = videos.appearance(connection, known.number)
         if one.example and one.content and before:
             return same_work(before, one.example.video, decoder)
-        # Of a file that cannot be read, or never could be, only the path is known.
+        # Of a file that cannot be read only the path is known. That is too little to pass a label
+        # on to other content.
         return not one.content or not known.content or known.number in failed
 
     with Decoder(options.time_limit_s) as decoder:
@@ -84,7 +91,7 @@ def _sighting(collection: Collection, example: Example, row: int) -> Sighting:
         path=storable(stored["path"]["path"]) if video.path else "",
         part=fragment(video.start_s, video.end_s),
         content="",
-        version=digest(json.dumps([meant, [state[:3] for state in files]])),
+        row_digest=digest(json.dumps([meant, [state[:3] for state in files]])),
         file=json.dumps(files[0]),
         position=row if in_rows else natural_key(stored["id"])[0].encode(errors="surrogatepass"),
         example=example,
@@ -99,7 +106,7 @@ def _apply(
     changes: Changes,
 ) -> None:
     def differs(one: Sighting, known: Sighting | None) -> bool:
-        names = ("version", "name", "position", "present", "original")
+        names = ("row_digest", "name", "position", "present", "original")
         return not known or any(getattr(one, name) != getattr(known, name) for name in names)
 
     collection, paired = connection.collection, set(pairs.values())
@@ -122,16 +129,16 @@ def _apply(
         assert one.example
         stored, known = collection.stored(one.example), pairs.get(one)
         number = known.number if known else videos.add(connection, stored)
-        if not known or not known.version:
+        if not known or not known.row_digest:
             changes.added.append(collection.id(stored))
         elif known.path != one.path or (known.id and one.id and known.id != one.id):
             changes.moved.append((collection.id(before[number]), collection.id(stored)))
         elif not known.present:
             changes.returned.append(collection.id(stored))
         videos.update(connection, number, one, stored)
-        if not known or not known.present or known.version != one.version:
+        if not known or not known.present or known.row_digest != one.row_digest:
             due.append(number)
-            own = before[number] if known and known.version else None
+            own = before[number] if known and known.row_digest else None
             manifest.note(number, one.example.genres, own, rows_before.get(one.place, own))
         touched += [] if known else [number]
     parts = videos.follow(connection, touched)
@@ -147,6 +154,7 @@ class _ManifestLabels:
 
     def __init__(self, connection: Connection) -> None:
         self._connection, self._vocabulary = connection, Vocabulary(connection)
+        self._deleted: set[str] = set()
         self._plain: dict[int, labels.Ids | None] = {}
         self._corrections: dict[int, labels.Ids | None] = {}
 
@@ -160,17 +168,33 @@ class _ManifestLabels:
 
         if keys(own) == (typed := set(map(key_of, names))):
             return
-        ids, now = tuple(map(self._vocabulary.written, names)), self._vocabulary.ids
+        vocabulary, before = (
+            self._vocabulary,
+            labels.of_manifest(self._connection, video) if own else (),
+        )
+        named = [
+            name for name in names if key_of(name) not in NONE_OF_THESE - vocabulary.shown.keys()
+        ]
+        ids = tuple(vocabulary.among(name, before) or vocabulary.written(name) for name in named)
+        self._deleted |= {
+            name for name, id in zip(named, ids, strict=True) if not vocabulary.now(id)
+        }
         # The manifest may only have caught up with a genre that was renamed here.
-        if own and set(now(ids)) == set(now(labels.of_manifest(self._connection, video))) and ids:
+        if own and ids and set(vocabulary.ids(ids)) == set(vocabulary.ids(before)):
             return
         # Only a cell that somebody changed is newer than a label given here. A video that has
         # moved into another row has not been judged anew.
-        is_edit = ids and own and keys(in_row) != typed
+        is_edit = names and own and keys(in_row) != typed
         is_newer = is_edit and labels.standing(self._connection, [video])[video].version
-        (self._corrections if is_newer else self._plain)[video] = ids or None
+        (self._corrections if is_newer else self._plain)[video] = ids if names else None
 
     def store(self) -> None:
+        if self._deleted:
+            log.warning(
+                "New labels in the manifest do not count, as their genres were deleted here: %s. "
+                "Undo the deletion to have them.",
+                ", ".join(sorted(self._deleted)),
+            )
         who = storable(self._connection.collection.source.name)
         for kind, given in (("manifest", self._plain), ("label", self._corrections)):
             if given:

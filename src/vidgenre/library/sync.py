@@ -28,7 +28,7 @@ from vidgenre.library import (
 from vidgenre.library.answers import Reading, Selection
 from vidgenre.library.database import Connection, Database, read_state, write_state
 from vidgenre.library.entries import Changes
-from vidgenre.library.genres import key_of
+from vidgenre.library.genres import NONE_OF_THESE, key_of
 from vidgenre.library.models import Models
 from vidgenre.library.reading import answer_all
 from vidgenre.library.scanning import IsSettled, scan
@@ -144,6 +144,9 @@ def _read_collection(models: Models, keywords: Mapping[str, Any]) -> list[Exampl
         # Sorting the rows may change which spelling of a genre comes first, but not the genre.
         spelled = {key_of(name): name for name in contents.genres}
         genres = {spelled.get(key_of(name), name) for one in examples for name in one.genres}
+        genres = {
+            name for name in genres if key_of(name) not in NONE_OF_THESE or name in contents.genres
+        }
         headings = list(dict.fromkeys(heading for one in examples for heading in one.extra))
         write_state(connection, replace(contents, genres=sorted(genres), headings=headings))
     return examples

@@ -31,7 +31,7 @@ from vidgenre.store.feature_cache import from_bytes, to_bytes
 
 # JavaScript's numbers are exact up to 2**53.
 NUMBER_BITS = 52
-_SIGHTING = "id, name, path, part, content, version, file, position"
+_SIGHTING = "id, name, path, part, content, row_digest, file, position"
 
 
 @dataclass(frozen=True)
@@ -64,14 +64,26 @@ class Sighting:
     path: str
     part: str
     content: str
-    version: str
+    row_digest: str
     file: str
     position: int | bytes
     number: int = 0
     present: bool = True
     original: str = ""
     cut_from: int | None = None
+    encodings: str = ""
     example: Example | None = None
+
+    @property
+    def written_ns(self) -> int | None:
+        return self._of_file(1)
+
+    @property
+    def inode(self) -> int | None:
+        return self._of_file(3)
+
+    def _of_file(self, place: int) -> int | None:
+        return next(iter(json.loads(self.file)[place:]), None)
 
     @property
     def place(self) -> str:
@@ -81,7 +93,7 @@ class Sighting:
 
 def sightings(connection: Connection) -> list[Sighting]:
     """Return every video as it was last seen, those that are present first."""
-    query = f"SELECT {_SIGHTING}, number, present, original, cut_from FROM videos"
+    query = f"SELECT {_SIGHTING}, number, present, original, cut_from, encodings FROM videos"
     found = connection.execute(f"{query} WHERE NOT is_upload")
     return sorted((Sighting(*row) for row in found), key=lambda one: not one.present)
 
@@ -104,6 +116,9 @@ def update(connection: Connection, number: int, now: Sighting, stored: Stored) -
     if before and before != stored.get("path"):
         former.append(before["path"])
     seen = replace(now, content=now.content or old["content"])
+    if old["content"] not in ("", seen.content) and not seen.id:
+        query = "UPDATE videos SET encodings = encodings || ? || char(10) WHERE number = ?"
+        connection.execute(query, (old["content"], number))
     connection.execute(
         f"UPDATE videos SET ({_SIGHTING}, original, cut_from, former, fields, present, has_text) "
         "= (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, 1) WHERE number = ?",
@@ -223,6 +238,20 @@ def by_former_path(connection: Connection) -> dict[str, list[int]]:
         for path in set(json.loads(paths)):
             found.setdefault(path, []).append(number)
     return found
+
+
+def ever_at(connection: Connection, path: str) -> list[int]:
+    """Return the videos that are at a path, or were when they went missing."""
+    return column(connection, "SELECT number FROM videos WHERE path = ?", path)
+
+
+def texts_by_title(connection: Connection) -> dict[str, list[int]]:
+    """Return the rows of text that have no id."""
+    query = "SELECT number FROM videos WHERE present AND path = '' AND id = ''"
+    found: dict[str, list[int]] = {}
+    for number, stored in stored_fields(connection, column(connection, query)).items():
+        found.setdefault(stored.get("title", ""), []).append(number)
+    return {title: numbers for title, numbers in found.items() if title and len(numbers) < 100}
 
 
 def is_current(collection: Collection, row: sqlite3.Row) -> bool:

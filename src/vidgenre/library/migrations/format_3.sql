@@ -12,7 +12,8 @@ CREATE TABLE videos (
     path TEXT NOT NULL DEFAULT '',  -- from the collection's folder
     part TEXT NOT NULL DEFAULT '',  -- as "#t=START,END"
     content TEXT NOT NULL DEFAULT '',
-    version TEXT NOT NULL DEFAULT '',  -- changes with its row, or its files' sizes and dates
+    encodings TEXT NOT NULL DEFAULT '',  -- the contents that it had before, a line each
+    row_digest TEXT NOT NULL DEFAULT '',  -- changes with its row, or its files' sizes and dates
     file TEXT NOT NULL DEFAULT '[]',  -- the media file's size, dates and inode
     position NOT NULL DEFAULT 0,  -- sorts as the input does
     present INTEGER NOT NULL DEFAULT 0,
@@ -40,7 +41,7 @@ CREATE TABLE actions (
     kind TEXT NOT NULL,
     text TEXT NOT NULL,
     source TEXT NOT NULL DEFAULT 'person',  -- or manifest, site or llm
-    from_file TEXT NOT NULL DEFAULT '',  -- the table that it was read from
+    from_file TEXT NOT NULL DEFAULT '',  -- the tables that it was read from, a line each
     said_s REAL NOT NULL DEFAULT 0,  -- when that table was saved, or else when it was made
     undone_by INTEGER REFERENCES actions
 );

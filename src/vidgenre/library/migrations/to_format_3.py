@@ -174,7 +174,7 @@ def _video(connection: Connection, row: sqlite3.Row, details: sqlite3.Row) -> No
         path=key if kind == "file" else "",
         part=part,
         content=row["content"] or (key if kind == "text" else ""),
-        version=row["stamp"],
+        row_digest=row["stamp"],
         is_upload=kind == "upload",
         former=details["former"],
         fields=json.dumps(stored | {"genres": json.loads(row["given"] or "[]")}),
