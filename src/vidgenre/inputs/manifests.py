@@ -96,7 +96,7 @@ def read_manifest(path: Path, schema: Schema) -> tuple[Table, list[Entry]]:
     for number, (row, video, genres, fold) in enumerate(zip(table.rows, *columns, strict=True), 1):
         name, part = video.id, fragment(video.start_s, video.end_s)
         id = name or (row.raw("video") + part if video.path else str(number))
-        entry = Entry(replace(video, id=id), genres, fold, [row])
+        entry = Entry(video if name else replace(video, id=id), genres, fold, [row])
         earlier = entries.setdefault((name or video.path or number, part), entry)
         if earlier is not entry:
             _merge(earlier, entry)

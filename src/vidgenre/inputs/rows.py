@@ -48,15 +48,17 @@ class Row:
 
     def values(self, column: str, separators: str = "|") -> tuple[str, ...]:
         """Return a cell's values as typed, split at the first of `separators` that it has."""
-        cell = self.cells.get(column, "")
-        if not cell:
-            return ()
-        values = _split(cell.strip(), separators) if isinstance(cell, str) else cell
-        return tuple(one.strip() for one in values if (text := tidy(one)) and text not in _BLANKS)
+        return tuple(typed.strip() for typed, _ in self._values(column, separators))
 
     def items(self, column: str, separators: str = "|") -> tuple[str, ...]:
         """Return a cell's distinct `values`, each on one line."""
-        return tuple(dict.fromkeys(map(tidy, self.values(column, separators))))
+        return tuple({text: None for _, text in self._values(column, separators)})
+
+    def _values(self, column: str, separators: str) -> list[tuple[str, str]]:
+        if not (cell := self.cells.get(column, "")):
+            return []
+        values = _split(cell.strip(), separators) if isinstance(cell, str) else cell
+        return [(one, text) for one in values if (text := tidy(one)) and text not in _BLANKS]
 
     def error(self, column: str, message: str) -> InputError:
         """Return an error that names the file, this row and a column."""

@@ -95,7 +95,7 @@ def _store(connection: Connection, scorer: Scorer, batch: Batch) -> tuple[list[s
             changed.append(record.id)
         elif earlier[number]["scorer"] != scorer.number:
             rescored.append(record.id)
-        if one.status != "failed":
-            like_videos.mark_stale(connection)
+    if any(one.status != "failed" or earlier[number]["own"] for number, one in batch):
+        like_videos.mark_stale(connection)
     answers.settle(connection, numbers)
     return changed, rescored

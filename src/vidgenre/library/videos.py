@@ -127,7 +127,8 @@ def update(connection: Connection, number: int, now: Sighting, stored: Stored) -
             *(array(former), json.dumps(stored), number),
         ),
     )
-    _index_title(connection, number, stored.get("title", ""))
+    if old["row_digest"] == seen.row_digest:  # Any other is indexed when it has been read.
+        _index_title(connection, number, stored.get("title", ""))
 
 
 def set_missing(connection: Connection, numbers: Iterable[int]) -> None:
@@ -302,5 +303,7 @@ def _index_title(connection: Connection, number: int, title: str) -> None:
 
 def _searchable(text: str) -> str:
     """Return text without its case and its accents."""
+    if text.isascii():
+        return text.lower()
     apart = unicodedata.normalize("NFD", storable(fold(storable(text))))
     return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", apart))
