@@ -7,6 +7,7 @@ import re
 import stat
 from contextlib import suppress
 from dataclasses import fields
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +46,7 @@ class Collection:
 
     def inside(self, path: Path | str) -> str:
         """Spell an absolute path from the collection's folder, if it lies below that."""
-        return str(path).removeprefix(str(self.base).rstrip(os.sep) + os.sep).replace(os.sep, "/")
+        return str(path).removeprefix(_prefix(self.base)).replace(os.sep, "/")
 
     def content(self, video: Video, media: str = "") -> str:
         """Return what is equal for a video under any name; "" if its file cannot be read.
@@ -86,14 +87,19 @@ class Collection:
         return Video(**values)
 
     def _encoded(self, value: Any) -> Any:
-        if isinstance(value, tuple):
+        if isinstance(value, tuple) and isinstance(value[0], Path):
             return [self._encoded(each) for each in value]
         return {"path": self.inside(value)} if isinstance(value, Path) else value
 
     def _decoded(self, value: Any) -> Any:
-        if isinstance(value, list):
+        if isinstance(value, list | tuple):
             return tuple(map(self._decoded, value))
         return self.base / value["path"] if isinstance(value, dict) else value
+
+
+@lru_cache(8)
+def _prefix(folder: Path) -> str:
+    return str(folder).rstrip(os.sep) + os.sep
 
 
 def file_state(path: Path | None) -> list[Any]:
@@ -102,15 +108,17 @@ def file_state(path: Path | None) -> list[Any]:
     Programs can set the time of writing, but not that of the change. A folder of stills has its
     files' states in the place of a size.
     """
-    with suppress(OSError, ValueError):
-        if path is not None:
-            status = path.stat()
-            size: object = status.st_size
-            if stat.S_ISDIR(status.st_mode):
-                stills = (each for each in sorted(path.iterdir()) if not each.is_dir())
-                size = digest(*(str(file_state(each)[:3]) for each in stills))
-            return [size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
-    return []
+    try:
+        if path is None:
+            return []
+        status = path.stat()
+        size: object = status.st_size
+        if stat.S_ISDIR(status.st_mode):
+            stills = (each for each in sorted(path.iterdir()) if not each.is_dir())
+            size = digest(*(str(file_state(each)[:3]) for each in stills))
+        return [size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+    except (OSError, ValueError):
+        return []
 
 
 def storable(text: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import logging
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from pathlib import PurePosixPath
 
 from vidgenre.extraction import Options
@@ -105,13 +106,10 @@ def _apply(
     pairs: matching.Pairs,
     changes: Changes,
 ) -> None:
-    def differs(one: Sighting, known: Sighting | None) -> bool:
-        names = ("row_digest", "name", "position", "present", "original")
-        return not known or any(getattr(one, name) != getattr(known, name) for name in names)
-
+    state = attrgetter("row_digest", "name", "position", "present", "original")
     collection, paired = connection.collection, set(pairs.values())
     gone = [known for known in earlier if known.present and not (known in paired or known.cut_from)]
-    changed = [one for one in now if differs(one, pairs.get(one))]
+    changed = [one for one in now if one not in pairs or state(one) != state(pairs[one])]
     if not gone and not changed:
         return
     touched = [known.number for known in (*gone, *(pairs[x] for x in changed if x in pairs))]
