@@ -53,7 +53,8 @@ def nginx(folder, upstream):
     temporary = "".join(f"{kind}_temp_path {folder / kind};" for kind in kinds)
     (folder / "nginx.conf").write_text(
         f"daemon off; master_process off; pid {folder}/pid; events {{}}\n"
-        f"http {{ access_log off; {temporary}\n{example} }}"
+        f"error_log {folder}/error.log;\n"
+        f"http {{ access_log {folder}/access.log; {temporary}\n{example} }}"
     )
     command = [program("nginx"), "-e", folder / "error.log", "-c", folder / "nginx.conf"]
     with subprocess.Popen(command) as process:
@@ -94,6 +95,24 @@ def test_behind_nginx_with_tls_under_a_sub_path(review, opened, tmp_path, prefix
                 status = stranger(method.upper(), path.replace("{number}", number))
                 assert status == (200 if path in ("/v1/health", "/v1/ready") else 401)
         assert len(service.labels()) == 1
+
+
+def test_nginx_logs_no_search_and_no_key_when_the_service_is_down(tmp_path):
+    with socket.socket() as down:
+        down.bind(("127.0.0.1", 0))
+        with nginx(tmp_path, f"http://127.0.0.1:{down.getsockname()[1]}/") as port:
+            trust = ssl.create_default_context(cafile=tmp_path / "certificate.pem")
+            for path, status in (("/genres/v1/review", 502), ("/mistyped", 404)):
+                with closing(HTTPSConnection("127.0.0.1", port, context=trust)) as connection:
+                    connection.request("GET", f"{path}?q=private&key=private")
+                    assert connection.getresponse().status == status
+    assert "private" not in "".join(log.read_text() for log in tmp_path.glob("*.log"))
+
+
+def test_the_nightly_unit_has_the_key_and_excuses_only_unreadable_videos():
+    lines = (DEPLOY / "vidgenre-sync.service").read_text().splitlines()
+    assert "EnvironmentFile=/etc/vidgenre.env" in lines
+    assert [line for line in lines if line.startswith("Success")] == ["SuccessExitStatus=1"]
 
 
 @pytest.mark.slow

@@ -79,6 +79,8 @@ def run(*arguments, input="", cwd=None, env=None):
             cli.main()
             status = 0
         except SystemExit as stop:
+            if stop.code == cli.CRASHED:
+                raise stop.__cause__ from None
             status = stop.code or 0
         return subprocess.CompletedProcess(command, status, _written(stdout), _written(stderr))
 

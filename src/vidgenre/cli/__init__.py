@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 import sys
+import traceback
 from typing import Annotated
 
 import typer
@@ -31,6 +32,9 @@ from vidgenre.cli import (
 from vidgenre.cli.console import leaving_at_once, say, show_log
 from vidgenre.cli.list import list_videos
 from vidgenre.errors import VidgenreError
+
+# Python's own status for a crash is 1, which here means that the run finished. This is EX_SOFTWARE.
+CRASHED = 70
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -82,7 +86,7 @@ def _start(
 
 
 def main() -> None:
-    """Run a command. The status is 0; 1 if some videos failed; 2 if the call cannot be done."""
+    """Run a command. `docs/outputs.md` lists the exit statuses."""
     # Threads that spin while they wait can slow a shared machine a hundredfold.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
@@ -90,7 +94,20 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with leaving_at_once():
-            app(prog_name="vidgenre")
+            _run()
     except VidgenreError as error:
         say(f"Error: {error}", "red")
         sys.exit(2)
+    except Exception as error:
+        traceback.print_exc()
+        raise SystemExit(CRASHED) from error
+
+
+def _run() -> None:
+    try:
+        app(prog_name="vidgenre")
+    except SystemExit as stop:
+        # Typer takes any EOFError for a person who left, and exits with 1.
+        if isinstance(stop.__context__, typer.Abort):
+            raise stop.__context__ from stop.__context__.__cause__
+        raise

@@ -69,9 +69,9 @@ def sync(
             # A label from the page changes no file, but must be exported too.
             if (revision := library.revision()) != exported:
                 exported = revision if _export(library, exports, watching=watch) else None
-            failed = bool(changes.failed) or exported is None
-    if failed:
-        raise Exit(1)
+            failed = bool(changes.failed)
+    if failed or exported is None:
+        raise Exit(3 if exported is None else 1)
 
 
 def _was_typed(context: Context, name: str) -> bool:
