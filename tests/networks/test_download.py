@@ -3,6 +3,9 @@
 import hashlib
 import json
 import os
+import signal
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -18,6 +21,13 @@ def hub(tiny, tmp_path):
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
+            if server.busy.get(self.command):
+                server.busy[self.command] -= 1
+                self.send_response(429)
+                self.send_header("Retry-After", "0")
+                self.send_header("Content-Length", "0")
+                self.end_headers()
+                return b""
             _, _, model, _, _, name = self.path.split("/", 5)
             path = tiny.parent / model / name
             body = path.read_bytes() if path.is_file() else b""
@@ -33,12 +43,17 @@ def hub(tiny, tmp_path):
             return body
 
         def do_GET(self):
-            self.wfile.write(self.do_HEAD())
+            body = self.do_HEAD()
+            if self.path.endswith(".safetensors") and not server.flowing.is_set():
+                server.stalled.set()
+                server.flowing.wait()
+            else:
+                self.wfile.write(body)
 
         def log_message(self, *_):
             pass
 
-    def on_new_machine(*arguments, images="images"):
+    def on_new_machine(*arguments, images="images", start=run_process):
         tables = [
             f"networks.{role} = {{ name = 'stand-in/{name}', revision = '{REVISION}' }}"
             for role, name in (("images", images), ("sentences", "sentences"))
@@ -47,11 +62,14 @@ def hub(tiny, tmp_path):
         folders = ("HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME", "VIDGENRE_CACHE")
         changes = {name: str(tmp_path / name) for name in folders}
         changes |= {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_TOKEN": ""}
-        return run_process(*arguments, "--recipe", tmp_path / "hub.toml", env=os.environ | changes)
+        return start(*arguments, "--recipe", tmp_path / "hub.toml", env=os.environ | changes)
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.busy, server.flowing, server.stalled = {}, threading.Event(), threading.Event()
+        server.flowing.set()
         threading.Thread(target=server.serve_forever, args=(0.05,)).start()
         yield server, on_new_machine
+        server.flowing.set()
         server.shutdown()
 
 
@@ -84,3 +102,41 @@ def test_text_alone_fetches_no_picture_encoder(hub, tmp_path):
 def test_a_misspelt_model_is_named(hub):
     done = hub[1]("download", "--use", "frames", images="imagse")
     assert (done.returncode, "no model stand-in/imagse" in done.stderr) == (2, True)
+
+
+def test_a_busy_hub_is_asked_again(hub):
+    server, command = hub
+    server.busy = {"HEAD": 2, "GET": 1}
+    done = command("download", "--use", "metadata")
+    assert (done.returncode, server.busy) == (0, {"HEAD": 0, "GET": 0}), done.stderr
+
+    server.busy = {"HEAD": 99}
+    done = command("download", "--use", "frames")
+    assert (done.returncode, "too many requests" in done.stderr) == (2, True)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends signals")
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
+def test_a_stopped_download_leaves_no_part(hub, colours, tmp_path, stop):
+    def start(*arguments, env):
+        return subprocess.Popen(
+            [sys.executable, "-m", "vidgenre", *map(str, arguments)],
+            env=env,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+
+    def parts():
+        return list(tmp_path.rglob("*.incomplete"))
+
+    server, command = hub
+    server.flowing.clear()
+    with command("tag", colours, "--use", "frames", start=start) as process:
+        stalled = server.stalled.wait(120) and parts()
+        process.send_signal(getattr(signal, stop))
+    assert stalled
+    if stop == "SIGKILL":  # Nothing can be done then, so the next download does it.
+        server.flowing.set()
+        assert command("download", "--use", "frames").returncode == 0
+    else:
+        assert process.returncode == 130
+    assert not parts()

@@ -15,6 +15,7 @@ import typer
 
 from vidgenre.cli.terminal import plain
 from vidgenre.results import Prediction, Timeline
+from vidgenre.store.files import clean_up_now
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -59,6 +60,7 @@ def leaving_at_once() -> Iterator[None]:
         if getattr(stop, "code", _INTERRUPTED) != _INTERRUPTED:
             raise
         with suppress(OSError, KeyboardInterrupt):
+            clean_up_now()
             sys.stdout.flush()
         os._exit(_INTERRUPTED)
 

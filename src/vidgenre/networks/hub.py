@@ -10,9 +10,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from vidgenre.errors import SetupError
+from vidgenre.networks.transfers import leaving_no_part, patiently, status_of
 
 log = logging.getLogger(__name__)
 
@@ -38,9 +39,9 @@ class Checkpoint:
         if Path(self.name).is_absolute():
             raise SetupError(f"The model folder {self.name} lacks {filename}; copy it there.")
         # Asked first since it fails at once with no network, where a download tries for long.
-        if found is False or _size_on_hub(self, filename) is None:
+        if found is False or (remote := _on_hub(self, filename)) is None:
             raise SetupError(f"The model {self.name} has no {filename}; name another model.")
-        with self._hub() as hub:
+        with self._hub() as hub, leaving_no_part(self.name, remote.etag):
             return Path(hub.hf_hub_download(self.name, filename, revision=self.revision))
 
     def json(self, filename: str) -> Any:
@@ -57,7 +58,7 @@ class Checkpoint:
         """Tell whether the model has a file, without fetching it."""
         if (found := self._on_disk(filename)) is not None:
             return bool(found)
-        if _size_on_hub(self, filename) is not None:
+        if _on_hub(self, filename) is not None:
             return True
         # Noted as the hub's client does, so that we can also tell with no network.
         snapshot = self.file("config.json").parent
@@ -70,7 +71,7 @@ class Checkpoint:
     def missing_bytes(self, filenames: Iterable[str]) -> int:
         """Return the size of those of the files that are yet to be downloaded."""
         missing = (name for name in set(filenames) if self._on_disk(name) is None)
-        return sum(_size_on_hub(self, name) or 0 for name in missing)
+        return sum(remote.size for name in missing if (remote := _on_hub(self, name)))
 
     def fetch(self, filenames: list[str]) -> None:
         """Download those of the files that are not here yet, and say first how much that is."""
@@ -100,11 +101,16 @@ class Checkpoint:
         try:
             yield huggingface_hub
         except Exception as error:  # The client's errors share no narrower root.
-            status = getattr(getattr(error, "response", None), "status_code", None)
+            status = status_of(error)
             if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
                 raise SetupError(
                     f"huggingface.co offers no model {self.name} at the revision {self.revision}. "
                     "Check both in the recipe; a gated or private model needs HF_TOKEN."
+                ) from error
+            if status == 429:
+                raise SetupError(
+                    f"Cannot download the model {self.name}: huggingface.co still answers that "
+                    "there are too many requests. Run again later, or set HF_TOKEN."
                 ) from error
             cause = str(error).partition("\n")[0] or type(error).__name__
             raise SetupError(
@@ -114,13 +120,19 @@ class Checkpoint:
             ) from error
 
 
+class _Remote(NamedTuple):
+    size: int
+    etag: str
+
+
 @cache
-def _size_on_hub(checkpoint: Checkpoint, filename: str) -> int | None:
-    """Return a file's size in bytes, or None if the model has no such file."""
+def _on_hub(checkpoint: Checkpoint, filename: str) -> _Remote | None:
+    """Return a file's size and its name in the cache, or None if the model has no such file."""
     with checkpoint._hub() as hub:
         url = hub.hf_hub_url(checkpoint.name, filename, revision=checkpoint.revision)
         try:
-            return int(hub.get_hf_file_metadata(url, timeout=_ANSWER_LIMIT_S).size or 0)
+            found = patiently(lambda: hub.get_hf_file_metadata(url, timeout=_ANSWER_LIMIT_S))
+            return _Remote(found.size or 0, found.etag or "")
         except hub.errors.HfHubHTTPError as error:
             # A mirror may answer with a bare 404, which is no `EntryNotFoundError`.
             if error.response.status_code == 404 and checkpoint._on_disk("config.json"):

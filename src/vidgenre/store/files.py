@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import atexit
 import hashlib
 import io
 import os
 import shutil
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
 # Windows refuses to rename over a file that a reader or a virus scanner has open for a moment.
 _RENAME_WAITS_S = (0.01, 0.05, 0.2, 0.5, 1.0, 2.0) if os.name == "nt" else ()
+_cleanups: set[Callable[[], object]] = set()
 
 
 def digest(*parts: str | bytes) -> str:
@@ -39,6 +41,25 @@ def as_text_file(data: bytes, errors: str = "strict") -> TextIO:
 
 
 @contextmanager
+def cleaning_up(cleanup: Callable[[], object]) -> Iterator[None]:
+    """Call `cleanup` when the block ends, or when the process does while a thread is inside it."""
+    _cleanups.add(cleanup)
+    try:
+        yield
+    finally:
+        _cleanups.discard(cleanup)
+        cleanup()
+
+
+@atexit.register
+def clean_up_now() -> None:
+    """Remove what threads have half written, before the process ends without waiting for them."""
+    for cleanup in _cleanups.copy():
+        with suppress(OSError):
+            cleanup()
+
+
+@contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` only if the block ends without an error.
 
@@ -47,7 +68,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     """
     path = path.resolve()
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
+    with cleaning_up(lambda: draft.unlink(missing_ok=True)):
         with draft.open("xb") as file:
             yield file
             if durable:
@@ -56,8 +77,6 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
         with suppress(FileNotFoundError):
             shutil.copymode(path, draft)
         _rename_over(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def write_whole(path: Path, data: bytes, *, durable: bool = True) -> None:
