@@ -49,7 +49,7 @@ def test_ffmpeg_attaches_the_chapters_and_ffprobe_lists_them(programme, tmp_path
 def test_an_edl_joins_neighbours_and_takes_descendants():
     genres = [Genre("Ads"), Genre("Ads > cars", parent="Ads"), Genre("news"), Genre("a, b")]
     rows = [(0, 5, ()), (5, 9, ("Ads",)), (9, 20, ("Ads > cars",)), (20, 30, ("news",))]
-    segments = [Segment(*row) for row in rows]
+    segments = [Segment(*row, decision="accept") for row in rows]
     assert chapters.edl(segments, chapters.skipped_labels(genres, ["ads"])) == "5.00\t20.00\t3\n"
     skipped = chapters.skipped_labels(genres, ["no genre,NEWS", "a, b"])
     assert chapters.edl(segments, skipped) == "0.00\t5.00\t3\n20.00\t30.00\t3\n"
@@ -85,4 +85,47 @@ def test_each_video_gets_its_own_file_and_nothing_is_lost(command, programme, tm
         with pytest.raises(InputError, match="would be overwritten"):
             command(videos[1], "-o", tmp_path / needed)
     command(tmp_path, "--format", "vtt", "-o", tmp_path)
-    assert len(webvtt.read(tmp_path / "a.chapters.vtt").captions) == 4
+    assert len(webvtt.read(tmp_path / "chapters/a.chapters.vtt").captions) == 4
+
+
+@pytest.mark.parametrize("reason", ["unsure", "may fit no genre", "may hold several genres"])
+def test_an_edl_skips_only_what_is_accepted(reason):
+    sure = [Segment(start, start + 10, ("Ads",), decision="accept") for start in (0, 20)]
+    segments = [sure[0], Segment(10, 20, ("Ads",), reason=reason), sure[1]]
+    assert chapters.edl(segments, {"Ads"}) == "0.00\t10.00\t3\n20.00\t30.00\t3\n"
+
+
+@pytest.mark.parametrize(
+    ("folder", "written"),
+    [(None, "chapters"), (".", "chapters"), ("Subs", "Subs/chapters"), ("site", "site")],
+)
+def test_chapters_lie_where_no_player_looks_for_subtitles(
+    command, programme, tmp_path, folder, written
+):
+    video = shutil.copy(programme, tmp_path / "a.mp4")
+    (tmp_path / (folder or ".")).mkdir(exist_ok=True)
+    for _ in range(2):
+        command(video, "--format", "vtt", *(("-o", tmp_path / folder) if folder else ["--beside"]))
+    assert list(tmp_path.rglob("*.vtt")) == [tmp_path / written / "a.chapters.vtt"]
+
+
+@pytest.mark.parametrize(
+    ("name", "theirs", "options"),
+    [
+        ("a.edl", "12.5 60 0\n", ("--skip", "red")),
+        ("a.ffmetadata", ";FFMETADATA1\ntitle=Mine\n", ("--format", "ffmetadata")),
+        ("a.chapters.vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\nMine\n", ("--format", "vtt")),
+    ],
+)
+def test_only_our_own_file_for_players_is_replaced(
+    command, programme, tmp_path, name, theirs, options
+):
+    video = shutil.copy(programme, tmp_path / "a.mp4")
+    (folder := tmp_path / "out").mkdir()
+    for place in (folder, folder / name):
+        command(video, *options, "-o", place)
+    (folder / name).write_text(theirs)
+    for place in (folder, folder / name):
+        with pytest.raises(InputError, match="would be overwritten"):
+            command(video, *options, "-o", place)
+    assert (folder / name).read_text() == theirs

@@ -16,6 +16,7 @@ from vidgenre.cli.console import progress_bars
 from vidgenre.cli.figures import print_evaluation, print_run
 from vidgenre.cli.output import check_place
 from vidgenre.errors import InputError
+from vidgenre.store.outputs import PAGE
 
 
 class Format(StrEnum):
@@ -51,7 +52,7 @@ def evaluate(
         return _score_run(run, qrels, form)
     if labelled is None:
         raise InputError("Give an INPUT of labelled videos, or --run FILE with --qrels FILE.")
-    check_place(report, labelled, keywords["genres"], keywords["recipe"], qrels)
+    check_place(report, labelled, keywords["genres"], keywords["recipe"], qrels, kind=PAGE)
     with progress_bars() as progress:
         result = vidgenre.evaluate(
             labelled,

@@ -20,6 +20,7 @@ from vidgenre.cli import formats
 from vidgenre.errors import InputError, SetupError
 from vidgenre.results import Prediction
 from vidgenre.store.files import replacing
+from vidgenre.store.outputs import PAGE, RESULTS, Kind, check_replaceable
 
 Write = Callable[[str], object]
 # As a shell reports a process that SIGPIPE ended.
@@ -51,14 +52,15 @@ KeepColumns = Annotated[
 ]
 
 
-def check_place(output: Path | None, *others: str | Path | None) -> None:
-    """Refuse, before any heavy work, a file that cannot be written or that the call also names."""
+def check_place(output: Path | None, *others: str | Path | None, kind: Kind = RESULTS) -> None:
+    """Refuse, before any heavy work, a file that cannot be written or must not be replaced."""
     if output is None or str(output) == "-":
         return
     if output.is_dir() or not output.absolute().parent.is_dir():
         raise InputError(f"Cannot write {output}. Name a file in a folder that exists.")
     if any(other and Path(other).resolve() == output.resolve() for other in others):
         raise InputError(f"{output} is named twice, and would be overwritten. Choose another file.")
+    check_replaceable(output, kind)
 
 
 def checked_format(
@@ -75,7 +77,7 @@ def checked_format(
     if form == Format.XLSX and (output is None or str(output) == "-"):
         raise InputError("A workbook needs a file. Add -o FILE.xlsx.")
     check_place(output, *inputs)
-    check_place(report, *inputs, output)
+    check_place(report, *inputs, output, kind=PAGE)
     return form
 
 
@@ -106,7 +108,7 @@ def write_table(
     """Write `rows` for a spreadsheet's format, and the JSON `lines` for any other."""
     if form == Format.XLSX:
         assert output
-        with _reporting(output), _opened(output) as file:
+        with _reporting(output), _opened(output, RESULTS) as file:
             formats.write_workbook(rows, file)
     elif form in (Format.CSV, Format.TSV):
         separator = "," if form == Format.CSV else "\t"
@@ -122,7 +124,9 @@ def write_all(pieces: Iterable[str], path: Path | None, *, for_spreadsheet: bool
 
 
 @contextmanager
-def writing(path: Path | None, *, for_spreadsheet: bool = False) -> Iterator[Write]:
+def writing(
+    path: Path | None, kind: Kind = RESULTS, *, for_spreadsheet: bool = False
+) -> Iterator[Write]:
     """Yield a function that writes text. Files and pipes get UTF-8."""
     with _reporting(path):
         if path is None or str(path) == "-":
@@ -130,15 +134,15 @@ def writing(path: Path | None, *, for_spreadsheet: bool = False) -> Iterator[Wri
                 sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
             yield _write_and_flush
             return
-        with _opened(path) as file:
+        with _opened(path, kind) as file:
             if for_spreadsheet:
                 file.write(codecs.BOM_UTF8)  # Without it, Excel misreads accents.
             yield lambda text: file.write(text.encode("utf-8", "backslashreplace"))
 
 
-def _opened(path: Path) -> AbstractContextManager[IO[bytes]]:
+def _opened(path: Path, kind: Kind) -> AbstractContextManager[IO[bytes]]:
     # A device or a pipe, such as /dev/null, must be written to and not replaced.
-    return path.open("wb") if path.exists() and not path.is_file() else _spooled(path)
+    return path.open("wb") if path.exists() and not path.is_file() else _spooled(path, kind)
 
 
 @contextmanager
@@ -156,11 +160,12 @@ def _reporting(path: Path | None) -> Iterator[None]:
 
 
 @contextmanager
-def _spooled(path: Path) -> Iterator[IO[bytes]]:
+def _spooled(path: Path, kind: Kind) -> Iterator[IO[bytes]]:
     """Gather hours of results in a file without a name, which even a killed run cannot leave."""
     with tempfile.TemporaryFile(dir=path.resolve().parent) as spool:
         yield spool
         spool.seek(0)
+        check_replaceable(path, kind)  # It may have arrived since the run began.
         with replacing(path) as file:
             shutil.copyfileobj(spool, file)
 

@@ -51,9 +51,9 @@ def suggest(
 
 
 def _check_new(output: Path | None) -> None:
-    check_place(output)
     if output and output.is_file() and output.stat().st_size:
         raise InputError(f"{output} exists, and may hold your labels. Name a new file.")
+    check_place(output)
     if output and output.suffix.lower() not in (".csv", ".tsv"):
         raise InputError(f"Cannot write {output} as a manifest. End its name in .csv or .tsv.")
 

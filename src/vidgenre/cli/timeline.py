@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
@@ -16,6 +17,7 @@ from vidgenre.cli.output import check_place, writing
 from vidgenre.errors import InputError
 from vidgenre.records import Video
 from vidgenre.results import SHORTEST_SEGMENT_S, Timeline
+from vidgenre.store import outputs
 
 
 class Format(StrEnum):
@@ -29,6 +31,13 @@ class Format(StrEnum):
 
 # The formats that hold one file's segments, and how such a file's name ends.
 _ENDINGS = {Format.VTT: ".chapters.vtt", Format.FFMETADATA: ".ffmetadata", Format.EDL: ".edl"}
+_KINDS = {
+    Format.VTT: outputs.WEBVTT,
+    Format.FFMETADATA: outputs.FFMETADATA,
+    Format.EDL: outputs.EDL,
+}
+# Where WebVTT chapters go, in a folder whose WebVTT files players take for subtitles.
+_CHAPTERS = "chapters"
 _BY_SUFFIX = {f".{form}": form for form in Format} | {".ffmeta": Format.FFMETADATA}
 
 
@@ -72,7 +81,7 @@ def timeline(
     read = [*inputs, keywords["genres"], keywords["recipe"]]
     read += [path for video in videos for path in (video.path, video.transcript, *video.metadata)]
     places = _places(videos, form, output, beside, read)
-    check_place(report, *read, *places)
+    check_place(report, *read, *places, kind=outputs.PAGE)
     machine = shared.only(shared.MACHINE, keywords)
     kept: list[Timeline] = []
     with progress_bars() as progress:
@@ -86,7 +95,7 @@ def timeline(
         if report:
             records = segment_formats.keeping(records, kept)
         if as_text:
-            _write_each(records, places, as_text, keep_earlier=beside)
+            _write_each(records, places, as_text, _KINDS[form], keep_earlier=beside)
         else:
             with writing(output, for_spreadsheet=form == Format.CSV) as write:
                 for piece in segment_formats.listing(form, records, model.names):
@@ -113,6 +122,10 @@ def _places(
     videos: Sequence[Video], form: Format, output: Path | None, beside: bool, read: list[Any]
 ) -> list[Path | None]:
     """Return the file, or each video's, that is to be written; None is standard output."""
+    from vidgenre.timelines.chapters import passes_for_subtitles
+
+    kind = _KINDS.get(form, outputs.RESULTS)
+    files = [video.path or video.transcript or Path(video.id) for video in videos]
     if beside and (output or form not in _ENDINGS):
         raise InputError("--beside needs --format vtt, ffmetadata or edl, and takes no --output.")
     if form not in _ENDINGS or not (beside or (output and output.is_dir())):
@@ -121,10 +134,15 @@ def _places(
                 f"The format {form} holds one video, and there are {len(videos)}. "
                 "Give --beside, or a folder that exists as --output."
             )
-        check_place(output, *read)
+        check_place(output, *read, kind=kind)
+        if output and any(passes_for_subtitles(output, file) for file in files):
+            say(f"Players will take {output} for subtitles. --beside avoids that.", "yellow")
         return [output]
-    files = [video.path or video.transcript or Path(video.id) for video in videos]
     places = [(output or file.parent) / (file.stem + _ENDINGS[form]) for file in files]
+    places = [
+        place.parent / _CHAPTERS / place.name if passes_for_subtitles(place, file) else place
+        for place, file in zip(places, files, strict=True)
+    ]
     taken = {Path(path).resolve() for path in read if path and not beside}
     for place in places:
         if place.resolve() in taken:
@@ -133,6 +151,8 @@ def _places(
                 "Run those videos one at a time, each with its own --output."
             )
         taken.add(place.resolve())
+        if not beside:
+            outputs.check_replaceable(place, kind)
     return [*places]
 
 
@@ -140,11 +160,16 @@ def _write_each(
     records: Iterable[Timeline],
     places: Sequence[Path | None],
     as_text: Callable[[Timeline], str],
+    kind: outputs.Kind,
     keep_earlier: bool,
 ) -> None:
     for record, place in zip(records, places, strict=False):
         if keep_earlier and place and place.exists():
-            say(f"{place} is there already, and is kept. To replace it, use --output.", "yellow")
+            say(f"{place} is there already, and is kept. To replace it, delete it.", "yellow")
         elif record.status != "failed":
-            with writing(place) as write:
+            if place and place.parent.name == _CHAPTERS and not place.parent.exists():
+                with suppress(OSError):  # Writing will say what is wrong.
+                    place.parent.mkdir()
+                    (place.parent / ".ignore").touch()  # Or Jellyfin may list the folder.
+            with writing(place, kind) as write:
                 write(as_text(record))

@@ -15,10 +15,12 @@ from markupsafe import Markup
 
 from vidgenre.errors import SetupError
 from vidgenre.store.files import replacing
+from vidgenre.store.outputs import PAGE, check_replaceable
 
 
 def write_page(path: Path, name: str, *, scripted: bool = False, **values: Any) -> None:
     """Write `name`.html with the shared style, its own and, if `scripted`, its script."""
+    check_replaceable(path, PAGE)
     style = _asset("base.css") + _asset(f"{name}.css")
     script = _asset(f"{name}.js") if scripted else ""
     policy = (

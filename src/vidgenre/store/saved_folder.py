@@ -21,6 +21,7 @@ import safetensors.numpy
 
 from vidgenre.errors import ModelError, SetupError
 from vidgenre.store.files import digest, locked, write_whole
+from vidgenre.store.outputs import Kind, is_replaceable
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,8 @@ class Format:
             raise SetupError(
                 f"Cannot save to {folder}: {nearest} is not a writable folder. Choose another."
             )
-        try:
-            earlier = json.loads(self._index(folder).read_bytes())
-        except (OSError, ValueError):
-            return
-        if not isinstance(earlier, dict) or earlier.get("format") != self._name:
+        ours = Kind(self.kind, (rf'(?s)\s*\{{.*"format":\s*"{self._name}"',))
+        if not is_replaceable(self._index(folder), ours):
             raise SetupError(f"{self._index(folder)} is another program's. Choose another folder.")
 
     def save(self, folder: Path, content: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> None:

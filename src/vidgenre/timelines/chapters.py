@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import re
 from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.inputs import genre_key
@@ -14,6 +15,8 @@ from vidgenre.results import Reason, Segment
 # Kodi skips a commercial break once, and lets the viewer go back into it.
 COMMERCIAL_BREAK = 3
 _NO_GENRE = Segment(0, 0).label
+# Kodi looks for subtitles in these, as well as beside the video.
+_SUBTITLE_FOLDERS = ("sub", "subs", "subtitle", "subtitles", "vobsub", "vobsubs")
 
 
 def webvtt(segments: Iterable[Segment]) -> str:
@@ -24,6 +27,17 @@ def webvtt(segments: Iterable[Segment]) -> str:
         for number, one in enumerate(segments, 1)
     )
     return "WEBVTT\nKind: chapters\n" + "".join(cues)
+
+
+def passes_for_subtitles(place: Path, video: Path) -> bool:
+    """Tell whether Jellyfin or Kodi would show a WebVTT file at `place` as a video's subtitles."""
+    folder = place.parent.resolve()
+    near = (folder, folder.parent) if folder.name.lower() in _SUBTITLE_FOLDERS else (folder,)
+    return (
+        place.suffix.lower() == ".vtt"
+        and place.name.lower().startswith(video.stem.lower())
+        and video.parent.resolve() in near
+    )
 
 
 def ffmetadata(segments: Iterable[Segment]) -> str:
@@ -55,10 +69,13 @@ def skipped_labels(genres: Sequence[Genre], names: Iterable[str]) -> set[str]:
 
 
 def edl(segments: Iterable[Segment], skipped: Collection[str]) -> str:
-    """Return an edit decision list, as comskip writes and Kodi reads it, that skips some genres."""
+    """Return an edit decision list, as comskip writes and Kodi reads it, that skips some genres.
+
+    A player skips without asking, so only accepted segments are listed.
+    """
     spans: list[list[float]] = []
     for one in segments:
-        if not any(name in skipped for name in _genres(one)):
+        if one.decision != "accept" or not any(name in skipped for name in _genres(one)):
             continue
         if not spans or spans[-1][1] != one.start_s:
             spans.append([one.start_s, one.end_s])

@@ -115,6 +115,9 @@ def _csv(rows: Sequence[Sequence[object]]) -> bytes:
 
 def _write(path: Path, data: bytes) -> None:
     try:
+        # An interrupted run leaves the same key frames as the next one writes.
+        if path.exists() and path.read_bytes() != data:
+            raise InputError(f"{path} would be overwritten. Choose another folder for --marks.")
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, data, durable=False)
     except OSError as error:
