@@ -96,10 +96,17 @@ class Prediction:
     reason: Reason | None = None
     evidence: Evidence | None = None
     confidence: float = math.nan
+    start_s: float | None = None
+    end_s: float | None = None
 
     def __post_init__(self) -> None:
         if math.isnan(self.confidence):
             object.__setattr__(self, "confidence", max(self.scores.values(), default=0.0))
+
+    @property
+    def part(self) -> tuple[float, float]:
+        """The start and the end of what was judged; the end may be infinite."""
+        return self.start_s or 0.0, math.inf if self.end_s is None else self.end_s
 
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON record."""

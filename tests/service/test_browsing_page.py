@@ -7,7 +7,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 from service_harness import until
-from support.browser import PHONE, badly_wrapped, visiting
+from support.browser import PHONE, badly_wrapped, drop, visiting
 from support.collections import pictures, title, write_manifest
 from support.media import write_video
 
@@ -138,14 +138,6 @@ def test_the_player_shows_segments_and_jumps_to_one(review, opened, colour_model
     page.locator("#segments button").last.click()
     expect(page.locator("#player")).to_have_js_property("videoWidth", 64)
     assert page.evaluate("player.currentTime") >= 18
-
-
-def drop(page, *paths):
-    """Drag real files and folders in, which a script's own event cannot do."""
-    devtools = page.context.new_cdp_session(page)
-    data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
-    for kind in ("dragEnter", "dragOver", "drop"):
-        devtools.send("Input.dispatchDragEvent", {"type": kind, "x": 300, "y": 300, "data": data})
 
 
 @pytest.mark.slow

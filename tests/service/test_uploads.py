@@ -176,7 +176,7 @@ def test_a_bad_form_is_refused_with_its_cause(server, cause):
 
 
 def test_too_large_is_refused_before_the_body_is_sent(server):
-    with closing(server.begin_upload(form("a.mp4", bytes(2**26)), 0)) as connection:
+    with closing(server.begin_upload(form("a.mp4", bytes(2**27)), 0)) as connection:
         assert connection.recv(12) == b"HTTP/1.1 413"
 
 

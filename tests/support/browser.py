@@ -87,3 +87,11 @@ def badly_wrapped(page, selector):
             return broken || element.scrollWidth > element.clientWidth + 1;
         }).map(element => element.textContent)"""
     )
+
+
+def drop(page, *paths):
+    """Drag real files and folders in, which a script's own event cannot do."""
+    devtools = page.context.new_cdp_session(page)
+    data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": kind, "x": 300, "y": 300, "data": data})

@@ -233,11 +233,14 @@ class Selection:
     def count(self) -> int:
         return sum(self._sizes().values())
 
-    def counts(self) -> dict[str, int]:
+    def counts(self, *, with_descendants: bool = False) -> dict[str, int]:
         """Count the videos of each genre, the most first. "" stands for those with none."""
         vocabulary, counts = Vocabulary(self._connection), Counter[str]()
         for bucket, size in self._sizes().items():
-            for name in vocabulary.names(json.loads(self._buckets[bucket]["genres"])) or [""]:
+            ids = json.loads(self._buckets[bucket]["genres"])
+            for name in vocabulary.names(
+                vocabulary.with_ancestors(ids) if with_descendants else ids
+            ) or [""]:
                 counts[name] += size
         return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
 

@@ -205,6 +205,13 @@ class Vocabulary:
             ids |= {term.id for term in self.live if term.parent in ids}
         return ids
 
+    def with_ancestors(self, ids: Iterable[int]) -> set[int]:
+        found, above = set[int](), set(ids)
+        while above := above - found:
+            found |= above
+            above = set(filter(None, (self.terms[id].parent for id in above)))
+        return found
+
     def create(self, name: str) -> int:
         """Store a new genre. Its id is random, so no other library's model can be mistaken."""
         id = 1 + secrets.randbits(52)

@@ -50,6 +50,8 @@ def records(connection: Connection, numbers: Sequence[int]) -> list[Record]:
             title=reading.title or stored.get("title", ""),
             reason=Reason(reason) if reason and decision == "review" else None,
             confidence=answer["confidence"],
+            start_s=stored.get("start_s"),
+            end_s=stored.get("end_s"),
             by=answer["by"] or "model",
             who=label.who or None if by_person else None,
             when=label.when or None if by_person else None,

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from vidgenre.extraction import Extracted
-from vidgenre.learn.decision import Decisions
+from vidgenre.learn.decision import Decisions, Rule, Thresholds
+from vidgenre.learn.hierarchy import Hierarchy
 from vidgenre.learn.threads import one_blas_thread
 from vidgenre.model.evidence import explain
 from vidgenre.model.model import Model
-from vidgenre.records import SOURCES
+from vidgenre.records import SOURCES, Genre
 from vidgenre.results import Prediction, Reason
 
 
@@ -46,7 +47,20 @@ def predict_all(
 def unjudged(one: Extracted) -> Prediction:
     """Return a video's record with its status, and no genres."""
     path = str(one.video.path) if one.video.path else None
-    return Prediction(one.video.id, path, one.status, error=one.error, title=one.video.title)
+    known: dict[str, Any] = {
+        name: getattr(one.video, name) for name in ("title", "start_s", "end_s")
+    }
+    return Prediction(one.video.id, path, one.status, error=one.error, **known)
+
+
+def branch_scores(
+    scores: Mapping[str, float], genres: Sequence[Genre], multi_label: bool
+) -> dict[str, float]:
+    """Return each genre's probability with its descendants', which decisions are made by."""
+    parents, columns = {g.name: g.parent for g in genres}, {n: c for c, n in enumerate(scores)}
+    hierarchy = Hierarchy([columns.get(parents.get(name, ""), -1) for name in scores])
+    totals = Rule(hierarchy, multi_label, Thresholds()).totals(np.array([[*scores.values()]]))
+    return dict(zip(scores, totals[0].tolist(), strict=True))
 
 
 def answer(model: Model, chances: np.ndarray, decided: Decisions, row: int) -> dict[str, Any]:

@@ -17,7 +17,8 @@ _FRAMES = FramePlan(count=3, size=320, slack=0.5)
 
 def write_discovery_report(path: Path, groups: Sequence[Group], options: Options) -> None:
     """Write the groups with their most typical videos as a page, whole or not at all."""
-    paths = [Path(one.path) if one.path else None for group in groups for one in group.records]
-    found = iter(fetch_pictures(list(map(FrameRequest, paths)), _FRAMES, options))
+    records = [one for group in groups for one in group.records]
+    requests = [FrameRequest(Path(one.path) if one.path else None, one.part) for one in records]
+    found = iter(fetch_pictures(requests, _FRAMES, options))
     shown = [(group, list(islice(found, len(group.records)))) for group in groups]
     write_page(path, "discovery", groups=shown, failed=())

@@ -66,7 +66,9 @@ def write_evaluation_report(path: Path, evaluation: Evaluation, options: Options
 def _shown(trial: Trial, rows: Sequence[int], options: Options) -> dict[int, ShownVideo]:
     chances, collection = trial.probabilities, trial.collection
     videos = [collection.videos[row] for row in rows]
-    requests = [FrameRequest(one.video.path, range(_FRAMES.count)) for one in videos]
+    requests = [
+        FrameRequest(one.video.path, one.video.part, range(_FRAMES.count)) for one in videos
+    ]
     found = fetch_pictures(requests, _FRAMES, options)
     return {
         row: ShownVideo(

@@ -55,6 +55,7 @@ def _environment() -> Environment:
     environment.filters |= {
         "percent": _percent,
         "breakable": _breakable,
+        "file_name": lambda path: Path(path).name,
         "figure": "{:.3f}".format,
         "signed": lambda value: f"{value:+.2f}".replace("-", "−"),
         "number": "{:,}".format,

@@ -12,6 +12,7 @@ from pathlib import Path
 from vidgenre.extraction import Options
 from vidgenre.library import Record
 from vidgenre.model import Model
+from vidgenre.model.prediction import branch_scores
 from vidgenre.report.page import write_page
 from vidgenre.report.thumbnails import FrameRequest, Pictures, fetch_pictures
 from vidgenre.results import Prediction
@@ -27,7 +28,9 @@ class Card:
     """A video on the sheet.
 
     Attributes:
-        genres: those given; none if there was nothing to judge by.
+        genres: those given, each with its probability and its descendants'; none if there was
+            nothing to judge by.
+        branches: those, and their ancestors.
         rivals: the likeliest of the other genres, with their probabilities.
         words: the speech or metadata that told most, if it says more than the title.
         person: who gave the genres, if the model did not; empty for somebody unnamed.
@@ -35,7 +38,8 @@ class Card:
 
     record: Prediction
     pictures: Pictures
-    genres: tuple[str, ...]
+    genres: dict[str, float]
+    branches: list[str]
     rivals: list[tuple[str, float]]
     words: str
     person: str | None
@@ -45,11 +49,7 @@ class Card:
         """What the cards are sorted by: the decision first, and then the weakest given genre."""
         if self.person is not None:
             return 3
-        one = self.record
-        weakest = (
-            min(map(one.scores.__getitem__, self.genres)) if self.genres[1:] else one.confidence
-        )
-        return (one.decision == "accept") + (weakest if self.genres else 0)
+        return (self.record.decision == "accept") + min(self.genres.values(), default=0)
 
 
 def write_tag_report(
@@ -61,8 +61,8 @@ def write_tag_report(
     frames, size = next((d[1:] for d in _DETAIL if with_media <= d[0]), _LEAST_DETAIL)
     plan = replace(model.recipe.setup.frames, size=size, square=False)
     pictures = fetch_pictures([_frame_request(one, frames) for one in judged], plan, options)
-    cards = [_card(*pair) for pair in zip(judged, pictures, strict=True)]
-    counts = Counter(genre for card in cards for genre in card.genres).most_common()
+    cards = [_card(model, *pair) for pair in zip(judged, pictures, strict=True)]
+    counts = Counter(genre for card in cards for genre in card.branches).most_common()
     write_page(
         path,
         "sheet",
@@ -79,16 +79,20 @@ def write_tag_report(
 def _frame_request(one: Prediction, frames: int) -> FrameRequest:
     moments = one.evidence.moments if one.evidence else ()
     indices = [moment.index for moment in moments if moment.source == "frames"]
-    return FrameRequest(Path(one.path) if one.path else None, indices[:frames])
+    return FrameRequest(Path(one.path) if one.path else None, one.part, indices[:frames])
 
 
-def _card(one: Prediction, pictures: Pictures) -> Card:
+def _card(model: Model, one: Prediction, pictures: Pictures) -> Card:
     person = one.who or "" if isinstance(one, Record) and one.by == "person" else None
-    if not one.used:
-        return Card(one, pictures, () if person is None else one.genres, [], "", person)
-    others = (pair for pair in one.scores.items() if pair[0] not in one.genres)
+    given = one.genres if one.used or person is not None else ()
+    parents = {genre.name: genre.parent for genre in model.genres}
+    totals = branch_scores(one.scores, model.genres, model.multi_label) if given[1:] else {}
+    genres = {name: totals.get(name, one.confidence) for name in given}
+    branches = list(given)
+    for name in branches:  # The list grows as each one's parent joins it.
+        branches += [parent for parent in [parents.get(name)] if parent and parent not in branches]
+    others = (pair for pair in one.scores.items() if one.used and pair[0] not in branches)
     quotes = one.evidence.quotes if one.evidence else ()
     words = next((quote.text for quote in quotes if quote.text != one.title), "")
-    return Card(
-        one, pictures, one.genres, heapq.nlargest(_RIVALS, others, itemgetter(1)), words, person
-    )
+    rivals = heapq.nlargest(_RIVALS, others, itemgetter(1))
+    return Card(one, pictures, genres, branches, rivals, words, person)

@@ -28,9 +28,10 @@ _QUALITY = 60
 
 @dataclass(frozen=True, slots=True)
 class FrameRequest:
-    """Which of a plan's frames to show of a file; with no `indices`, its most varied one."""
+    """Which of a plan's frames to show of a file's part; with no `indices`, its most varied one."""
 
     path: Path | None
+    part: tuple[float, float]
     indices: Sequence[int] = ()
 
 
@@ -83,7 +84,7 @@ def _pictures(request: FrameRequest, plan: FramePlan, decoder: Decoder) -> Pictu
     if request.path is None:
         return Pictures(absence="text")
     try:
-        sample = decoder.decode(request.path, plan, None)
+        sample = decoder.decode(request.path, plan, None, part=request.part)
     except MediaError as error:
         log.warning("No thumbnail: %s", error)
         return Pictures(absence="unreadable")

@@ -9,7 +9,8 @@ from typing import Any
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
-_RETRY_AFTER_S = 2
+# How long a client should wait: for a queue that is full, and for a disk that is.
+_PASSING_S, LASTING_S = 2, 300
 _MEANINGS = {
     400: "The request is malformed.",
     401: "The token is missing or wrong.",
@@ -39,12 +40,12 @@ class Answer(JSONResponse):
         return json.dumps(content, default=asdict, separators=(",", ":")).encode()
 
 
-def refusal(status: int, message: str) -> HTTPException:
+def refusal(status: int, message: str, wait_s: int = _PASSING_S) -> HTTPException:
     """Return the error to raise."""
     headers = {
         401: {"WWW-Authenticate": "Bearer"},
         408: {"Connection": "close"},
-        503: {"Retry-After": str(_RETRY_AFTER_S)},
+        503: {"Retry-After": str(wait_s)},
     }
     return HTTPException(status, message, headers.get(status))
 

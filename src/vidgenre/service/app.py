@@ -17,7 +17,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from vidgenre.errors import SetupError, VidgenreError
 from vidgenre.library import LabelConflictError
-from vidgenre.service.answers import Answer, problems, refusal, refused
+from vidgenre.service.answers import LASTING_S, Answer, problems, refusal, refused
 from vidgenre.service.draining import drain_before_closing
 from vidgenre.service.guard import OPEN, PLAYED, Guard
 from vidgenre.service.monitoring import Monitor
@@ -102,7 +102,7 @@ async def _answer_error(_: Request, error: Exception) -> Answer:
             return refused(refusal(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}."))
         case SetupError():
             log.warning("%s", error)
-            return refused(refusal(503, str(error)))
+            return refused(refusal(503, str(error), LASTING_S))
         case LabelConflictError():
             return refused(refusal(409, str(error)))
         case VidgenreError():

@@ -18,6 +18,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from vidgenre.inputs.rows import Cell, Row
+from vidgenre.inputs.text import MAX_SIDECAR_MB
 from vidgenre.records import Video
 from vidgenre.service.answers import refusal
 from vidgenre.service.settings import Settings
@@ -27,8 +28,13 @@ OpenFile = Callable[[str, str], tuple[Path, BinaryIO]]
 
 MULTIPART, URLENCODED = "multipart/form-data", "application/x-www-form-urlencoded"
 JSON = "application/json"
-_TEXTS, _SIDECARS = ("title", "description", "tags"), ("transcript", "metadata")
-_MOST_TEXT_BYTES, _MOST_SIDECAR_BYTES = 256 * 1024, 4 * 2**20
+_TEXTS, _SIDECARS = ("title", "description", "tags"), ("transcript", "found_transcript", "metadata")
+# A sidecar that is sent as a file goes to the disk, and may be as large as `tag` reads.
+_MOST_TEXT_BYTES, _MOST_SIDECAR_BYTES, MOST_FILE_BYTES = (
+    256 * 1024,
+    4 * 2**20,
+    MAX_SIDECAR_MB * 2**20,
+)
 _MOST_FIELDS, _MOST_SIDECARS = 200, 8
 # Room for the text and sidecars, and for the parts' boundaries and headers.
 _MOST_OTHER_BYTES = _MOST_SIDECAR_BYTES + 4 * _MOST_TEXT_BYTES
@@ -68,7 +74,7 @@ async def read_question(request: Request, settings: Settings, open_file: OpenFil
         if kind.lower() == MULTIPART.encode():
             parser = _Parts(form, details.get(b"boundary", b""))
             async for chunk in _chunks(request, settings, form):
-                if form.path:  # A slow disk must not hold up the other requests.
+                if form.path or form.file_bytes:  # A slow disk must not hold up the other requests.
                     await run_in_threadpool(parser.write, chunk)
                 else:
                     parser.write(chunk)
@@ -112,7 +118,7 @@ _FIELD_READERS: dict[str, Callable[[str], list[tuple[str, str]]]] = {
 
 async def _chunks(request: Request, settings: Settings, form: _Form) -> AsyncIterator[bytes]:
     if int(request.headers.get("content-length", 0)) > (
-        settings.max_upload_bytes + _MOST_OTHER_BYTES
+        settings.max_upload_bytes + _MOST_OTHER_BYTES + 2 * MOST_FILE_BYTES
     ):
         raise _too_large(settings)
     clock, stream, received = asyncio.get_running_loop().time, request.stream(), 0
@@ -128,7 +134,7 @@ async def _chunks(request: Request, settings: Settings, form: _Form) -> AsyncIte
             return
         received += len(chunk)
         yield chunk
-        if received - form.video_bytes > _MOST_OTHER_BYTES:
+        if received - form.video_bytes - form.file_bytes > _MOST_OTHER_BYTES:
             raise _too_much_text()
 
 
@@ -137,6 +143,7 @@ class _Field:
     name: str
     file_name: str | None
     value: bytearray = field(default_factory=bytearray)
+    saved: tuple[Path, BinaryIO] | None = None
 
 
 class _Form:
@@ -144,7 +151,7 @@ class _Form:
 
     def __init__(self, settings: Settings, open_file: OpenFile) -> None:
         self.path: Path | None = None
-        self.video_bytes = 0
+        self.video_bytes = self.file_bytes = 0
         self._settings, self._open_file = settings, open_file
         self._file: BinaryIO | None = None
         self._file_name = ""
@@ -161,13 +168,21 @@ class _Form:
             self._file_name = re.split(r"[/\\]", file_name or "")[-1][-255:]
             if file_name:  # A browser sends an empty, nameless part when no file is chosen.
                 self._open()
+        elif file_name and len([one for one in self._fields if one.saved]) > _MOST_SIDECARS + 1:
+            raise _too_many_sidecars()
         elif file_name and name not in _TEXTS + _SIDECARS:
             raise refusal(422, f"Send the file in the field 'video', not {name[:50]!r}.")
         self._fields.append(_Field(name, file_name))
 
     def add(self, data: bytes) -> None:
         last = self._fields[-1]
-        if last.name != "video":
+        if last.name in _SIDECARS and last.file_name and data:
+            self.file_bytes += len(data)
+            if self.file_bytes > 2 * MOST_FILE_BYTES:
+                raise _too_much_text()
+            last.saved = last.saved or self._open_file(last.name, last.file_name)
+            last.saved[1].write(data)
+        elif last.name != "video":
             if last.name in _SIDECARS:
                 self._sidecar_bytes += len(data)
             else:
@@ -190,9 +205,10 @@ class _Form:
             values = tuple(one.value.decode() for one in self._filled(name))
             cells[name] = values if name == "tags" and len(values) > 1 else " ".join(values)
         row = Row(Path(), "", cells)
-        transcripts, metadata = map(self._filled, _SIDECARS)
+        named, found, metadata = map(self._filled, _SIDECARS)
+        transcripts = named + found
         if len(transcripts) > 1 or len(metadata) > _MOST_SIDECARS:
-            raise refusal(422, f"Send one transcript and {_MOST_SIDECARS} metadata files at most.")
+            raise _too_many_sidecars()
         if not (self.path or transcripts or metadata or any(cells.values())):
             raise refusal(
                 422,
@@ -208,18 +224,19 @@ class _Form:
             metadata=tuple(map(self._saved, metadata)),
             transcript=self._saved(transcripts[0]) if transcripts else None,
             file_name=name,
+            transcript_was_found=bool(found),
         )
         keep = [one.value.lower() in (b"1", b"true", b"yes", b"on") for one in self._filled("keep")]
         return Question(video, any(keep))
 
     def _filled(self, name: str) -> list[_Field]:
-        return [one for one in self._fields if one.name == name and one.value]
+        return [one for one in self._fields if one.name == name and (one.value or one.saved)]
 
     def _saved(self, sidecar: _Field) -> Path:
         """Write a sidecar for the usual readers. A file has any encoding, and a text is UTF-8."""
-        path, file = self._open_file(sidecar.name, sidecar.file_name or "sidecar.txt")
-        text = None if sidecar.file_name else sidecar.value.decode("utf-8-sig")
-        file.write(sidecar.value if text is None else text.encode("utf-8-sig"))
+        path, file = sidecar.saved or self._open_file(sidecar.name, "sidecar.txt")
+        if not sidecar.saved:
+            file.write(sidecar.value.decode("utf-8-sig").encode("utf-8-sig"))
         file.flush()
         return path
 
@@ -272,9 +289,14 @@ def _too_large(settings: Settings) -> HTTPException:
     )
 
 
+def _too_many_sidecars() -> HTTPException:
+    return refusal(422, f"Send one transcript and {_MOST_SIDECARS} metadata files at most.")
+
+
 def _too_much_text() -> HTTPException:
     return refusal(
         413,
         f"The text is over {_MOST_TEXT_BYTES // 1024} kB, or the transcript and metadata are over "
-        f"{_MOST_SIDECAR_BYTES // 2**20} MB. Shorten them.",
+        f"{_MOST_SIDECAR_BYTES // 2**20} MB as text or {2 * MAX_SIDECAR_MB} MB as files. "
+        "Shorten them.",
     )

@@ -17,7 +17,8 @@ OPEN = re.compile(r"/|/page/[a-z_]+\.(css|js)|/openapi\.json|/v1/(health|ready)"
 # A <video> element cannot send a header, and a cookie would go to every port of the host.
 PLAYED = re.compile(r"/v1/review/videos/[^/]+/media")
 
-_MOST_JSON_BYTES = 2**20
+# The page sends the start of each text file of a drop.
+_MOST_JSON_MB, _MOST_DROP_MB = 1, 24
 _HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": (
@@ -100,8 +101,9 @@ def _check_length(scope: Scope, headers: Headers) -> None:
         return
     if "transfer-encoding" in headers:
         raise refusal(411, "Send this body with a Content-Length.")
-    if int(headers.get("content-length", 0)) > _MOST_JSON_BYTES:
-        raise refusal(413, "The body is over 1 MB. Send it in parts.")
+    most_mb = _MOST_DROP_MB if scope["path"] == "/v1/group" else _MOST_JSON_MB
+    if int(headers.get("content-length", 0)) > most_mb << 20:
+        raise refusal(413, f"The body is over {most_mb} MB. Send it in parts.")
 
 
 def _same(shown: str, secret: str) -> bool:

@@ -17,8 +17,16 @@ from vidgenre.inputs.kinds import IMAGES, MEDIA
 from vidgenre.model import Model
 from vidgenre.records import Genre
 from vidgenre.results import Prediction
-from vidgenre.service.answers import Answer, problems, refusal
-from vidgenre.service.forms import JSON, MULTIPART, URLENCODED, TextQuestion, read_question
+from vidgenre.service.answers import BODY_PROBLEMS, LASTING_S, Answer, problems, refusal
+from vidgenre.service.dropped import Drop, DroppedVideo, group
+from vidgenre.service.forms import (
+    JSON,
+    MOST_FILE_BYTES,
+    MULTIPART,
+    URLENCODED,
+    TextQuestion,
+    read_question,
+)
 from vidgenre.service.monitoring import Monitor
 from vidgenre.service.review.served_library import ServedLibrary
 from vidgenre.service.scratch import scratch_file
@@ -34,6 +42,11 @@ _TEXT = {
 }
 _FILES = {
     "video": {"type": "string", "format": "binary", "description": "A video, sound or image file."},
+    "found_transcript": {
+        "type": "string",
+        "format": "binary",
+        "description": "A transcript that only lay beside the video, and so may be a note.",
+    },
     "metadata": {
         "type": "string",
         "format": "binary",
@@ -64,6 +77,7 @@ class Limits:
     """What a client can check before it uploads."""
 
     max_upload_bytes: int
+    max_sidecar_bytes: int
     media_suffixes: list[str]
     image_suffixes: list[str]
 
@@ -118,7 +132,14 @@ def tagging_routes(
     @router.get("/v1/limits", response_model=Limits)
     async def limits() -> Answer:
         """Tell the largest video that is taken, and which files of a folder are media."""
-        return Answer(Limits(settings.max_upload_bytes, sorted(MEDIA), sorted(IMAGES)))
+        return Answer(
+            Limits(settings.max_upload_bytes, MOST_FILE_BYTES, sorted(MEDIA), sorted(IMAGES))
+        )
+
+    @router.post("/v1/group", response_model=list[DroppedVideo], responses=BODY_PROBLEMS)
+    def group_files(drop: Drop) -> Answer:
+        """Tell which of some files are videos, and which are their sidecars, as `tag` would."""
+        return Answer(group(drop.files))
 
     @router.get("/v1/health", response_model=Health)
     async def health() -> Answer:
@@ -155,7 +176,9 @@ async def _tag_request(
         try:
             question = await read_question(request, settings, open_file)
         except OSError as error:
-            raise refusal(503, f"The upload cannot be stored: {error.strerror}.") from error
+            raise refusal(
+                503, f"The upload cannot be stored: {error.strerror}.", LASTING_S
+            ) from error
         if question.keep and served is None:
             raise refusal(422, "`keep` needs a library. Start the service with an INPUT.")
         if not question.video.path:

@@ -1,12 +1,11 @@
 // Which files a drop holds, and which of them are a video's sidecars.
 
+import { request } from "./api.js";
+
 export const MOST_FILES = 2000;
-// Each in order of trust. An .xml file may be either, and its root tells which.
-const TRANSCRIPTS = [".srt", ".vtt", ".ass", ".ssa", ".xml", ".txt"];
-const METADATA = [".json", ".xml", ".nfo"];
+const START_BYTES = 8192;
 
 const suffixOf = (path) => /\.[^./]+$/.exec(path)?.[0].toLowerCase() ?? "";
-const stemOf = (path) => path.replace(/\.[^./]+$/, "").normalize().toLowerCase();
 
 /** Return each file of a drop as `{ path, file }`, those within folders too. It stops past the limit. */
 export async function filesOf(transfer) {
@@ -15,7 +14,7 @@ export async function filesOf(transfer) {
   const found = [];
   const wait = (start) => new Promise(start).catch(() => null);
   async function walk(entry) {
-    if (found.length > MOST_FILES || entry.name.startsWith(".")) return;
+    if (found.length > MOST_FILES || (entry.isDirectory && entry.name.startsWith("."))) return;
     if (entry.isFile) return found.push({ path: entry.fullPath.slice(1), file: await wait((...ends) => entry.file(...ends)) });
     const reader = entry.createReader();
     for (let batch; (batch = await wait((...ends) => reader.readEntries(...ends)))?.length; ) {
@@ -26,34 +25,21 @@ export async function filesOf(transfer) {
   return found.filter(({ file }) => file);
 }
 
-/** Sort files into videos, each with its form's fields, and the names of those left out. */
-export async function withSidecars(files, { media_suffixes: media, image_suffixes: images }) {
-  const isText = ({ path }) => [...TRANSCRIPTS, ...METADATA].includes(suffixOf(path));
-  const videos = files.filter((one) => media.includes(suffixOf(one.path)) || (files.length === 1 && !isText(one)));
-  const owners = new Map(videos.flatMap((video) => [stemOf(video.path), stemOf(`${video.path}.x`)].map((stem) => [stem, video])));
-  const sidecars = new Map(videos.map((video) => [video, []]));
-  const leftOut = [];
-  for (const one of files.filter((each) => !sidecars.has(each))) {
-    const stem = stemOf(one.path); // talk.srt, talk.en.srt and talk.info.json all go with talk.mp4.
-    const owner = [stem, stemOf(stem), stemOf(stemOf(stem))].map((name) => owners.get(name)).find(Boolean);
-    if (owner) sidecars.get(owner).push(one);
-    else if (images.includes(suffixOf(one.path))) sidecars.set(one, []);
-    else leftOut.push(one.path);
+/** Have the service sort files into videos, each with its form's fields, and the names of those left out. */
+export async function withSidecars(files, { media_suffixes: media, image_suffixes: images, max_sidecar_bytes: most }) {
+  async function described({ path, file }) {
+    const isText = ![...media, ...images].includes(suffixOf(path));
+    const start = new Uint8Array(await file.slice(0, isText ? START_BYTES : 0).arrayBuffer());
+    return { name: path.split("/"), start: btoa(String.fromCharCode(...start)) };
   }
-  const sorted = [...sidecars].sort(([a], [b]) => a.path.localeCompare(b.path, "en", { numeric: true }));
-  return { leftOut, videos: await Promise.all(sorted.map(async ([video, own]) => ({ ...video, fields: await fieldsOf(own) }))) };
-}
-
-async function fieldsOf(sidecars) {
-  const fields = [];
-  const spoken = async ({ path, file }) => suffixOf(path) !== ".xml" || /<AudioDoc/i.test(await file.slice(0, 8192).text());
-  const ofKind = (suffix) => sidecars.filter(({ path }) => suffixOf(path) === suffix).sort((a, b) => a.path.length - b.path.length);
-  for (const one of TRANSCRIPTS.flatMap(ofKind)) {
-    if (!fields.length && (await spoken(one))) fields.push(["transcript", one.file]);
-  }
-  for (const one of METADATA.flatMap(ofKind)) {
-    const known = { ".json": /\.info\.json$/i.test(one.path), ".xml": !(await spoken(one)), ".nfo": true };
-    if (known[suffixOf(one.path)]) fields.push(["metadata", one.file]);
-  }
-  return fields;
+  const body = JSON.stringify({ files: await Promise.all(files.map(described)) });
+  const groups = await (await request("v1/group", { method: "POST", body, headers: { "Content-Type": "application/json" } })).json();
+  const used = new Set();
+  const videos = groups.map(({ video, metadata, found_transcript: transcript }) => {
+    const named = [["found_transcript", transcript], ...metadata.map((place) => ["metadata", place])];
+    const sidecars = named.filter(([, place]) => place !== null && files[place].file.size <= most);
+    for (const place of [video, ...sidecars.map(([, place]) => place)]) used.add(place);
+    return { ...files[video], fields: sidecars.map(([name, place]) => [name, files[place].file]) };
+  });
+  return { videos, leftOut: files.filter(({ file }, place) => !used.has(place) && !file.name.startsWith(".")).map(({ path }) => path) };
 }

@@ -18,7 +18,7 @@ export function drawStage(card) {
 }
 
 export function togglePlaying() {
-  if ($("player").hidden) playFrom(0);
+  if ($("player").hidden) playFrom(inView()?.start_s ?? 0);
   else stop();
 }
 
@@ -30,6 +30,7 @@ function playFrom(time_s) {
     stop();
     show($("note"), "This browser cannot play this file.");
   };
+  player.ontimeupdate = () => card.end_s !== null && player.currentTime >= card.end_s && player.pause();
   player.currentTime = time_s;
   showPlayer(true);
   player.play().catch(() => {}); // A file that cannot play is reported by `onerror`.

@@ -1,11 +1,12 @@
 // Tagging the files that are dropped on the page, or chosen. They do not join the collection.
 
 import { authorization, request, UNREACHABLE } from "./api.js";
-import { $, button, counted, fill, make, number, quiet, score } from "./dom.js";
+import { $, button, counted, fill, make, number, percent, quiet, score } from "./dom.js";
 import { filesOf, MOST_FILES, withSidecars } from "./dropped_files.js";
 import { explain } from "./evidence.js";
 
-const RETRY_MS = 2000;
+// The service asks for a longer wait when the trouble will not pass by itself.
+const LONGEST_WAIT_S = 10;
 let lastUpload = Promise.resolve();
 let all = new AbortController();
 
@@ -47,7 +48,7 @@ async function tagAll(files) {
     const limits = await (await request("v1/limits")).json();
     const { videos, leftOut } = await withSidecars(files, limits);
     const names = `${leftOut.slice(0, 3).join(", ")}${leftOut.length > 3 ? ", …" : ""}`;
-    const note = leftOut.length ? `Left out ${counted(leftOut.length, "file")} that came with no video: ${names}` : "";
+    const note = leftOut.length ? `Left out ${counted(leftOut.length, "file")} that no video uses: ${names}` : "";
     show(...videos.map((video) => upload(video, limits)), (note || !videos.length) && make("p", { className: "quiet" }, note || "There is no video in that."));
   } catch (error) {
     show(problem(error.message));
@@ -73,7 +74,7 @@ function upload({ path, file, fields }, { max_upload_bytes: most }) {
     for (const [name, content] of [...fields, ["video", file]]) body.append(name, content, content.name);
     signal.onabort = () => bar.isConnected && fill(result, quiet("Cancelled."));
     lastUpload = lastUpload.then(async () => {
-      const record = await send(body, signal, onProgress);
+      const record = await send(body, signal, onProgress, (message) => (stage.textContent = `Waiting. ${message}`));
       if (!signal.aborted) fill(result, ...verdict(record));
     });
   }
@@ -81,7 +82,7 @@ function upload({ path, file, fields }, { max_upload_bytes: most }) {
 }
 
 /** Post a form, again while the service is full. Only XMLHttpRequest tells an upload's progress. */
-async function send(body, signal, onProgress) {
+async function send(body, signal, onProgress, onWait) {
   while (!signal.aborted) {
     const post = new XMLHttpRequest();
     post.open("POST", "v1/tag");
@@ -93,15 +94,18 @@ async function send(body, signal, onProgress) {
       post.onloadend = resolve;
       post.send(body);
     });
-    if (post.status !== 503) return post.response ?? { error: post.status ? `The service answered ${post.status}.` : UNREACHABLE };
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    const answer = post.response ?? { error: post.status ? `The service answered ${post.status}.` : UNREACHABLE };
+    const wait_s = post.status === 503 && Number(post.getResponseHeader("Retry-After"));
+    if (!wait_s || wait_s > LONGEST_WAIT_S) return answer;
+    onWait(answer.error);
+    await new Promise((resolve) => setTimeout(resolve, 1000 * wait_s));
   }
 }
 
 function verdict(record) {
   if (!record.scores || record.status === "failed") return [problem(record.error)];
   const genres = record.genres.join(" + ");
-  const words = record.decision === "accept" ? `Accepted: ${genres}` : `To review (${record.reason})${genres && `: ${genres}`}`;
+  const words = record.decision === "accept" ? `Accepted: ${genres} (${percent(record.confidence)})` : `To review (${record.reason})${genres && `: ${genres}`}`;
   const best = record.used.length ? Object.entries(record.scores).sort((a, b) => b[1] - a[1]).slice(0, 3) : [];
   return [
     make("p", { className: `verdict ${record.decision}` }, words),

@@ -16,8 +16,10 @@ from vidgenre.extraction import extract_all
 from vidgenre.extraction.extractors.uploader_text import UploaderText
 from vidgenre.library import Action, Hit, Record, retrained, videos
 from vidgenre.library.answers import Filters, Order
+from vidgenre.library.genres import Vocabulary
 from vidgenre.library.models import wording
 from vidgenre.model import predict
+from vidgenre.model.prediction import branch_scores
 from vidgenre.results import Decision, Prediction
 from vidgenre.service.review.served_library import ServedLibrary
 
@@ -114,6 +116,8 @@ class Card:
     suspect: bool
     has_file: bool
     error: str | None
+    start_s: float | None
+    end_s: float | None
     match: Match | None = None
 
 
@@ -209,11 +213,15 @@ def cards_of(served: ServedLibrary, numbers: Sequence[int]) -> list[Card]:
     with served.library.database.reading() as connection:
         # Asked about its own training video, a model only repeats the label.
         held_out = retrained.held_out(connection, scorer.retrained, numbers)
-        today = wording(connection, scorer)
+        today, genres = wording(connection, scorer), Vocabulary(connection).genres(scorer.genres)
 
     def card(one: Record) -> Card:
         fair = held_out.get(one.number)
         scores = one.scores if fair is None or math.isnan(fair[0]) else today.scores(fair.tolist())
+        # A parent is suggested for its whole branch, so it shows that branch's probability.
+        if one.suggested and any(genre.parent for genre in genres):
+            totals = branch_scores(scores, genres, scorer.model.multi_label)
+            scores = scores | {name: totals[name] for name in one.suggested if name in totals}
         best = heapq.nlargest(_SUGGESTIONS if one.used else 0, scores.items(), itemgetter(1))
         labelled, missing = one.by == "person", one.status == "missing"
         return Card(
@@ -228,6 +236,8 @@ def cards_of(served: ServedLibrary, numbers: Sequence[int]) -> list[Card]:
             who=one.who,
             when=one.when,
             version=one.version,
+            start_s=one.start_s,
+            end_s=one.end_s,
             suspect=one.number in suspects,
             has_file=one.path is not None and not missing,
             error="The file is gone. Its label is kept for its return." if missing else one.error,

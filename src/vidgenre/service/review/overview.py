@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from vidgenre.library import Library, Retraining, labels, retrained
+from vidgenre.library.answers import Selection
 from vidgenre.service.review.cards import LISTS, View
 from vidgenre.service.review.retraining import Step
 from vidgenre.service.review.served_library import ServedLibrary
@@ -12,7 +13,10 @@ from vidgenre.service.review.served_library import ServedLibrary
 
 @dataclass(frozen=True)
 class GenreCount:
-    """`videos` have it as a person's label. The model gives it to `accepted` and `review` more."""
+    """`videos` have it as a person's label. The model gives it to `accepted` and `review` more.
+
+    Each count includes the genre's descendants, as its filter does.
+    """
 
     name: str
     description: str
@@ -108,11 +112,10 @@ def _models(served: ServedLibrary) -> list[ModelEntry]:
 
 
 def _genres(library: Library) -> list[GenreCount]:
-    columns = (
-        library.counts(by="person"),
-        library.counts(by="model", decision="accept"),
-        library.counts(by="model", decision="review"),
-    )
+    with library.database.reading() as connection:
+        kinds = ("person", None), ("model", "accept"), ("model", "review")
+        lists = (Selection(connection, by=by, decision=decision) for by, decision in kinds)
+        columns = [one.counts(with_descendants=True) for one in lists]
     return [
         GenreCount(genre.name, genre.description, *(one.get(genre.name, 0) for one in columns))
         for genre in library.genres()

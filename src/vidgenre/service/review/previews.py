@@ -11,8 +11,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from vidgenre.library.collection import file_state
 from vidgenre.media import Decoder
 from vidgenre.records import FramePlan
+
+Part = tuple[float, float]
 
 _SIZE_PX, _MOST_FRAMES = 400, 8
 _POSTER = FramePlan(1, 240, slack=0.5)
@@ -38,20 +41,22 @@ class Previews:
         self._strips.start()
         self._posters.start()
 
-    def strip(self, path: Path, plan: FramePlan) -> list[Frame]:
+    def strip(self, path: Path, part: Part, plan: FramePlan) -> list[Frame]:
         """Return the frames that a recipe's plan samples, unstretched."""
-        return self._strip(self._strips, path, replace(plan, size=_SIZE_PX, square=False))
+        plan = replace(plan, size=_SIZE_PX, square=False)
+        return self._strip(self._strips, path, part, plan, str(file_state(path)))
 
-    def poster(self, path: Path) -> list[Frame]:
-        return self._poster(self._posters, path, _POSTER)
+    def poster(self, path: Path, part: Part) -> list[Frame]:
+        return self._poster(self._posters, path, part, _POSTER, str(file_state(path)))
 
     def close(self) -> None:
         self._strips.close()
         self._posters.close()
 
 
-def _decode(decoder: Decoder, path: Path, plan: FramePlan) -> list[Frame]:
-    sample = decoder.decode(path, plan, None)
+def _decode(decoder: Decoder, path: Path, part: Part, plan: FramePlan, _state: str) -> list[Frame]:
+    """The file's state is an argument so that a replaced file's frames are not remembered."""
+    sample = decoder.decode(path, plan, None, part=part)
     count, times_s = len(sample.frames), sample.frame_times_s
     return [
         Frame(index, times_s[index] if times_s else None, _data_url(sample.frames[index]))

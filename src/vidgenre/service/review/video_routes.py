@@ -60,9 +60,10 @@ def add_video_routes(router: APIRouter, served: ServedLibrary) -> None:
         """Show the frames that the model samples, or one small poster."""
         if (path := media_file(number)) is None:
             return Answer([])
+        part = served.records([number])[0].part
         if poster:
-            return Answer(served.previews.poster(path))
-        return Answer(served.previews.strip(path, served.scorer.model.recipe.setup.frames))
+            return Answer(served.previews.poster(path, part))
+        return Answer(served.previews.strip(path, part, served.scorer.model.recipe.setup.frames))
 
     content: dict[str, Any] = {"content": {_MEDIA: {}}}
 
