@@ -3,7 +3,6 @@
 import base64
 import io
 import re
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -47,8 +46,8 @@ def accepted(name, genres, scores, **fields):
 @pytest.mark.slow
 def test_a_parent_has_its_childrens_confidence_count_and_videos(browser, tmp_path, tiny):
     tree = [Genre("sport"), Genre("golf", parent="sport"), Genre("polo", parent="sport")]
-    words = vidgenre.Example(vidgenre.Video("a", title="golf"), ("golf",))
-    model = vidgenre.train([words], genres=[*tree, Genre("news")], recipe=tiny, zero_shot=True)
+    words = [vidgenre.Example(vidgenre.Video(n, title=n), (n,)) for n in ("golf", "news")]
+    model = vidgenre.train(words, genres=[*tree, Genre("news")], recipe=tiny).model
     split = {"sport": 0.1, "golf": 0.4, "polo": 0.4, "news": 0.1}
     records = [
         accepted("either", ("sport",), split),
@@ -75,8 +74,8 @@ def test_a_long_genre_name_fits_a_phone_and_stays_beside_its_figures(browser, tm
     write_evaluation_report(
         tmp_path / "e.html", vidgenre.evaluate(examples, recipe=tiny), Options()
     )
-    model = vidgenre.train(examples, recipe=tiny)
-    records = vidgenre.tag([replace(one.video) for one in examples], model=model)
+    model = vidgenre.train(examples, recipe=tiny).model
+    records = vidgenre.tag([one.video for one in examples], model=model)
     write_tag_report(tmp_path / "sheet.html", records, model, Options())
     for name in ("sheet.html", "e.html"):
         with visiting(browser, (tmp_path / name).as_uri(), PHONE) as visit:

@@ -24,7 +24,8 @@ Step = Annotated[str, Field(max_length=255, pattern=r"^[^/\\\x00]*[^/\\\x00. ][^
 
 class DroppedFile(BaseModel):
     name: list[Step] = Field(min_length=1, max_length=32, description="Its folders, then its name.")
-    start: Base64Bytes = Field(b"", max_length=START_BYTES, description="Unless it is media.")
+    # The limit is on the Base64 text, which is a third longer than the bytes.
+    start: Base64Bytes = Field(b"", max_length=2 * START_BYTES, description="Unless it is media.")
 
 
 class Drop(BaseModel):
