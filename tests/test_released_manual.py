@@ -112,9 +112,9 @@ def test_export_and_its_undo():
     home = {"HOME": str(Path.cwd())}
     shell("vidgenre tag ~/Videos --format jsonl -o results.jsonl", **home)
     shell("vidgenre export results.jsonl --to nfo")
-    changes = vidgenre.export.export("results.jsonl", "nfo", write=False, undo=False)
+    changes = vidgenre.export.export("results.jsonl", "nfo", write=False, undo=False, create=True)
     assert not list(Path("Videos").glob("*.nfo"))
-    shell("vidgenre export results.jsonl --to nfo --write")
+    shell("vidgenre export results.jsonl --to nfo --create --write")
     written = [change for change in changes if change.added]
     assert written
     assert all(change.added[0] in Path(change.sidecar).read_text() for change in written)
@@ -258,7 +258,7 @@ def test_the_library():
         vidgenre sync videos/ --genres news,sport,cooking
         vidgenre list videos/ --decision review -o review.xlsx
         vidgenre label videos/ review.xlsx
-        vidgenre export videos/ --to nfo --write
+        vidgenre export videos/ --to nfo --create --write
         vidgenre search videos/ "a dog on a beach"
         vidgenre sync videos/
         vidgenre sync videos/ --genres genres.csv --export nfo
@@ -303,7 +303,7 @@ def test_exporting_a_library(monkeypatch):
     call("""
         vidgenre sync ~/Videos
         vidgenre export ~/Videos --to nfo
-        vidgenre export ~/Videos --to nfo --write
+        vidgenre export ~/Videos --to nfo --create --write
     """)
     written = sorted(Path("Videos").glob("*.nfo"))
     call("vidgenre export ~/Videos --to nfo --undo --write")

@@ -31,6 +31,7 @@ class Videos:
         return self.results
 
     def export(self, to, *genres, video="a.mp4", write=True, **options):
+        options = {"create": to == "nfo"} | options
         (change,) = export(self.save(self.record(video, *genres)), to, write=write, **options)
         return change
 

@@ -42,7 +42,7 @@ def test_only_accepted_results_for_videos_are_exported(videos):
         videos.record("gone.mp4", "news", path=str(videos.folder / "moved.mp4")),
         videos.record("odd.mp4", "news", path="\ud800.mp4"),
     )
-    actions = [change.action for change in export(results, "nfo", write=True)]
+    actions = [change.action for change in export(results, "nfo", write=True, create=True)]
     assert actions == ["create"] * 2 + ["skipped"] * 5 + ["failed"] * 2
     assert {path.name for path in videos.folder.glob("*.nfo")} == {"ok.nfo", "partial.nfo"}
 
@@ -53,6 +53,15 @@ def test_undo_needs_no_video_and_survives_an_impossible_name(videos):
     results = videos.save(odd, videos.record("a.mp4"))
     (videos.folder / "a.mp4").unlink()
     assert [c.action for c in export(results, "nfo", True, True)] == ["failed", "delete"]
+
+
+@pytest.mark.parametrize("to", ["nfo", "xmp"])
+def test_undo_follows_results_into_a_renamed_folder(videos, to):
+    for name in ("other/a.mp4", "trip/a.mp4"):
+        videos.export(to, "sports", video=name)
+    (videos.folder / "trip").rename(videos.folder / "journey")
+    assert [c.action for c in export(videos.results, to, True, True)] == ["delete"]
+    assert [path.parent.name for path in videos.folder.rglob(f"*.{to}")] == ["other"]
 
 
 def test_an_unsure_result_leaves_earlier_genres_but_undo_reaches_them(videos):
@@ -90,7 +99,7 @@ def test_the_sidecar_in_use_is_the_one_that_changes(videos, video, beside, chose
         videos.put(name, {"nfo": NFO, "xmp": XMP}.get(name[-3:].lower(), ""))
     results = videos.save(videos.record(video, "sports"))
     before = videos.snapshot()
-    export(results, to, write=True)
+    export(results, to, write=True, create=to == "nfo")
     changed = {name: data for name, data in videos.snapshot().items() if data != before.get(name)}
     assert sorted(changed) == chosen
     assert to == "nfo" or b"<!--kept-->" in changed[chosen[0]]
@@ -114,7 +123,7 @@ def test_videos_that_share_a_sidecar_pool_their_last_results(videos):
         videos.record("a.mkv", "news"),
         videos.record("a.mp4", "sports"),
     )
-    assert [change.added for change in export(results, "nfo", True)] == [("sports", "news")]
+    assert [one.added for one in export(results, "nfo", True, create=True)] == [("sports", "news")]
     assert [change.action for change in export(results, "nfo", True)] == ["unchanged"]
 
 
@@ -195,14 +204,15 @@ def test_wrong_calls_are_refused_before_any_write(videos, tmp_path):
 
 def test_the_command_shows_then_writes_and_reports_failures(videos):
     results = videos.save(videos.record("[red]\x1b[2J.mp4", "[bold]news"))
-    shown = run(results, "--to", "nfo")
+    assert "without --create" in run(results, "--to", "nfo").stderr
+    shown = run(results, "--to", "nfo", "--create")
     assert shown.exit_code == 0
     assert "[red]\\x1b[2J.nfo  +[bold]news" in shown.stdout
     assert "--write" in shown.stderr
     assert not list(videos.folder.glob("*.nfo"))
     videos.put("bad.nfo", "<movie>")
     videos.save(videos.record("bad.mp4", "news"), videos.record("a.mp4", "news"))
-    written = run(results, "--to", "NFO", "--write")
+    written = run(results, "--to", "NFO", "--create", "--write")
     assert written.exit_code == 1
     assert "bad.nfo" in written.stderr
     assert (videos.folder / "a.nfo").exists()

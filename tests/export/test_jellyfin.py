@@ -6,7 +6,12 @@ from support import jellyfin
 from support.jellyfin import item
 
 from vidgenre.errors import InputError, SetupError
-from vidgenre.export import export
+from vidgenre.export import export, journal
+from vidgenre.export.export_input import Answer
+from vidgenre.export.export_note import ExportNote
+from vidgenre.export.jellyfin import export_to_jellyfin
+from vidgenre.export.jellyfin_client import Jellyfin
+from vidgenre.export.mode import Mode
 
 
 @pytest.fixture
@@ -68,6 +73,61 @@ def test_a_genre_that_somebody_took_out_is_not_put_back(send, genres):
     assert send("sports", "art").added == ("art",)
     send(undo=True)
     assert send("sports").added == ("sports",)
+
+
+def test_a_genre_that_was_picked_out_from_ours_stays_out(send, genres, server):
+    send("sports", "art")
+    genres().remove("sports")
+    assert send("sports", "art").note == "somebody took out sports: not put back"
+    server.items[f"{1:032x}"] |= {"Genres": ["Drama"], "CommunityRating": 7.4}
+    send("sports", "art", restore=True)
+    assert genres() == ["Drama", "art"]
+
+
+@pytest.mark.parametrize(
+    "renewed", [{"CommunityRating": 7.4}, {"RunTimeTicks": 5}, {"ProviderIds": {"Tmdb": "1"}}]
+)
+def test_what_a_refresh_dropped_is_put_back(send, genres, server, renewed):
+    send("sports")
+    server.items[f"{1:032x}"] |= {"Genres": ["Drama", "Crime"], **renewed}
+    assert send("sports").added == ("sports",)
+    assert genres() == ["Drama", "Crime", "sports"]
+
+
+def test_a_loss_that_the_item_does_not_explain_is_reported_until_restored(send, genres, server):
+    send("sports", "art")
+    server.items[f"{1:032x}"]["CommunityRating"] = 7.4
+    send("sports", "art")
+    genres()[:] = ["Drama", "News"]
+    for _ in range(2):
+        change = send("sports", "art")
+        assert change.action == "unchanged" and "--restore" in change.note
+    assert send("sports", "art", restore=True).added == ("sports", "art")
+    assert send(undo=True).removed == ("sports", "art")
+
+
+def test_what_an_earlier_release_took_for_a_veto_can_be_restored(send, genres):
+    journal.prepare()
+    journal.remember_item("d" * 32, f"{1:032x}", ExportNote(rejected=("sports",)))
+    assert "--restore" in send("sports").note
+    assert send("sports", restore=True).added == ("sports",)
+
+
+def test_the_cast_keeps_its_order(send, genres, server):
+    send("sports")
+    for field in jellyfin.CREDITS:
+        assert [one["Name"] for one in server.items[f"{1:032x}"][field]] == ["Zoe", "Ann"]
+
+
+def test_our_genre_is_known_on_the_new_item_of_a_renamed_video(send, genres, server, videos):
+    send("sports")
+    old, new = videos.folder / "a.mp4", videos.folder / "b.mp4"
+    old.rename(new)
+    server.hold(item(2, new, genres()))
+    with Jellyfin(server.url) as client:
+        answer = Answer(new, ("art",), former_paths=(old,))
+        export_to_jellyfin([answer], client, (), Mode(write=True))
+    assert server.items[f"{2:032x}"]["Genres"] == ["Drama", "News", "art"]
 
 
 @pytest.mark.parametrize("lock", [{"LockData": True}, {"LockedFields": ["Name", "Genres"]}])

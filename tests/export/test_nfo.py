@@ -1,4 +1,5 @@
 import xml.etree.ElementTree as ET
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -95,6 +96,25 @@ def test_a_legacy_encoding_stays_readable(videos):
         ("Show S01E02.mkv", {}),
         ("Show/Season 1/pilot.mkv", {"Show/tvshow.nfo": "<tvshow/>"}),
         ("VIDEO_TS/VTS_01_1.VOB", {}),
+        ("Show (1999) [tvdbid-1]/Show - 012.mkv", {"Show (1999) [tvdbid-1]/b.mkv": ""}),
+        ("Show {tvdb-1}/Arc/a.mkv", {}),
+        ("Show/Show Season 1/01 - Pilot.mkv", {}),
+        ("Show/Show.S02.1080p/pilot.mkv", {}),
+        ("Show/Specials/pilot.mkv", {}),
+        ("Show/Show.2020-03-04.mkv", {"Show/Show.2020-03-05.mkv": ""}),
+        ("The Show/the show 2020-03-04.mkv", {"The Show/b.mkv": ""}),
+        ("TV Shows/Show/pilot.mkv", {}),
+        ("Show Episode 3.mkv", {}),
+        ("[Group] Show - 012 [720p].mkv", {}),
+        ("Film (1979)/Featurettes/x.mp4", {}),
+        ("Film/Behind The Scenes/x.mp4", {}),
+        ("Film/interviews/x.mp4", {"Film/Film.mkv": ""}),
+        ("Film/Film.mkv", {}),
+        ("Film/film-cd1.mkv", {"Film/film-cd2.mkv": ""}),
+        ("Film/Film - 720p.mkv", {"Film/b.mkv": ""}),
+        ("Film.BluRay.x264.mkv", {}),
+        ("a-scene.mkv", {"a.mkv": "", "b.mkv": ""}),
+        ("Film (1999).mkv", {"Film (1999).nfo": "<movie><title>Film</title></movie>"}),
         ("a.mkv", {"poster.jpg": ""}),
         ("a.mkv", {"a-fanart.jpg": "", "b.mkv": ""}),
         ("a.mkv", {"a.jpg": ""}),
@@ -125,6 +145,9 @@ def test_nothing_is_written_where_it_may_hide_a_servers_genres(videos, video, be
         ("beach 2019-07-04.mp4", []),
         ("beach 04.07.2019.mp4", []),
         ("VID_20190704_2030.mp4", []),
+        ("Holiday/beach.mp4", []),
+        ("interviews/Ann.mp4", ["a.mp4", "b.mp4"]),
+        ("Talk/Talk [dQw4w9WgXcQ].mp4", ["Talk/Talk [dQw4w9WgXcQ].info.json"]),
         ("a.mp4", ["a.webp", "a.info.json"]),
         ("a.mp4", ["folder.jpg", "b.mp4", "b-poster.jpg"]),
     ],
@@ -133,6 +156,86 @@ def test_home_videos_and_downloads_get_a_new_file(videos, video, beside):
     for name in beside:
         videos.put(name)
     assert videos.export("nfo", "news", video=video).action == "create"
+
+
+@pytest.mark.parametrize("beside", [{}, {"a.nfo": b""}])
+def test_no_file_is_made_unless_that_is_asked_for(videos, beside):
+    for name, content in beside.items():
+        videos.put(name, content)
+    change = videos.export("nfo", "news", create=None)
+    assert (change.action, videos.snapshot()) == ("skipped", {"a.mp4": b""} | beside)
+    assert "--create" in change.note
+    videos.export("nfo", "news")
+    assert videos.export("nfo", "art", create=None).added == ("art",)
+
+
+@pytest.mark.parametrize(
+    ("name", "read", "info", "title"),
+    [
+        ("Name [dQw4w9WgXcQ]", 'Q&A: "é" <1>', None, 'Q&A: "é" <1>'),
+        ("Name [dQw4w9WgXcQ]", "", '{"title": "Name: in full?"}', "Name: in full?"),
+        ("Name [dQw4w9WgXcQ]", "", None, "Name"),
+        ("Go [dQw4w9WgXcQ]", "", None, "Go"),
+        ("VID_0001", "", None, "VID_0001"),
+    ],
+)
+def test_a_new_file_has_the_title_that_was_read(videos, name, read, info, title):
+    if info:
+        videos.put(f"{name}.info.json", info)
+    results = videos.save(videos.record(f"{name}.mp4", "news", title=read))
+    (change,) = export(results, "nfo", True, create=True)
+    assert ET.parse(change.sidecar).findtext("title") == title
+    assert read_metadata(change.sidecar).title == ""
+
+
+def read_by_jellyfin(nfo):
+    """Its strict parser keeps what it has read when it meets a fault."""
+    parser, found = ET.XMLPullParser(), []
+    parser.feed(nfo.read_bytes())
+    with suppress(ET.ParseError):
+        for _, element in parser.read_events():
+            found += [element.text] * (element.tag == "genre")
+    return found
+
+
+@pytest.mark.parametrize(
+    ("inside", "read"),
+    [
+        ("<title>Q&A</title>", ["news"]),
+        ('\n <title>A</title>\n <thumb a="?b&c"/>\n', ["news"]),
+        ("<genre>Art</genre><plot>&nbsp;</plot><genre>Late</genre>", ["Art", "news"]),
+        ("<!-- & --><plot><![CDATA[&]]></plot><genre>Art</genre>", ["Art", "news"]),
+    ],
+)
+def test_our_genre_goes_before_a_bare_ampersand(videos, move_machine, inside, read):
+    nfo = videos.put("a.nfo", f"<movie>{inside}</movie>")
+    assert (videos.export("nfo", "news").note, read_by_jellyfin(nfo)) == ("", read)
+    move_machine()
+    videos.undo("nfo")
+    assert nfo.read_text() == f"<movie>{inside}</movie>"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("<movie>\n<plot>Q&A</plot><genre>Art</genre></movie>", "bare & in line 2"),
+        ('<movie a="&"></movie>', "bare & in line 1"),
+        ('\n<?xml version="1.0"?><movie></movie>', "blank space"),
+    ],
+)
+def test_a_genre_that_jellyfin_cannot_reach_is_reported(videos, text, cause):
+    nfo = videos.put("a.nfo", text)
+    for action in ("update", "unchanged"):
+        change = videos.export("nfo", "news")
+        assert change.action == action and "misses news" in change.note and cause in change.note
+    assert read_by_jellyfin(nfo) == []
+
+
+def test_a_genre_that_was_written_after_a_bare_ampersand_moves_up(videos):
+    ours = '<genre>news</genre><vidgenre>{"genres": ["news"]}</vidgenre>'
+    nfo = videos.put("a.nfo", f"<movie><title>Q&A</title>{ours}</movie>")
+    assert [videos.export("nfo", "news").action for _ in range(2)] == ["update", "unchanged"]
+    assert read_by_jellyfin(nfo) == ["news"]
 
 
 def test_a_film_that_is_forced_is_still_scraped(videos):
@@ -165,7 +268,7 @@ def test_the_genres_inside_a_video_are_not_hidden(videos):
 def test_our_title_is_never_input_text_but_a_persons_is(videos):
     nfo = videos.export("nfo", "sports", video="sports & é_01.mp4").sidecar
     assert read_metadata(nfo).title == ""
-    nfo.write_text(nfo.read_text("utf-8").replace("é_01</title>", "games</title>"), "utf-8")
+    nfo.write_text(nfo.read_text("utf-8").replace("é 01</title>", "games</title>"), "utf-8")
     videos.export("nfo", "news", video="sports & é_01.mp4")
     assert read_metadata(nfo).title == "sports & games"
 
@@ -287,6 +390,8 @@ def test_a_genre_that_somebody_took_out_is_not_put_back(videos):
     videos.export("nfo", "news")
     videos.export("nfo", "sports")
     assert genres(nfo) == ["Dance"]
+    videos.export("nfo", "sports", restore=True)
+    assert genres(nfo) == ["Dance", "sports"]
 
 
 @pytest.mark.parametrize(
@@ -306,9 +411,8 @@ def test_a_genre_that_somebody_took_out_is_not_put_back(videos):
 )
 def test_what_cannot_be_parsed_is_left_alone(videos, content, cause):
     nfo = videos.put("a.nfo", content)
-    bad, good = export(
-        videos.save(videos.record("a.mp4", "news"), videos.record("b.mp4", "news")), "nfo", True
-    )
+    results = videos.save(videos.record("a.mp4", "news"), videos.record("b.mp4", "news"))
+    bad, good = export(results, "nfo", True, create=True)
     assert (bad.action, good.action) == ("failed", "create")
     assert cause in bad.note
     assert nfo.read_bytes() == content

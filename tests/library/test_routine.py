@@ -31,7 +31,7 @@ def test_a_correction_stands_through_a_renaming_and_a_new_model(
     first = json.loads(listed.splitlines()[0])
     video, [wrong] = Path(first["path"]), first["genres"]
     right = "red" if wrong == "blue" else "blue"
-    command("export", videos, "--to", "nfo", "--write")
+    command("export", videos, "--to", "nfo", "--create", "--write")
     assert genres_in(video.with_suffix(".nfo")) == [wrong]
 
     sheet = tmp_path / "sheet.csv"

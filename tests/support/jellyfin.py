@@ -11,18 +11,21 @@ import re
 import threading
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from operator import itemgetter
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 KEY = "0123456789abcdef"
 ADMINISTRATOR, GUEST = "a" * 32, "b" * 32
 # What a listing has without being asked, and what each of its `fields` adds.
-LISTED = ("Id", "Name", "Type", "MediaType", "ProductionYear")
+LISTED = ("Id", "Name", "Type", "MediaType", "ProductionYear", "CommunityRating", "RunTimeTicks")
 FIELDS = {"Settings": ("LockData", "LockedFields", "ForcedSortName")}
+CREDITS = ("People", "ArtistItems", "AlbumArtists")
 FAULTS = ("500", "503", "dropped before", "dropped after", "cut short")
 
 
 def item(number, path, genres=(), **fields):
+    named = [{"Name": name, "Id": "c" * 32} for name in ("Zoe", "Ann")]
     return {
         "Id": f"{number:032x}",
         "Name": f"Fête {number}",
@@ -37,7 +40,9 @@ def item(number, path, genres=(), **fields):
         "CommunityRating": 7.3,
         "RunTimeTicks": 2**53 + 1,
         "Tags": ["kept"],
-        "People": [{"Name": "Ann", "Id": "c" * 32, "Role": "Herself", "Type": "Actor"}],
+        "People": [one | {"Role": "Herself", "Type": "Actor"} for one in named],
+        "ArtistItems": named,
+        "AlbumArtists": named,
         "ProviderIds": {"Imdb": "tt0000001"},
         "LockData": False,
         "LockedFields": ["Name"],
@@ -80,8 +85,10 @@ class Server(ThreadingHTTPServer):
             return (200, stored) if query.get("userId") == [ADMINISTRATOR] else (404, {})
         if body.get("Trickplay"):
             return 500, None
-        kept = {name: stored[name] for name in ("Trickplay",) if name in stored}
-        self.items[stored["Id"]] = body | kept  # What is left out is lost.
+        kept = {name: stored[name] for name in ("Trickplay", *CREDITS) if name in stored}
+        # Credits that are sent lose their order. Any other field that is left out is lost.
+        anew = {n: sorted(body[n], key=itemgetter("Name")) for n in CREDITS if n in body}
+        self.items[stored["Id"]] = body | kept | anew
         return 204, None
 
     def _page(self, query):

@@ -36,6 +36,14 @@ Paths = Annotated[
         help="A folder here, and the server's name for it, as in a container. May be repeated.",
     ),
 ]
+Create = Annotated[
+    bool | None,
+    Option(
+        help="Also make new NFOs, except for films, episodes and extras. "
+        "A library that has made some goes on doing so.",
+        show_default=False,
+    ),
+]
 SERVER: shared.Group = {"server": (Server, None), "paths": (Paths, None)}
 
 
@@ -59,8 +67,12 @@ def export(
         bool, Option("--write", help="Make the changes, instead of showing them.")
     ] = False,
     undo: Annotated[bool, Option("--undo", help="Take out what earlier exports put in.")] = False,
+    create: Create = None,
     force: Annotated[
-        bool, Option("--force", help="Write an NFO even where it may hide a server's genres.")
+        bool, Option("--force", help="Write every NFO, even where it may hide a server's genres.")
+    ] = False,
+    restore: Annotated[
+        bool, Option("--restore", help="Put back genres that a server's refresh may have dropped.")
     ] = False,
     state: State = None,
     **keywords: Any,
@@ -68,7 +80,8 @@ def export(
     """Write accepted genres to a media server, or to the sidecars that it reads."""
     from vidgenre.export import export as export_genres
 
-    changes = export_genres(results, to.value, write, undo, state=state, force=force, **keywords)
+    keywords |= {"create": create, "force": force, "restore": restore}
+    changes = export_genres(results, to.value, write, undo, state=state, **keywords)
     show_changes(changes, write)
     if any(change.action == "failed" for change in changes):
         raise typer.Exit(1)
@@ -76,7 +89,7 @@ def export(
 
 def show_changes(changes: Sequence[Change], write: bool) -> None:
     """Print a line for each change, then the counts, and what to do next."""
-    from vidgenre.export.merge import HIDES_GENRES
+    from vidgenre.export.merge import HIDES_GENRES, NO_NFO
 
     held_back = {one for one in changes if one.note.endswith(HIDES_GENRES)}
     for one in changes:
@@ -95,6 +108,12 @@ def show_changes(changes: Sequence[Change], write: bool) -> None:
             f"A server may already hold genres for {len(held_back):,} of these. To add to them, "
             "use --to jellyfin, or have the server save its NFO files and export again (in Kodi: "
             "Export library, separate files). If it holds none, add --force.",
+            err=True,
+        )
+    if any(one.note == NO_NFO for one in changes):
+        typer.echo(
+            "A new NFO replaces any title and genres that a server holds for its video, so none "
+            "is made without --create.",
             err=True,
         )
     if not write and counts.keys() & {"create", "update", "delete"}:

@@ -11,7 +11,7 @@ import vidgenre
 from vidgenre.cli import libraries
 from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import progress_bars, say
-from vidgenre.cli.export import SERVER, Target, show_changes
+from vidgenre.cli.export import SERVER, Create, Target, show_changes
 from vidgenre.cli.libraries import plural
 from vidgenre.errors import InputError, VidgenreError
 
@@ -36,6 +36,7 @@ def sync(
         str | None,
         Option(metavar="TO", help="Then export to nfo, xmp, jellyfin, several, or none."),
     ] = None,
+    create: Create = None,
     timeline: Annotated[
         bool | None, Option(help="Also keep the genres along each video.", show_default=False)
     ] = None,
@@ -53,7 +54,8 @@ def sync(
     typed |= {"timeline": timeline, "series": series, "forget": forget}
     with vidgenre.Library(collection, state) as library, progress_bars() as progress:
         is_new = not library.exists
-        exports = _exports({} if forget else library.models.settings().exports, export, server)
+        remembered = {} if forget else library.models.settings().exports
+        exports = _exports(remembered, export, server, create)
         typed["exports"] = exports
         if watch:
             rounds = library.watch(interval_s=interval, progress=progress, **typed)
@@ -79,12 +81,18 @@ def _was_typed(context: Context, name: str) -> bool:
     return source is not None and source.name != "DEFAULT"
 
 
-def _exports(remembered: Exports, export: str | None, server: Mapping[str, Any]) -> Exports:
+def _exports(
+    remembered: Exports, export: str | None, server: Mapping[str, Any], create: bool | None
+) -> Exports:
     """Return each target's options: those given now, laid over the remembered ones."""
     named = remembered if export is None else export.lower().replace(",", " ").split()
     exports = {to: dict(remembered.get(to, {})) for to in named if to != "none"}
     if not exports.keys() <= set(Target):
         raise InputError(f"--export takes {', '.join(Target)} or none; not {export!r}.")
+    if create is not None:
+        if Target.NFO not in exports:
+            raise InputError("--create and --no-create are for NFOs. Add --export nfo.")
+        exports[Target.NFO]["create"] = create
     given = {name: value for name, value in server.items() if value}
     if given and Target.JELLYFIN not in exports:
         raise InputError("--server and --map are for Jellyfin. Add --export jellyfin.")

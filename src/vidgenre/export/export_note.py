@@ -13,6 +13,8 @@ from pathlib import Path
 from vidgenre.errors import InputError
 from vidgenre.inputs import genre_key
 
+RESTORE = "`export --restore` puts it back"
+
 Wanted = Mapping[str, tuple[str, ...]]
 """The genres of each video that shares a sidecar or an item, by the video's path."""
 
@@ -27,6 +29,8 @@ class ExportNote:
     Attributes:
         genres: the genres or tags that it added, as written.
         rejected: those that it once added and somebody took out. They are not put back.
+        lost: those that left a server's item, by a refresh or by a person's hand.
+        stamp: what a refresh renews on that item, as it was last seen.
         copied: people's genres or keywords that it copied into a new list, which would have
             hidden them.
         field: the value that it gave `xmpDM:genre`, if any.
@@ -38,6 +42,8 @@ class ExportNote:
 
     genres: tuple[str, ...] = ()
     rejected: tuple[str, ...] = ()
+    lost: tuple[str, ...] = ()
+    stamp: tuple[str, ...] = ()
     copied: tuple[str, ...] = ()
     field: tuple[str, ...] = ()
     elsewhere: tuple[str, ...] = ()

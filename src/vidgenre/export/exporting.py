@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import nullcontext, suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from vidgenre.errors import InputError
-from vidgenre.export import journal, nfo, xmp
+from vidgenre.export import creating, journal, nfo, xmp
 from vidgenre.export.change import Change
-from vidgenre.export.export_input import STALE, Answer, Source, read_answers
+from vidgenre.export.export_input import STALE, Answer, Source, library_of, read_answers
 from vidgenre.export.jellyfin import export_to_jellyfin
 from vidgenre.export.jellyfin_client import Jellyfin
+from vidgenre.export.leftovers import Leftovers
 from vidgenre.export.merge import Format, merge
+from vidgenre.export.mode import Mode
 from vidgenre.export.places import Folder, Place, unfit
 from vidgenre.inputs import Columns
+from vidgenre.library import Library
 
 _FORMATS: dict[str, Format] = {"nfo": nfo, "xmp": xmp}
 
@@ -30,7 +32,9 @@ def export(
     *,
     state: str | Path | None = None,
     columns: Columns | None = None,
+    create: bool | None = None,
     force: bool = False,
+    restore: bool = False,
     server: str | None = None,
     paths: Mapping[str, str] | Iterable[str] | None = None,
 ) -> list[Change]:
@@ -43,7 +47,10 @@ def export(
         undo: take out what earlier exports put in, for every video named, accepted or not.
         state: the library's folder, if it is not the usual one.
         columns: other headings for the columns of the results.
-        force: write an NFO even where it may hide genres that a server holds.
+        create: make an NFO for a video that has none, unless it looks like a film, an episode or
+            an extra. By default only a library does, if `sync` was told to or it has made some.
+        force: write every NFO, even where it may hide what a server holds.
+        restore: put back genres that may have been taken out by a server's refresh.
         server: Jellyfin's address. Its key is in the environment, as JELLYFIN_API_KEY.
         paths: for each folder here, the server's name for it; or texts of the form "HERE=THERE".
 
@@ -55,28 +62,45 @@ def export(
         raise InputError(f"Cannot export to {to!r}. Choose jellyfin, nfo or xmp.")
     if (to == "jellyfin") != bool(server) or (paths and not server):
         raise InputError("--to jellyfin needs --server URL. Nothing else takes --server or --map.")
-    answers = read_answers(results, state, columns)
-    if undo:
-        answers = [replace(answer, genres=(), objection="") for answer in answers]
-    if write:
-        journal.prepare()
-    if server:
-        with Jellyfin(server) as client:
-            changes = export_to_jellyfin(answers, client, paths or (), write=write, undo=undo)
-    else:
-        changes = _to_sidecars(answers, to, write=write, undo=undo, force=force)
+    if create and to != "nfo":
+        raise InputError("--create is for --to nfo. Leave it out.")
+    mode = Mode(write, undo, bool(create), force, restore)
+    with library_of(results, state) as library:
+        known = read_answers(library or results, columns)
+        if undo:
+            answers = [replace(answer, genres=(), objection="") for answer in known]
+        else:
+            answers = [answer for answer in known if not answer.is_missing]
+        if write:
+            journal.prepare()
+        if server:
+            with Jellyfin(server) as client:
+                changes = export_to_jellyfin(answers, client, paths or (), mode)
+        elif library and to == "nfo":
+            made = creating.has_made_nfos(library, known)
+            choice = creating.remembered_choice(library) if create is None else create
+            mode = replace(mode, create=made if choice is None else choice)
+            changes = _to_sidecars(answers, to, mode, library)
+            if write:
+                made |= any(one.action == "create" for one in changes)
+                creating.note_making(library, made and not undo)
+        else:
+            changes = _to_sidecars(answers, to, mode, library)
     return [replace(one, action="failed") if one.note == STALE else one for one in changes]
 
 
 def _to_sidecars(
-    answers: list[Answer], to: str, *, write: bool, undo: bool, force: bool
+    answers: list[Answer], to: str, mode: Mode, library: Library | None
 ) -> list[Change]:
     folder = cache(Folder)
+    leftovers = Leftovers(to, _FORMATS[to], folder)
+    located = [(answer, _locate(answer, to, folder, leftovers, mode)) for answer in answers]
+    if mode.undo and library and library.source.is_dir():
+        located += [(Answer(one.video, ()), [one]) for one in leftovers.under(library.source)]
     steps: list[Change | tuple[Answer, Place, dict[Path, tuple[str, ...]]]] = []
     # Several videos may share a sidecar. It is written once, with the genres of them all.
     shared: dict[str, dict[Path, tuple[str, ...]]] = {}
-    for answer in answers:
-        places = _locate(answer, to, folder, undo=undo, force=force)
+    for answer, places in located:
         if isinstance(places, Change):
             steps.append(places)
             continue
@@ -90,7 +114,7 @@ def _to_sidecars(
                 shared[real].setdefault(place.video, ())
 
     def carry_out(answer: Answer, place: Place, wanted: dict[Path, tuple[str, ...]]) -> Change:
-        change = merge(_FORMATS[to], place, wanted, write=write, undo=undo, force=force)
+        change = merge(_FORMATS[to], place, wanted, mode)
         # A sidecar that cannot be read does not matter if it never had, nor needs, genres of ours.
         is_idle = change.action == "unchanged" or not journal.recall(place.sidecar)
         if answer.objection and not any(wanted.values()) and is_idle and not change.removed:
@@ -101,34 +125,26 @@ def _to_sidecars(
 
 
 def _locate(
-    answer: Answer, to: str, folder: Callable[[Path], Folder], *, undo: bool, force: bool
+    answer: Answer, to: str, folder: Callable[[Path], Folder], leftovers: Leftovers, mode: Mode
 ) -> list[Place] | Change:
     """Return the sidecars to change for an answer, or the record of why there are none."""
     video = answer.video
+    earlier = partial(leftovers.of_former_names, answer)
     try:
         if reason := unfit(video, to) or (answer.objection if answer.genres is None else ""):
             return Change(video, None, "skipped", note=reason)
-        # Undo does without the video, but not without a name that the file system can spell.
-        with suppress(FileNotFoundError) if undo else nullcontext():
-            video.stat()
-        places = folder(video.parent).places(video, to, force=force)
+        video.stat()
+        places = folder(video.parent).places(video, to, mode)
     except (OSError, ValueError) as error:
+        # Undo does without the video, but not without a name that the file system can spell.
+        if mode.undo and isinstance(error, FileNotFoundError):
+            places = leftovers.of(video) + leftovers.in_renamed_folder(video) + earlier()
+            if places or answer.is_missing:
+                return places
+            return Change(video, None, "skipped", note="it is gone, and left no sidecar there")
         note = f"{getattr(error, 'strerror', error)}. If the video has moved, tag it again"
         return Change(video, None, "failed", note=note)
+    places = [replace(place, title=answer.title) for place in places]
     if not answer.genres:
-        places = [replace(place, template=None) for place in places]
-        places += _used_before(video, to, folder)
-    for former in answer.former_paths:
-        with suppress(OSError):
-            places += [] if former.exists() else _used_before(former, to, folder)
-    return places
-
-
-def _used_before(video: Path, to: str, folder: Callable[[Path], Folder]) -> list[Place]:
-    """Return the sidecars exported to for a video, whatever has joined or left its folder since."""
-    found = []
-    for place in folder(video.parent).possible(video, to):
-        entry = journal.recall(place.sidecar)
-        if entry and place.name_of(video) in (entry.note.videos or [entry.video]):
-            found.append(place)
-    return found
+        places = [replace(place, template=None) for place in places] + leftovers.of(video)
+    return places + earlier()

@@ -10,11 +10,12 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from vidgenre.errors import InputError
-from vidgenre.export import journal
+from vidgenre.export import dropped, journal
 from vidgenre.export.change import Change
 from vidgenre.export.export_input import Answer
-from vidgenre.export.export_note import ExportNote, Wanted, pooled, updated, without
+from vidgenre.export.export_note import RESTORE, ExportNote, Wanted, pooled, updated, without
 from vidgenre.export.jellyfin_client import Item, Jellyfin, ServerError
+from vidgenre.export.mode import Mode
 from vidgenre.inputs import works
 
 _FAILURES_IN_A_ROW = 5
@@ -24,9 +25,7 @@ def export_to_jellyfin(
     answers: list[Answer],
     server: Jellyfin,
     paths: Mapping[str, str] | Iterable[str],
-    *,
-    write: bool,
-    undo: bool,
+    mode: Mode,
 ) -> list[Change]:
     """Make each answer's genres ours on the items that have its path."""
     catalogue = _Catalogue(_folders(paths), server.items())
@@ -35,6 +34,8 @@ def export_to_jellyfin(
     wanted: dict[str, dict[str, tuple[str, ...]]] = {}
     for answer in answers:
         items = catalogue.find(answer.video)
+        if answer.is_missing and not items:
+            continue
         if answer.genres is None or not items:
             reason = answer.objection or "Jellyfin has no item with this path"
             steps.append(Change(answer.video, None, "skipped", note=reason))
@@ -55,7 +56,7 @@ def export_to_jellyfin(
         change = Change(answer.video, None, "failed", note="not tried, as the server keeps failing")
         if failures < _FAILURES_IN_A_ROW:
             try:
-                change = _merge(server, item, answer, wanted[item["Id"]], write=write, undo=undo)
+                change = _merge(server, item, answer, wanted[item["Id"]], mode)
                 failures = 0
             except ServerError as error:
                 change = replace(change, note=f"{error} Running this again is safe")
@@ -66,41 +67,66 @@ def export_to_jellyfin(
     return changes
 
 
-def _merge(
-    server: Jellyfin, item: Item, answer: Answer, wanted: Wanted, *, write: bool, undo: bool
-) -> Change:
-    old = journal.recall_item(server.id, item["Id"])
-    genres, new = _plan(item, old, wanted, undo)
+def _merge(server: Jellyfin, item: Item, answer: Answer, wanted: Wanted, mode: Mode) -> Change:
+    stored = journal.recall_item(server.id, item["Id"])
+    old = stored if stored != ExportNote() else _inherited(server, answer)
+    genres, new = _plan(item, old, wanted, mode)
     if genres != _genres(item):
         # The listing may be minutes old, and lacks fields that the update must repeat.
         item = server.item(item["Id"])
-        genres, new = _plan(item, old, wanted, undo)
+        genres, new = _plan(item, old, wanted, mode)
     added, removed = without(genres, _genres(item)), without(_genres(item), genres)
-    change = Change(answer.video, None, "unchanged")
-    if dropped := without(pooled(new.videos), genres):
-        change = replace(change, note=f"somebody took out {', '.join(dropped)}: not put back")
+    change = Change(answer.video, None, "unchanged", note=_withheld(new, genres))
     if added or removed:
         if item.get("LockData") or "Genres" in (item.get("LockedFields") or ()):
             return replace(change, action="locked", note="in Jellyfin")
         change = replace(change, action="update", added=added, removed=removed)
-        if write:
+        if mode.write:
             # If the answer is lost, the server may hold the old genres or the new. Both are ours.
             either = replace(new, genres=(), unconfirmed=new.genres + removed)
             journal.remember_item(server.id, item["Id"], either)
             server.update(item | {"Genres": genres})
-    if write and (new != old or added or removed):
-        journal.remember_item(server.id, item["Id"], new)
+    if mode.write and (new != stored or added or removed):
+        for name in (item["Id"], str(answer.video)):
+            journal.remember_item(server.id, name, new)
+        for former in _left(answer):
+            journal.remember_item(server.id, former, ExportNote())
     return change
 
 
-def _plan(item: Item, old: ExportNote, wanted: Wanted, undo: bool) -> tuple[list[str], ExportNote]:
+def _inherited(server: Jellyfin, answer: Answer) -> ExportNote:
+    """A renamed file is a new item, which may have got our genres through a saved NFO."""
+    notes = (journal.recall_item(server.id, former) for former in reversed(_left(answer)))
+    old = next((note for note in notes if note != ExportNote()), ExportNote())
+    return replace(old, genres=(), unconfirmed=old.genres, videos={})
+
+
+def _left(answer: Answer) -> list[str]:
+    return [str(former) for former in answer.former_paths if not os.path.lexists(former)]
+
+
+def _plan(item: Item, old: ExportNote, wanted: Wanted, mode: Mode) -> tuple[list[str], ExportNote]:
     """Return the item's genres as they should be, and the note of which are ours."""
     shown, videos = _genres(item), updated(old.videos, wanted, Path())
-    rejected = () if undo and not videos else old.taken_out(shown)
+    gone = ExportNote() if mode.undo and not videos else dropped.account_for(old, item, shown)
+    lost = () if mode.restore else gone.lost
     theirs = [name for name in shown if without([name], old.genres + old.unconfirmed)]
-    ours = without(pooled(videos), (*theirs, *rejected))
+    ours = without(pooled(videos), (*theirs, *gone.rejected, *lost))
     kept = [name for name in shown if name in theirs or not without([name], ours)]
-    return [*kept, *without(ours, kept)], ExportNote(ours, rejected, videos=videos)
+    stamp = dropped.stamp(item) if ours or gone.rejected or lost else ()
+    return [*kept, *without(ours, kept)], ExportNote(
+        ours, gone.rejected, lost, stamp, videos=videos
+    )
+
+
+def _withheld(note: ExportNote, genres: list[str]) -> str:
+    """Say which of the wanted genres are not put back, and why."""
+    absent = without(pooled(note.videos), genres)
+    reasons = {
+        "somebody took out {}: not put back": without(absent, note.lost),
+        f"a refresh or a person took out {{}}: {RESTORE}": without(absent, note.rejected),
+    }
+    return "; ".join(text.format(", ".join(names)) for text, names in reasons.items() if names)
 
 
 def _genres(item: Item) -> list[str]:
@@ -137,7 +163,7 @@ class _Catalogue:
         for item in items:
             if item.get("Path"):
                 path = _spelled(item["Path"])
-                kept = {name: item.get(name) for name in ("Id", "Genres")}
+                kept = {name: item.get(name) for name in ("Id", "Genres", *dropped.REFRESHED)}
                 self._by_path[path].append(kept)
                 if work := _work(path):
                     self._by_work[work].append(kept)

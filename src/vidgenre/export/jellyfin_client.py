@@ -20,6 +20,9 @@ BACKOFF_S = 0.25
 
 Item = dict[str, Any]
 
+# The server keeps these if they are left out, and else rebuilds them from less than it had.
+_KEPT_IF_LEFT_OUT = ("People", "ArtistItems", "AlbumArtists")
+
 
 class ServerError(SetupError):
     """A call failed, even when tried again. `status` is that of HTTP, or 0 if nothing answered."""
@@ -83,7 +86,7 @@ class Jellyfin:
                 dict,
                 recursive="true",
                 mediaTypes=("Video", "Audio"),
-                fields=("Path", "Genres", "Settings"),
+                fields=("Path", "Genres", "Settings", "ProviderIds"),
                 # What is added meanwhile then comes last, and moves nothing to another page.
                 sortBy=("DateCreated", "SortName"),
                 collapseBoxSetItems="false",
@@ -112,6 +115,7 @@ class Jellyfin:
     def update(self, item: Item) -> None:
         """Replace an item. The server empties most fields that are left out."""
         route = f"/Items/{quote(item['Id'], safe='')}"
+        item = {name: value for name, value in item.items() if name not in _KEPT_IF_LEFT_OUT}
         if not (self._refuses_trickplay and item.get("Trickplay")):
             try:
                 self._call("POST", route, item)

@@ -15,6 +15,7 @@ import platformdirs
 
 from vidgenre.errors import InputError, SetupError
 from vidgenre.export.export_note import ExportNote
+from vidgenre.export.spliced_xml import MAX_BYTES
 from vidgenre.store.files import digest, write_whole
 
 
@@ -33,6 +34,14 @@ class Entry:
     note: ExportNote
     written: str
     earlier: bytes | None
+
+    def is_of(self, sidecar: Path) -> bool:
+        """Tell whether a file is the very one that was written."""
+        try:
+            is_small = sidecar.is_file() and sidecar.stat().st_size <= MAX_BYTES
+            return is_small and digest(sidecar.read_bytes()) == self.written
+        except OSError:
+            return False
 
 
 def prepare() -> None:
@@ -71,7 +80,10 @@ def remember(sidecar: Path, entry: Entry | None) -> None:
 
 
 def recall_item(server: str, item: str) -> ExportNote:
-    """Return what earlier exports gave an item on a server, which has no room for a note."""
+    """Return what earlier exports gave an item on a server, which has no room for a note.
+
+    `item` is its id, or the path of its video, which is all that leads to it after a renaming.
+    """
     try:
         return ExportNote.loads(_item_path(server, item).read_text())
     except (FileNotFoundError, InputError):

@@ -14,7 +14,8 @@ from typing import Protocol
 from vidgenre.errors import InputError
 from vidgenre.export import journal
 from vidgenre.export.change import Action, Change
-from vidgenre.export.export_note import ExportNote, pooled, updated, without
+from vidgenre.export.export_note import RESTORE, ExportNote, pooled, updated, without
+from vidgenre.export.mode import Mode
 from vidgenre.export.places import Place
 from vidgenre.export.spliced_xml import MAX_BYTES, Document, Encoding, decode, encode
 from vidgenre.store.files import digest, write_whole
@@ -22,6 +23,7 @@ from vidgenre.store.files import digest, write_whole
 logger = logging.getLogger(__name__)
 
 HIDES_GENRES = "this may hide a server's genres: use --to jellyfin, or --force"
+NO_NFO = "no NFO to add to: use --create, or --to jellyfin"
 # Kodi shows a series' genres on every episode, so one episode's genre does not belong there.
 _LEAST_SHARE_OF_EPISODES = 0.5
 
@@ -33,12 +35,13 @@ class Format(Protocol):
     def bare_text(self, document: Document) -> str: ...
     def lock(self, document: Document) -> str: ...
     def hazard(self, document: Document, place: Place) -> str: ...
+    def unread(self, document: Document, genres: Sequence[str]) -> str: ...
     def read_note(self, document: Document) -> ExportNote | None: ...
     def is_library_dump(self, document: Document) -> bool: ...
     def shown(self, document: Document) -> list[list[str]]: ...
     def strip(self, document: Document, note: ExportNote) -> Document: ...
     def add(
-        self, document: Document, genres: Sequence[str], note: ExportNote, video: Path
+        self, document: Document, genres: Sequence[str], note: ExportNote, place: Place
     ) -> Document: ...
 
 
@@ -51,23 +54,15 @@ class _Plan:
     entry: journal.Entry | None = None
 
 
-def merge(
-    form: Format,
-    place: Place,
-    wanted: Mapping[Path, tuple[str, ...]],
-    *,
-    write: bool,
-    undo: bool,
-    force: bool,
-) -> Change:
+def merge(form: Format, place: Place, wanted: Mapping[Path, tuple[str, ...]], mode: Mode) -> Change:
     """Give some of a sidecar's videos these genres. With `undo`, forget what was rejected too."""
     try:
-        plan = _plan(form, place, wanted, undo=undo, force=force)
+        plan = _plan(form, place, wanted, mode)
         if plan.change.action in ("create", "update", "delete"):
             _check_writable(place.sidecar)
-            if write:
+            if mode.write:
                 _commit(place.sidecar, plan)
-        elif write and undo and not plan.entry and plan.change.action == "unchanged":
+        elif mode.write and mode.undo and not plan.entry and plan.change.action == "unchanged":
             journal.remember(place.sidecar, None)
         return plan.change
     except InputError as error:
@@ -77,9 +72,18 @@ def merge(
     return Change(place.video, place.sidecar, "failed", note=note)
 
 
-def _plan(
-    form: Format, place: Place, wanted: Mapping[Path, tuple[str, ...]], *, undo: bool, force: bool
-) -> _Plan:
+def noted_videos(form: Format, place: Place) -> tuple[str, ...] | None:
+    """Return the videos that a sidecar has genres of ours for; None if it has no note."""
+    if entry := journal.recall(place.sidecar):
+        return tuple(entry.note.videos or [entry.video])
+    try:
+        note = form.read_note(form.parse(*decode(_read(place.sidecar) or b""), place))
+    except (InputError, OSError):
+        return None
+    return tuple(note.videos) if note else None
+
+
+def _plan(form: Format, place: Place, wanted: Mapping[Path, tuple[str, ...]], mode: Mode) -> _Plan:
     data = _read(place.sidecar)
     change = Change(place.video, place.sidecar, "unchanged")
     template = _read(place.template) if place.template and data is None else None
@@ -93,21 +97,26 @@ def _plan(
     videos = updated(
         before, {place.name_of(v): genres for v, genres in wanted.items()}, place.folder
     )
-    if videos or not undo:
-        rejected = note.taken_out(form.shown(old)[0]) if note else ()
-        genres = pooled(videos, _LEAST_SHARE_OF_EPISODES if place.kind == "show" else 0)
-        if dropped := without(genres, without(genres, rejected)):
-            change = replace(change, note=f"somebody took out {', '.join(dropped)}: not put back")
+    if videos and not (note or mode.force):
+        if sign := form.hazard(old, place):
+            return _Plan(replace(change, action="skipped", note=f"{sign}, so {HIDES_GENRES}"))
+        if place.needs_consent and not form.bare_text(old).strip():
+            return _Plan(replace(change, action="skipped", note=NO_NFO))
+    genres = pooled(videos, _LEAST_SHARE_OF_EPISODES if place.kind == "show" else 0)
+    if videos or not mode.undo:
+        rejected = note.taken_out(form.shown(old)[0]) if note and not mode.restore else ()
         carried = ExportNote(rejected=rejected, title=note.title if note else (), videos=videos)
-        new = form.add(bare, without(genres, rejected), carried, place.video)
+        new = form.add(bare, without(genres, rejected), carried, place)
+        dropped = ", ".join(without(genres, without(genres, rejected)))
+        remarks = (dropped and f"somebody took out {dropped}: {RESTORE}", form.unread(new, genres))
+        change = replace(change, note="; ".join(filter(None, remarks)))
     new_note = form.read_note(new)
     added, removed = _difference(form, old, new, note, new_note)
     # The note is worth a write by itself only to take it out, or to say who shares the genres.
     is_shared = new_note and videos != before and max(len(videos), len(before)) > 1
-    if not (added or removed or is_shared or (undo and new.text != old.text)):
+    is_moved_up = form.unread(old, genres) and not form.unread(new, genres)
+    if not (added or removed or is_shared or is_moved_up or (mode.undo and new.text != old.text)):
         return _Plan(change, entry=entry if new_note else None)
-    if not (note or force) and (sign := form.hazard(old, place)):
-        return _Plan(replace(change, action="skipped", note=f"{sign}, so {HIDES_GENRES}"))
     if setting := form.lock(old):
         return _Plan(replace(change, action="locked", note=f"by <{setting}>"))
 

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.export.embedded import embedded_genres
 from vidgenre.export.export_note import ExportNote, key, unsplittable, without
-from vidgenre.export.places import EPISODE, MADE_BY_US, Place
+from vidgenre.export.marks import EPISODE
+from vidgenre.export.places import MADE_BY_US, Place
 from vidgenre.export.spliced_xml import Document, Edit, Element, Encoding, escape, line_ending
+from vidgenre.inputs import read_metadata, title_from_name
 from vidgenre.inputs.metadata import EXPORT_NOTE
 from vidgenre.inputs.text import tidy
 
@@ -26,6 +29,7 @@ _OVERRIDING = (
 )
 _LINK = re.compile(r"https?://[^\s<>]+|tt\d+")
 _PROVIDER_IDS = ("uniqueid", "imdbid", "imdb_id", "tmdbid", "tvdbid", "episodeguide")
+_TRAILING_ID = re.compile(r"(?<=\S) ?\[[\w-]+\]$")
 _NAMING = ("title", "season", "episode")
 
 
@@ -66,7 +70,16 @@ def hazard(document: Document, place: Place) -> str:
         for name in _PROVIDER_IDS
         for one in _named(document, name)
     )
-    return "a provider's id" if has_link or has_id else ""
+    return "a provider's id" if has_link or has_id else place.identity
+
+
+def unread(document: Document, genres: Sequence[str]) -> str:
+    """Say so if Jellyfin stops reading the file before it comes to some of these genres."""
+    if not (fault := document.first_fault()):
+        return ""
+    read = [part for one in _genres(document) if one.end <= fault[0] for part in _parts(one)]
+    missed = without(genres, (*read, *without(genres, shown(document)[0])))
+    return f"Jellyfin misses {', '.join(missed)}, as it stops at {fault[1]}" if missed else ""
 
 
 def lock(document: Document) -> str:
@@ -115,8 +128,9 @@ def strip(document: Document, note: ExportNote) -> Document:
     return document.edited(edits)
 
 
-def add(document: Document, genres: Sequence[str], note: ExportNote, video: Path) -> Document:
+def add(document: Document, genres: Sequence[str], note: ExportNote, place: Place) -> Document:
     """Add the genres that the file lacks, and the note, completed with what was added."""
+    video = place.video
     # Jellyfin shows the genres inside a video, until its NFO has some.
     inherits = genres and not _genres(document) and document.root.name != "tvshow"
     copied = without(embedded_genres(video), ()) if inherits else ()
@@ -134,14 +148,36 @@ def add(document: Document, genres: Sequence[str], note: ExportNote, video: Path
     fields = [("genre", genre) for genre in copied + new]
     if is_whole and not _named(document, "title"):
         # Kodi lists the video under this title, and finds an episode's NFO by its number.
-        note = replace(note, title=(tidy(video.stem),))
+        note = replace(note, title=(tidy(place.title) or _own_title(video),))
         numbers = filter(None, found.groups()) if (found := EPISODE.search(video.stem)) else ()
         fields[:0] = zip(_NAMING, (*note.title, *(str(int(n)) for n in numbers)), strict=False)
     # Jellyfin keeps unknown elements when it saves a file, but neither comments nor attributes.
     fields.append((EXPORT_NOTE, replace(note, genres=new, copied=copied).dumps()))
     lines = [f"<{name}>{escape(text)}</{name}>" for name, text in fields]
-    last = next(reversed(_genres(document)), None)
-    return document.edited([document.append(document.root, lines, last)])
+    return document.edited([_insertion(document, lines)])
+
+
+def _own_title(video: Path) -> str:
+    """Return a title for a video whose result has none."""
+    with suppress(InputError, OSError):
+        if title := read_metadata(video.with_suffix(".info.json")).title:
+            return tidy(title)
+    return title_from_name(video) or tidy(_TRAILING_ID.sub("", video.stem))
+
+
+def _insertion(document: Document, lines: Sequence[str]) -> Edit:
+    """Put lines after the file's genres, and before the fault at which Jellyfin stops reading.
+
+    Where all its genres come after the fault, ours do too: alone before it, they would replace
+    those that Jellyfin has from elsewhere.
+    """
+    root, genres, fault = document.root, _genres(document), document.first_fault()
+    if fault and fault[0] >= root.inside:
+        if read := [one for one in genres or root.children if one.end <= fault[0]]:
+            return document.append(root, lines, read[-1])
+        if not genres:
+            return document.prepend(root, lines)
+    return document.append(root, lines, next(reversed(genres), None))
 
 
 def _blank(form: str, root: str, text: str, encoding: Encoding) -> str:

@@ -5,26 +5,19 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from vidgenre.export import marks
+from vidgenre.export.mode import Mode
 from vidgenre.inputs import works
 from vidgenre.inputs.folders import ARTWORK
 from vidgenre.inputs.kinds import IMAGES, KNOWN, VIDEOS, suffix_of
 
-EPISODE = re.compile(
-    r"(?<![a-z0-9])(?:s(\d{1,4})[ ._-]?e(\d{1,4})|(\d{1,2})x(\d{2}))(?!\d)", re.IGNORECASE
-)
 MADE_BY_US = "<!-- Made by vidgenre."
 
-_SEASON = re.compile(r"(?:season|series|staffel|saison|temporada|s)[ ._-]?\d{1,4}", re.IGNORECASE)
-_PROVIDER_ID = re.compile(r"[\[{](?:imdb|tmdb|tvdb)(?:id)?[-=]|\btt\d{7,8}\b", re.IGNORECASE)
-_YEAR_OF_RELEASE = re.compile(r".[(\[](?:19|20)\d\d[)\]]")
-# Servers take any year after a title for the film's, unless it is part of a date.
-_YEAR = re.compile(
-    r"[^\W_].*?(?<!\d\d[.-]\d\d)(?<!\d{8})[ ._,-](?:19|20)\d\d(?![^\W_]|[-._ ]\d\d[-._ ]\d\d)"
-)
 _PHOTO_SUFFIXES = IMAGES | {".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf"}
 # A server takes the NFO of such a name to describe the whole folder.
 _RESERVED_STEMS = ("tvshow", "season")
@@ -39,6 +32,9 @@ class Place:
         kind: what a server takes the video for. A `film` is surely one that it looks up, and a
             `show` is a whole series, whose NFO the episodes share.
         hazard: why a new NFO may hide genres that a server holds for the video, if it may.
+        identity: why a server has surely looked the work up, and so filled in an NFO's gaps.
+        needs_consent: the sidecar may be added to, but not made.
+        title: the video's, for a new NFO.
     """
 
     video: Path
@@ -46,6 +42,9 @@ class Place:
     template: Path | None = None
     kind: str = "video"
     hazard: str = ""
+    identity: str = ""
+    needs_consent: bool = False
+    title: str = ""
 
     def name_of(self, video: Path) -> str:
         """Return the way from the sidecar to a video, which lasts when they move together."""
@@ -68,6 +67,13 @@ def unfit(video: Path, to: str) -> str:
     return ""
 
 
+def is_made_by_us(nfo: Path) -> bool:
+    """Tell whether an export made the whole of an NFO."""
+    with suppress(OSError, ValueError):
+        return nfo.is_file() and f"{MADE_BY_US} -->" in _start(nfo)
+    return False
+
+
 class Folder:
     """One listing of a folder, shared by all the videos in it."""
 
@@ -86,9 +92,8 @@ class Folder:
             file for file in files if file.suffix.lower() in IMAGES and ARTWORK.match(file.name)
         ]
         self._with_artwork = {file.stem.rpartition("-")[0] for file in artwork}
-        self._show = next(
-            filter(Path.is_file, (up / "tvshow.nfo" for up in (path, path.parent))), None
-        )
+        ups = (path, *path.parents[:2])
+        self._show = next(filter(os.path.isfile, (up / "tvshow.nfo" for up in ups)), None)
 
     def possible(self, video: Path, to: str) -> list[Place]:
         """Return every existing sidecar that could be the video's, now or formerly."""
@@ -99,11 +104,11 @@ class Folder:
         show = [Place(video, self._show, kind="show")] if self._show else []
         return [Place(video, file) for file in own + whole] + show
 
-    def places(self, video: Path, to: str, *, force: bool) -> list[Place]:
+    def places(self, video: Path, to: str, mode: Mode) -> list[Place]:
         """Return the sidecars to export to: those that are in use, or else one new one."""
-        return self._xmp(video) if to == "xmp" else self._nfo(video, force)
+        return self._xmp(video) if to == "xmp" else self._nfo(video, mode)
 
-    def _nfo(self, video: Path, force: bool) -> list[Place]:
+    def _nfo(self, video: Path, mode: Mode) -> list[Place]:
         is_extra = works.is_extra(video.stem) and video.name not in self._work
         is_whole = works.is_disc(video) or (self._has_one_work and not is_extra)
         kind, hazard = self._judge(video, is_whole, is_extra)
@@ -121,33 +126,46 @@ class Folder:
         new = video.with_suffix(".nfo")
         if works.is_disc(video):
             new = works.work_folders(self._path)[-1] / "movie.nfo"
-        places = [Place(video, file, None, kind, hazard) for file in dict.fromkeys(found or [new])]
-        if kind == "episode" and self._show and (found or force):
+        names = [video.stem, *([marks.folders_of(video)[0].name] if is_whole else [])]
+        own = Place(video, new, None, kind, hazard, marks.identity(*names), not mode.create)
+        places = [replace(own, sidecar=file) for file in dict.fromkeys(found or [new])]
+        if kind == "episode" and self._show and (found or mode.force):
             # Kodi gives an episode the genres of its show, whatever the episode's own NFO says.
-            places.append(Place(video, self._show, None, "show", hazard))
+            identity = marks.identity(self._show.parent.name) and "a series that is looked up"
+            places.append(replace(own, sidecar=self._show, kind="show", identity=identity))
         return places
 
     def _judge(self, video: Path, is_whole: bool, is_extra: bool) -> tuple[str, str]:
         """Return what a server takes a video for, and the sign that it has looked the video up."""
-        if EPISODE.search(video.stem) or _SEASON.fullmatch(self._path.name) or self._show:
+        if marks.is_episode(video) or self._show or "season.nfo" in self._folded:
             return "episode", "an episode"
-        names = [video.stem, *([works.work_folders(self._path)[-1].name] if is_whole else [])]
+        folders = [folder.name for folder in marks.folders_of(video)]
         stems = {video.stem, works.without_part(video.stem), *([""] if is_whole else [])}
-        if any(map(_PROVIDER_ID.search, names)):
-            return "film", "a provider's id"
-        if any(map(_YEAR_OF_RELEASE.search, names)):
-            return "film", "a film with a year"
+        is_anothers = self._has_one_work or video.stem.rpartition("-")[0] in self._stems
+        if marks.is_extra(video) or self._is_of_extras or (is_extra and is_anothers):
+            return "video", "a film's extra"
+        if sign := marks.identity(video.stem, *(folders[:1] if is_whole else [])):
+            return "film", sign
         if works.is_disc(video):
             return "film", "a disc"
         if stems & self._with_artwork:
             return "film", "artwork beside it"
-        if is_extra and self._has_one_work:
-            return "video", "a film's extra"
-        if any(map(_YEAR.match, names)):
-            return "video", "a film with a year"
-        # A downloader's thumbnail comes with its info file, and a server's poster does not.
-        is_download = f"{video.stem}.info.json" in self._names
-        return "video", "artwork beside it" if self._photos[video.stem] and not is_download else ""
+        if marks.identity(*folders):
+            return "video", "in the folder of a film or a series"
+        # A download is named by its uploader, and its thumbnail is not a server's poster.
+        if f"{video.stem}.info.json" in self._names:
+            return "video", "a film with a year" if marks.has_year(video.stem) else ""
+        if sign := marks.may_be_film(video, is_whole=is_whole):
+            return "video", sign
+        if marks.may_be_episode(video):
+            return "video", "named as an episode"
+        return "video", "artwork beside it" if self._photos[video.stem] else ""
+
+    @cached_property
+    def _is_of_extras(self) -> bool:
+        with suppress(OSError):
+            return marks.may_hold_extras(self._path) and bool(Folder(self._path.parent)._work)
+        return False
 
     def _nfos_of_work(self) -> list[Path]:
         """Return the NFOs that describe a folder's only work: here, or above a disc or a part."""

@@ -21,6 +21,9 @@ _ATTRIBUTE = re.compile(rb"""\s++([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
 _DECLARED = re.compile(r"""\s*+<\?xml[^>]{0,80}?encoding\s*=\s*["']([\w.-]{1,40})""")
 # People type "Q&A", which XML forbids. The parser is given another character of the same length.
 _BARE_AMPERSAND = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)")
+_LITERAL_OR_BARE = re.compile(
+    rb"<!--.*?-->|<!\[CDATA\[.*?]]>|<\?.*?\?>|(%b)" % _BARE_AMPERSAND.pattern, re.DOTALL
+)
 _STAND_IN = "\x7f"
 _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 _SPACE = b" \t\r\n"
@@ -117,6 +120,16 @@ class Document:
         self._body = text.encode()
         self.root = _Parser(self._body, trailer).parse()
 
+    def first_fault(self) -> tuple[int, str] | None:
+        """Return where a strict parser gives up, if it does, and at what."""
+        if self._body[:1].isspace() and self._body.lstrip(_SPACE).startswith(b"<?xml "):
+            return 0, "the blank space before <?xml"
+        for found in _LITERAL_OR_BARE.finditer(self._body, 0, self.root.end):
+            if found[1]:
+                line = self._body.count(b"\n", 0, found.start()) + 1
+                return found.start(), f"the bare & in line {line} (write &amp;)"
+        return None
+
     def edited(self, edits: Iterable[Edit]) -> Document:
         """Return the document with edits that do not overlap made. The result is parsed again."""
         spelling = "ascii" if self.encoding.ascii_only else "utf-8"
@@ -146,6 +159,11 @@ class Document:
             return Edit(parent.end - len("/>"), parent.end, f">{markup}</{parent.name}>")
         at = after.end if after else parent.inside
         return Edit(at, at, markup)
+
+    def prepend(self, parent: Element, lines: Sequence[str]) -> Edit:
+        """Add markup before all else in an element, laid out as `append` would."""
+        markup = self.append(parent, lines, next(iter(parent.children), None)).text
+        return Edit(parent.inside, parent.inside, markup)
 
     def remove(self, element: Element) -> Edit:
         """Take out an element and the space before it."""

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.export import rdf
@@ -54,6 +53,11 @@ def hazard(document: Document, place: Place) -> str:
     return ""
 
 
+def unread(document: Document, genres: Sequence[str]) -> str:
+    """Libraries read all of a sidecar, or none of it."""
+    return ""
+
+
 def read_note(document: Document) -> ExportNote | None:
     """Return our note, if the file has one."""
     notes = rdf.values(document, _NOTE)
@@ -85,7 +89,7 @@ def strip(document: Document, note: ExportNote) -> Document:
     return rdf.delete(document, ours + rdf.find(document, _NOTE))
 
 
-def add(document: Document, genres: Sequence[str], note: ExportNote, video: Path) -> Document:
+def add(document: Document, genres: Sequence[str], note: ExportNote, place: Place) -> Document:
     """Add the tags that the file lacks, the genre field if it has none, and a note of them."""
     if not (genres or note.rejected):
         return document
@@ -93,13 +97,13 @@ def add(document: Document, genres: Sequence[str], note: ExportNote, video: Path
     inside = (
         None
         if rdf.values(document, _TAGS) and rdf.values(document, _GENRE)
-        else embedded_xmp(video)
+        else embedded_xmp(place.video)
     )
     if not rdf.values(document, _TAGS):
         # Immich reads the video's lists too, and its plain keywords where there is no other list.
         hidden = _keywords(inside) if inside else []
         if not (rdf.values(document, _LIGHTROOM) or (inside and _has_list(inside))):
-            hidden += _plain_keywords(document, inside) or embedded_keywords(video)
+            hidden += _plain_keywords(document, inside) or embedded_keywords(place.video)
         theirs = list(without(theirs + hidden, ()))
     new = tuple(unsplittable(genre) for genre in without(genres, theirs))
     has_field = any(rdf.values(packet, _GENRE) for packet in (document, inside) if packet)
