@@ -11,7 +11,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 from vidgenre.errors import InputError
-from vidgenre.inputs.text import CONTROLS
+from vidgenre.inputs.text import CONTROLS, MAX_SIDECAR_MB, read_text
 
 MAX_DEPTH = 64
 MAX_JSON_PARTS = 5_000_000
@@ -108,6 +108,11 @@ class _Builder(TreeBuilder):
         if not self.depth:
             self.root = element
         return element
+
+
+def read_xml(path: Path) -> Element:
+    """Return the first root element of a sidecar."""
+    return parse_xml(read_text(path, MAX_SIDECAR_MB), path)
 
 
 def parse_xml(text: str, path: Path) -> Element:

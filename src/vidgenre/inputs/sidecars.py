@@ -9,20 +9,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vidgenre.inputs import works
-from vidgenre.inputs.documents import xml_root
 from vidgenre.inputs.folders import Listing, fold
+from vidgenre.inputs.formats import FORMATS
 from vidgenre.inputs.kinds import IMAGES, KNOWN, SUBTITLES, suffix_of
-from vidgenre.inputs.metadata import XML_ROOTS
 from vidgenre.inputs.subtitle_names import describes_track, is_speech, language_rank
+from vidgenre.inputs.text import ascii_start
 from vidgenre.inputs.timed_text import holds_speech
 
 SUBTITLE_FOLDERS = frozenset({"sub", "subs", "subtitle", "subtitles"})
 
-# Each in order of trust. An .xml file may be either.
-_METADATA = (".info.json", ".xml", ".nfo")
+_METADATA = frozenset(ending for one in FORMATS for ending in one.endings + one.shared)
 # Other things are saved under these names too, so the file's start must tell.
 _SHARED_SUFFIXES = (".sub", ".xml", ".json", ".tsv", ".csv")
+# In order of trust. An .xml or a .json file may be metadata instead.
 _TRANSCRIPTS = (*SUBTITLES, *_SHARED_SUFFIXES, ".txt")
+_ENDINGS = tuple(sorted({*_METADATA, *_TRANSCRIPTS}, key=len, reverse=True))
+# A language or a track's title may stand between the video's name and these.
+_OF_TRACKS = frozenset({*_TRANSCRIPTS, ".info.json"})
 _WORK_NFOS = ("movie.nfo", "video_ts.nfo", "index.nfo")
 _BREAK = re.compile(r"\.|[ _-]+[(\[]?|[(\[]")
 
@@ -30,6 +33,7 @@ _BREAK = re.compile(r"\.|[ _-]+[(\[]?|[(\[]")
 class _Sidecar(NamedTuple):
     path: Path
     kind: str
+    """Its ending; "" if a format has paired it with the video by rules of its own."""
     rest: str
     """What its name has between the video's name and the suffix, in lower case."""
 
@@ -44,6 +48,8 @@ class Sidecars:
 
     def __init__(self, listing: Listing, look_into: Callable[[Path], Listing]) -> None:
         self._found: dict[str, list[_Sidecar]] = defaultdict(list)
+        for video, name in (pair for one in FORMATS for pair in one.pairs(listing.files)):
+            self._give([video], _Sidecar(listing.folder / name, "", ""))
         own = list(_sidecars(listing))
         subtitles = [name for name in listing.folders if name.lower() in SUBTITLE_FOLDERS]
         _, *above = works.work_folders(listing.folder)
@@ -69,7 +75,7 @@ class Sidecars:
         """Give a sidecar to the video with the longest name that begins its own."""
         stem = one.path.name[: -len(one.kind)]
         cuts = [len(stem)]
-        if one.rest not in self._owners and one.kind != ".nfo":
+        if one.rest not in self._owners and one.kind in _OF_TRACKS:
             cuts = [found.start() for found in _BREAK.finditer(stem)][::-1]
         for cut in cuts:
             base, rest = stem[:cut], fold(stem[cut:])
@@ -99,13 +105,10 @@ class Sidecars:
         """Return a video's files with the uploader's text, the most trusted first."""
         if name not in self._found:
             return ()
-        found = [one for one in self._found[name] if one.kind in _METADATA]
-        found.sort(key=lambda one: (_METADATA.index(one.kind), len(one.rest)))
-        return tuple(
-            one.path
-            for one in found
-            if one.kind != ".xml" or xml_root(_start(one.path)) in XML_ROOTS
-        )
+        found = [one for one in self._found[name] if one.kind in _METADATA or not one.kind]
+        found.sort(key=lambda one: (one.kind != ".xml", len(one.rest)))
+        ranks = {one.path: rank for one in found if (rank := _trust(one)) is not None}
+        return tuple(sorted(ranks, key=ranks.__getitem__))
 
     def transcript(self, name: str) -> Path | None:
         """Return the best of a video's subtitles and transcripts."""
@@ -119,7 +122,7 @@ class Sidecars:
 def is_transcript(path: Path) -> bool:
     """Whether a file holds timed speech, by its name or, where that cannot tell, by its start."""
     kind = _kind(path.name)
-    return kind in SUBTITLES or (kind in _SHARED_SUFFIXES and holds_speech(_start(path)))
+    return kind in SUBTITLES or (kind in _SHARED_SUFFIXES and holds_speech(ascii_start(path)))
 
 
 def _sidecars(listing: Listing) -> Iterator[_Sidecar]:
@@ -129,10 +132,22 @@ def _sidecars(listing: Listing) -> Iterator[_Sidecar]:
 
 
 def _kind(name: str) -> str:
-    if name.lower().endswith(".info.json"):
-        return ".info.json"
-    suffix = suffix_of(name)
-    return suffix if suffix in _METADATA or suffix in _TRANSCRIPTS else ""
+    name = name[1:].lower()
+    return next(filter(name.endswith, _ENDINGS)) if name.endswith(_ENDINGS) else ""
+
+
+def _trust(one: _Sidecar) -> int | None:
+    """Return the row of a sidecar's format, or None if it holds something else."""
+    for row, format in enumerate(FORMATS):
+        if format.has_name(one.path.name):
+            return row
+    start = ascii_start(one.path)
+    for row, format in enumerate(FORMATS):
+        # A file with just the video's name and ".json" may be anything.
+        may_be = suffix_of(one.path.name) in format.shared or not (one.kind or format.endings)
+        if may_be and format.recognises(start):
+            return row
+    return None
 
 
 def _owners(listing: Listing) -> dict[str, list[str]]:
@@ -157,12 +172,3 @@ def _rank(one: _Sidecar) -> tuple[bool, int, int, int]:
     """Prefer times to none, then the original language, then English, then the plainest name."""
     order = _TRANSCRIPTS.index(one.kind)
     return one.kind == ".txt", language_rank(one.rest), one.rest.count("."), order
-
-
-def _start(path: Path) -> str:
-    """Return the ASCII of a file's start, which is enough to tell its kind in UTF-16 too."""
-    try:
-        with path.open("rb") as file:
-            return file.read(8192).replace(b"\0", b"").decode("ascii", "ignore")
-    except OSError:
-        return ""

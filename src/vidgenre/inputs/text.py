@@ -53,6 +53,17 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
         raise InputError(f"{path} cannot be read: {cause}. Check the path.") from error
 
 
+def ascii_start(path: Path) -> str:
+    """Return the ASCII of a file's start, which is enough to tell its kind in UTF-16 too."""
+    try:
+        if not path.is_file():
+            return ""
+        with path.open("rb") as file:
+            return file.read(8192).replace(b"\0", b"").decode("ascii", "ignore")
+    except (OSError, ValueError):
+        return ""
+
+
 def decode(data: bytes, path: Path) -> str:
     """Return a file's text, whatever its encoding, with lines that end in a line feed."""
     return "".join(decode_pieces(data, path))

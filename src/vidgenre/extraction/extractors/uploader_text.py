@@ -8,7 +8,7 @@ from vidgenre.errors import InputError
 from vidgenre.extraction.extractors.embedded_text import Container
 from vidgenre.extraction.extractors.extractor import Extractor, Item
 from vidgenre.features import Features
-from vidgenre.inputs import read_metadata, title_from_name
+from vidgenre.inputs import is_placeholder, read_metadata, title_from_name
 from vidgenre.records import Metadata
 
 
@@ -17,7 +17,7 @@ class UploaderText(Extractor):
     """The title, tags and description, each from the first place that has it.
 
     The order is the manifest, the sidecars, the container's tags and, for a title, the file's
-    name. The notes hold the fields of `Metadata`.
+    name. A placeholder for a title comes last of all. The notes hold the fields of `Metadata`.
     """
 
     def upstream(self) -> tuple[Extractor, ...]:
@@ -42,5 +42,9 @@ class UploaderText(Extractor):
             name: next((place[name] for place in found if place.get(name)), empty)
             for name, empty in asdict(Metadata()).items()
         }
+        # A manifest's title is meant as it is, and blip.tv's is read as the papers read it.
+        if not (video.title or notes["document"]):
+            titles = [place["title"] for place in found if place.get("title")]
+            notes["title"] = min(titles, key=is_placeholder, default="")
         texts = (notes["title"], ", ".join(notes["tags"]), notes["description"])
         return Features(texts=texts if any(texts) else (), notes=notes)

@@ -1,0 +1,46 @@
+"""What `vidgenre export` wrote into a sidecar, which is neither text nor a person's label."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+
+from vidgenre.inputs.names import genre_key
+
+EXPORT_NOTE = "vidgenre"
+"""The element of an NFO that lists what `vidgenre export` put there."""
+
+
+class Note:
+    """The lists of names in an export's note.
+
+    Attributes:
+        damaged: there is a note but it cannot be read, so any genre in the file may be ours.
+    """
+
+    def __init__(self, text: str) -> None:
+        try:
+            stored = json.loads(text.strip() or "{}")
+        except (ValueError, RecursionError):
+            stored = None
+        self.damaged = not isinstance(stored, dict)
+        self._stored = stored if isinstance(stored, dict) else {}
+
+    def names(self, *fields: str) -> list[str]:
+        """Return the names that these fields list."""
+        lists = (found for field in fields if isinstance(found := self._stored.get(field), list))
+        return [name for names in lists for name in names if isinstance(name, str)]
+
+    def theirs(self, genres: Iterable[str], *fields: str) -> tuple[str, ...]:
+        """Return the genres that none of these fields claims."""
+        return () if self.damaged else without(genres, self.names(*fields))
+
+
+def without(names: Iterable[str], others: Iterable[str]) -> tuple[str, ...]:
+    """Return the names that are not among `others`, however they are spelled."""
+    unwanted = set(map(_key, others))
+    return tuple(name for name in names if _key(name) not in unwanted)
+
+
+def _key(name: str) -> str:
+    return genre_key(name).replace("\u2215", "/")  # An export's stand-in for a slash.
