@@ -11,15 +11,18 @@ from pathlib import Path
 from vidgenre.errors import InputError
 from vidgenre.inputs import manifests
 from vidgenre.inputs.columns import Columns
-from vidgenre.inputs.folders import Listing, absolute, exists, list_folder, natural_key, walk
+from vidgenre.inputs.folders import Listing, absolute, exists, list_folder, natural_key
 from vidgenre.inputs.kinds import MANIFESTS, suffix_of
+from vidgenre.inputs.left_out import report_left_out
 from vidgenre.inputs.manifests import MANIFEST, read_manifest
 from vidgenre.inputs.names import usual_spellings
 from vidgenre.inputs.paths import Locator
 from vidgenre.inputs.sidecars import SUBTITLE_FOLDERS, Sidecars, is_transcript
 from vidgenre.inputs.text import tidy
-from vidgenre.inputs.wildcards import warn_of_unfinished, without_companions
+from vidgenre.inputs.walking import walk
+from vidgenre.inputs.wildcards import without_companions
 from vidgenre.records import Example, Video
+from vidgenre.store.playlists import is_playlist
 
 logger = logging.getLogger(__name__)
 
@@ -112,12 +115,8 @@ def _listings(top: Path) -> list[Listing]:
     listings = list(walk(top))
     if listings[0].error:
         raise InputError(listings[0].error)
-    _count_unfinished(listings)
+    report_left_out(listings)
     return listings
-
-
-def _count_unfinished(listings: list[Listing]) -> None:
-    warn_of_unfinished([one.folder / name for one in listings for name in one.unfinished()])
 
 
 def _videos(
@@ -147,11 +146,15 @@ def _videos(
                 )
                 for name, transcript in zip(names, map(beside.transcript, names), strict=True)
             )
+    locator = Locator(root)
+    for place, video in enumerate(videos):
+        if is_playlist(video.id):  # Its sidecars may lie beside its folder.
+            videos[place] = manifests.with_sidecars(Video(video.id, video.path), locator)
     return sorted(videos, key=lambda video: natural_key(video.id))
 
 
 def _by_subfolder(top: Path) -> list[Example]:
-    root = list_folder(absolute(top))
+    root = next(walk(absolute(top)))
     if root.error:
         raise InputError(root.error)
     real = top.resolve()
@@ -161,8 +164,10 @@ def _by_subfolder(top: Path) -> list[Example]:
         if real.is_relative_to(target):
             continue
         # A link from one genre's folder to the top is skipped, as it leads above that folder.
-        listings = list(walk(root.folder / name))
+        listings = list(walk(root.folder / name, root))
         every += listings
+        if listings[0].is_ignored:
+            continue
         videos = _videos(top, listings, Listing.media)
         if all(suffix_of(video.id) == ".gif" for video in videos):
             # One GIF in a collection of images does not make the others its posters.
@@ -172,7 +177,7 @@ def _by_subfolder(top: Path) -> list[Example]:
         if not videos and not listings[0].error and name.lower() not in SUBTITLE_FOLDERS:
             logger.warning("The folder %s holds no video, sound or image.", top / name)
         examples += [Example(video, (tidy(name),)) for video in videos]
-    _count_unfinished(every)
+    report_left_out(every)
     loose = _videos(top, [root], Listing.media)
     if not examples and not loose and not (loose := _videos(top, [root], Listing.images)):
         raise _no_media(top)

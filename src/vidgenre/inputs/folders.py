@@ -1,16 +1,17 @@
-"""What a folder holds, and the search for media below one."""
+"""What a folder holds."""
 
 from __future__ import annotations
 
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from vidgenre.inputs.kinds import IMAGES, MEDIA, suffix_of
+from vidgenre.inputs.ignoring import MARKERS, Patterns
+from vidgenre.inputs.kinds import IMAGES, MEDIA, is_media, suffix_of
 from vidgenre.inputs.works import rest_of_disc
+from vidgenre.store.playlists import is_playlist, named_files
 
 _SYSTEM_FOLDERS = frozenset(
     {
@@ -41,16 +42,31 @@ _ARRIVING = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    """The names of one folder's visible files and subfolders, or why it cannot be listed."""
+    """The names of one folder's visible files and subfolders, or why it cannot be listed.
+
+    Attributes:
+        markers: which of `.ignore` and `.nomedia` it holds.
+        streams: the files that are the playlist of an HLS video.
+        parts: the segments and renditions of such videos, here and below.
+        rules: the patterns of the `.ignore` files that a search has met on its way here.
+        ignored: the files that those leave out.
+        is_ignored: a search leaves out the whole folder, and so lists nothing in it.
+    """
 
     folder: Path
     files: list[str]
     folders: list[str]
     error: str = ""
+    markers: list[str] = field(default_factory=list)
+    streams: frozenset[str] = frozenset()
+    parts: frozenset[Path] = frozenset()
+    rules: tuple[Patterns, ...] = ()
+    ignored: frozenset[str] = frozenset()
+    is_ignored: bool = False
 
     def media(self) -> list[str]:
-        """Return the finished videos and sounds, with one file for a disc, and no artwork."""
-        names = [name for name in self.files if suffix_of(name) in MEDIA]
+        """Return the finished videos and sounds, with one file a disc or stream, and no artwork."""
+        names = [name for name in self._own() if is_media(name) or name in self.streams]
         left_out = self.unfinished() | rest_of_disc(self.folder, names)
         if gifs := [name for name in names if suffix_of(name) == ".gif"]:
             stems = {name.rpartition(".")[0] for name in set(names).difference(gifs)}
@@ -65,7 +81,16 @@ class Listing:
 
     def images(self) -> list[str]:
         """Return the image files."""
-        return [name for name in self.files if suffix_of(name) in IMAGES]
+        return [name for name in self._own() if suffix_of(name) in IMAGES]
+
+    def is_part(self, name: str) -> bool:
+        """Whether a file belongs to an HLS video."""
+        return bool(self.parts) and self.folder / name in self.parts
+
+    def _own(self) -> list[str]:
+        if not (self.ignored or self.parts):
+            return self.files
+        return [name for name in self.files if name not in self.ignored and not self.is_part(name)]
 
 
 def is_clutter(name: str) -> bool:
@@ -79,6 +104,8 @@ def list_folder(folder: Path) -> Listing:
     try:
         with os.scandir(folder) as entries:
             for entry in entries:
+                if entry.name in MARKERS:
+                    listing.markers.append(entry.name)
                 if is_clutter(entry.name):
                     continue
                 if entry.is_symlink():
@@ -91,29 +118,25 @@ def list_folder(folder: Path) -> Listing:
         cause = getattr(error, "strerror", error)
         problem = f"The folder {folder} cannot be listed: {cause}. Check its permissions."
         return Listing(folder, [], [], problem)
-    return listing
+    return _with_streams(listing)
 
 
-def walk(top: Path) -> Iterator[Listing]:
-    """Yield the listing of `top` and of each folder below it, once, however links lead there."""
-    root = top.resolve()
-    seen: set[Path] = set()
-    pending = [(top, root)]
-    while pending:
-        folder, real = pending.pop()
-        if real in seen:
-            continue
-        seen.add(real)
-        listing = list_folder(folder)
-        yield listing
-        for name in sorted(listing.folders, key=natural_key, reverse=True):
-            target = real / name
-            if os.path.islink(target):  # noqa: PTH114 (Path.is_symlink raises without rights)
-                target = target.resolve()
-                # Inside, it is found under its own name. Above, it would bring in the neighbours.
-                if target.is_relative_to(root) or root.is_relative_to(target):
-                    continue
-            pending.append((folder / name, target))
+def _with_streams(listing: Listing) -> Listing:
+    """Find the playlists that are a video each. A rendition, or a second such list, is not."""
+    names = sorted(filter(is_playlist, listing.files))
+    found = {
+        name: files for name in names if (files := named_files(listing.folder / name)) is not None
+    }
+    streams: set[str] = set()
+    parts: set[Path] = set()
+    for name in sorted(found, key=lambda name: -len(found[name])):
+        # Several videos may begin with one trailer, or share a key.
+        if listing.folder / name not in parts and not (found[name] and found[name] <= parts):
+            streams.add(name)
+        parts |= found[name]
+    return (
+        replace(listing, streams=frozenset(streams), parts=frozenset(parts)) if found else listing
+    )
 
 
 def natural_key(name: str) -> tuple[str, str]:

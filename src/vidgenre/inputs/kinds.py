@@ -22,7 +22,7 @@ MEDIA = frozenset((_VIDEOS + _SOUNDS).split())
 # To a media server, a GIF beside a film is artwork.
 VIDEOS = frozenset(_VIDEOS.split()) - {".gif"}
 IMAGES = frozenset(_IMAGES.split())
-KNOWN = MEDIA | IMAGES
+KNOWN = MEDIA | IMAGES | {".m3u8"}
 MANIFESTS = frozenset(_MANIFESTS.split())
 SUBTITLES = tuple(_SUBTITLES.split())
 
@@ -31,3 +31,9 @@ def suffix_of(name: str) -> str:
     """Return a file name's last suffix, with its dot, in lower case."""
     stem, dot, suffix = name.rpartition(".")
     return dot + suffix.lower() if stem else ""
+
+
+def is_media(name: str) -> bool:
+    """Whether a name is a video's or a sound's. Of VDR's old files, the numbered ones are."""
+    suffix = suffix_of(name)
+    return suffix in MEDIA or (suffix == ".vdr" and name[:-4].isdigit())

@@ -152,9 +152,14 @@ def with_sidecars(video: Video, locator: Locator) -> Video:
     """Add the sidecars that lie beside a video, unless others are given."""
     if video.path is None:
         return video
-    beside = locator.sidecars(video.path.parent)
-    metadata = video.metadata or beside.metadata(video.path.name)
-    transcript = video.transcript or beside.transcript(video.path.name)
+    places = locator.names_of(video.path)
+    if places[0] != video.path:
+        video = replace(video, path=places[0])
+    metadata, transcript = video.metadata, video.transcript
+    for place in places:
+        beside = locator.sidecars(place.parent)
+        metadata += () if video.metadata else beside.metadata(place.name)
+        transcript = transcript or beside.transcript(place.name)
     if (metadata, transcript) == (video.metadata, video.transcript):
         return video
     was_found = transcript != video.transcript

@@ -11,6 +11,7 @@ from pathlib import Path
 from vidgenre.inputs.kinds import KNOWN, suffix_of
 from vidgenre.inputs.text import tidy
 from vidgenre.inputs.video_ids import is_video_id
+from vidgenre.store.playlists import is_playlist
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _BRACKETED_ID = re.compile(r"\[(?:[\w-]{11}|[\w-]*\d[\w-]*)\]", re.ASCII)
@@ -33,7 +34,11 @@ _WORDS_OF_DEVICES = """
     take tape temp test timeline title tmp track trim unknown unnamed untitled upload version vid
     video videoplayback vlc voice vts whatsapp win zoom aud gmt
 """
-_FILLERS = frozenset(_WORDS_OF_DEVICES.split()) | {suffix[1:] for suffix in KNOWN}
+_OF_PACKAGERS = re.compile(
+    r"^(?:(?:prog|index|playlist|chunklist|manifest|stream|main|hls|vod|variant|master)[-_\d]*)+(?=\.)",
+    re.IGNORECASE,
+)
+_FILLERS = frozenset(_WORDS_OF_DEVICES.split()) | {suffix[1:] for suffix in KNOWN} | {"vdr"}
 
 
 def genre_key(name: str) -> str:
@@ -53,6 +58,8 @@ def usual_spellings(names: Iterable[str]) -> dict[str, str]:
 def title_from_name(path: Path | str) -> str:
     """Return the words of a file's own name, or "" if a device or a program made it up."""
     name = Path(path).name
+    if is_playlist(name):
+        name = _OF_PACKAGERS.sub("0", name)
     while suffix_of(name) in KNOWN:
         name = name.rpartition(".")[0]
     name = re.sub(r"\.f\d{2,3}$", "", name)  # yt-dlp's number for a format.

@@ -9,8 +9,10 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from vidgenre.inputs.folders import Listing, absolute, exists, fold, list_folder
+from vidgenre.inputs.kinds import KNOWN, suffix_of
 from vidgenre.inputs.sidecars import Sidecars
 from vidgenre.inputs.text import CONTROLS
+from vidgenre.store.playlists import is_playlist
 
 _WINDOWS_ROOT = re.compile(r"/?[A-Za-z]:/|//")
 _MAX_PATH = 4096
@@ -47,6 +49,22 @@ class Locator:
         if folder not in self._sidecars:
             self._sidecars[folder] = Sidecars(self.listing(folder), self.listing)
         return self._sidecars[folder]
+
+    def names_of(self, video: Path) -> list[Path]:
+        """Return a video's file and then, if it is an HLS video alone in its folder, that folder.
+
+        Either of the two may be given, and sidecars may be named for either.
+        """
+        if is_playlist(video.name):
+            folder = video.parent
+        elif suffix_of(video.name) not in KNOWN and os.path.isdir(video):  # noqa: PTH112
+            folder = video
+        else:
+            return [video]
+        match self.listing(folder).media():
+            case [name] if is_playlist(name) and video in (folder, folder / name):
+                return [folder / name, folder]
+        return [video]
 
     def listing(self, folder: Path) -> Listing:
         """Return what a folder holds. The files of one that cannot be listed may still be read."""

@@ -7,15 +7,18 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from vidgenre.inputs.folders import ARTWORK, Listing, absolute, fold, is_clutter, walk
+from vidgenre.inputs.folders import ARTWORK, Listing, absolute, fold, is_clutter
+from vidgenre.inputs.formats import FORMATS
 from vidgenre.inputs.kinds import IMAGES, MEDIA, suffix_of
+from vidgenre.inputs.left_out import warn_of_unfinished
 from vidgenre.inputs.paths import Locator
 from vidgenre.inputs.sidecars import SUBTITLE_FOLDERS
+from vidgenre.inputs.walking import walk
 
 logger = logging.getLogger(__name__)
 
 _OF_LIBRARIES = re.compile(
-    r".*\.(?:nfo|xmp|description|info\.json|ifo|bup|part|crdownload|ytdl|aria2)"
+    r".*\.(?:description|ifo|bup|part|crdownload|ytdl|aria2)"
     r"|thumbs\.db|desktop\.ini",
     re.IGNORECASE,
 )
@@ -38,12 +41,6 @@ def without_companions(sources: list[Path], locator: Locator) -> list[Path]:
     return [kept for source in sources for kept in replaced.get(source, [source])]
 
 
-def warn_of_unfinished(files: list[Path]) -> None:
-    """Say how many files were left out since they are not finished."""
-    if files:
-        logger.warning("Unfinished downloads left out: %d, such as %s.", len(files), min(files))
-
-
 def _replacements(folder: Path, paths: list[Path], listing: Listing) -> dict[Path, list[Path]]:
     names = [path.name for path in paths if not is_clutter(path.name)]
     videos = set(listing.media()).intersection(names)
@@ -53,12 +50,15 @@ def _replacements(folder: Path, paths: list[Path], listing: Listing) -> dict[Pat
     stems = {fold(name.rpartition(".")[0]) for name in videos}
     stems |= {fold(name)[: -len(".info.json")] for name in names if name.endswith(".info.json")}
     stems |= {fold(name).split(".")[0] for name in listing.unfinished()}
+    paired = {name for one in FORMATS for _, name in one.pairs(listing.files)}
 
     def is_companion(name: str) -> bool:
         suffix = suffix_of(name)
         if name in videos or name in folders or name.startswith("."):
             return name.lower() in SUBTITLE_FOLDERS
         if suffix in MEDIA or is_clutter(name) or _OF_LIBRARIES.fullmatch(name):
+            return True
+        if name in paired or listing.is_part(name) or any(one.has_name(name) for one in FORMATS):
             return True
         beginnings = (fold(name[: dot.start()]) for dot in re.finditer(r"\.", name))
         return not stems.isdisjoint(beginnings) or bool(suffix in IMAGES and ARTWORK.match(name))

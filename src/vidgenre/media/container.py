@@ -34,13 +34,14 @@ _SEEK_BACK_S = (0.0, 1.5, 6.0, 30.0)
 _NEAR_S = 2.0
 _PACKETS_TO_A_KEY = 1000
 _DEMUX_ERRORS = 50
+_DISC_MARK_AT = 32769  # In ISO 9660 and UDF.
 _BESIDE_THE_POINT = Disposition.comment | Disposition.visual_impaired | Disposition.forced
 
 
 class _Bytes:
     """A file as FFmpeg expects it: a wild seek fails quietly, and the name is only a hint."""
 
-    def __init__(self, file: io.FileIO, suffix: str) -> None:
+    def __init__(self, file: io.RawIOBase, suffix: str) -> None:
         self.name = "media" + (suffix if suffix[1:].isalnum() and suffix.isascii() else "")
         self.read, self.tell, self._file = file.read, file.tell, file
 
@@ -61,9 +62,9 @@ class Container:
         broken: the file's structure was damaged somewhere in what has been read.
     """
 
-    def __init__(self, path: Path, file: io.FileIO) -> None:
+    def __init__(self, path: Path, file: io.RawIOBase) -> None:
         self.path, self.file = path, file
-        self.size = os.fstat(file.fileno()).st_size
+        self.size = file.seek(0, os.SEEK_END)
         self.sequential = self.broken = False
         # The first opening outlives any later one, because the tracks belong to it.
         self.av = self._first = self._open()
@@ -102,6 +103,11 @@ class Container:
             )
         if head.startswith((b"#EXTM3U", b"ffconcat", b"[playlist]")):
             return "this is a playlist, and is not followed. Name the media files themselves."
+        if self.path.suffix.lower() == ".strm":
+            return "this .strm file is a link to a stream, and nothing is fetched. Give the video."
+        self.file.seek(_DISC_MARK_AT)
+        if self.file.read(5) in (b"CD001", b"BEA01") or self.path.suffix.lower() == ".iso":
+            return "this is a disc image. Mount or unpack it, and give its folder."
         if head.lstrip().startswith(b"<"):
             return "this is a web page or other markup, not media. Download the video again."
         return "this is no video, sound or image that can be read. Check that it plays."

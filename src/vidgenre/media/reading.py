@@ -14,6 +14,7 @@ from vidgenre.media.choosing import Step, choose
 from vidgenre.media.container import MAX_VIDEO_PIXELS, Container
 from vidgenre.media.frames import FrameReader
 from vidgenre.media.framing import Framing
+from vidgenre.media.hls import separate_sound
 from vidgenre.media.picture import Screen
 from vidgenre.media.sound import SoundReader
 from vidgenre.media.source import naming_disk_errors, open_regular, past_the_end, refusal
@@ -42,7 +43,12 @@ def read(
         if not is_timed(path):
             return (stills.read_folder if path.is_dir() else stills.read_image)(path, frames)
         with open_regular(path) as file, closing(Container(path, file)) as media:
-            return _read_tracks(media, frames, sound, subtitles, part)
+            sample = _read_tracks(media, frames, sound, subtitles, part)
+        if sound and (apart := separate_sound(path)):
+            heard = read(apart, None, sound, False, part)
+            sample = replace(sample, windows=heard.windows, window_starts_s=heard.window_starts_s)
+            return _damaged(sample, heard.damage)
+        return sample
 
 
 @contextmanager

@@ -14,6 +14,7 @@ import numpy as np
 from vidgenre.media import reading, signals
 from vidgenre.media.container import Container
 from vidgenre.media.framing import Framing
+from vidgenre.media.hls import separate_sound
 from vidgenre.media.picture import Screen
 from vidgenre.media.playback import Playback, Shown
 from vidgenre.media.sound import SoundReader
@@ -33,6 +34,8 @@ class Scanner:
         self._sound: SoundReader | None = None
         self._media = self._open()
         self._extents = reading.checked_survey(self._media)
+        apart = separate_sound(path)
+        self._heard = self._files.enter_context(closing(Scanner(apart))) if apart else self
 
     def close(self) -> None:
         self._files.close()
@@ -41,7 +44,7 @@ class Scanner:
         extents = self._extents
         cues = read_all_subtitles(self._media, extents) if subtitles else ()
         self._playback = None  # It has lost its place.
-        tracks = bool(extents.video), bool(extents.audio)
+        tracks = bool(extents.video), bool(self._heard._extents.audio)
         return Outline(extents.duration_s, *tracks, cues, extents.damage)
 
     def read(self, plan: StretchPlan) -> Stretch:
@@ -50,8 +53,9 @@ class Scanner:
             plan.signals or plan.times_s
         ):
             found = self._pictures(plan)
-        if _reaches(extents.audio, extents.zero_s + plan.start_s) and (plan.signals or plan.sound):
-            found = self._with_sound(found, plan)
+        heard = self._heard._extents
+        if _reaches(heard.audio, heard.zero_s + plan.start_s) and (plan.signals or plan.sound):
+            found = self._heard._with_sound(found, plan)
         return found
 
     def _open(self) -> Container:

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from vidgenre.errors import MediaError
+from vidgenre.media import hls
 from vidgenre.store.files import digest
 
 _STILL_SUFFIX = re.compile(r"\.(jpe?g|jpe|jfif|png|webp|bmp|tiff?|gif|avif|p[bgpn]m|jp2)", re.I)
@@ -42,13 +43,16 @@ def naming_disk_errors(path: Path) -> Iterator[None]:
         raise refusal(path, f"cannot be read ({cause}). Check its permissions and disk.") from error
 
 
-def open_regular(path: Path) -> io.FileIO:
-    """Open an ordinary file. A pipe or a device is refused unopened, as reading may never end."""
+def open_regular(path: Path) -> io.RawIOBase:
+    """Open an ordinary file, or an HLS playlist's segments as one.
+
+    A pipe or a device is refused unopened, as reading may never end.
+    """
     if "\0" in str(path):
         raise FileNotFoundError(path)
     if not stat.S_ISREG(path.stat().st_mode):
         raise refusal(path, "this is a pipe, socket or device. Save its content to a file first.")
-    return io.FileIO(path)
+    return hls.open_stream(path) if hls.is_hls(path) else io.FileIO(path)
 
 
 def list_stills(folder: Path) -> list[Path]:
@@ -83,6 +87,8 @@ def fingerprint(path: Path) -> str:
     with naming_disk_errors(path):
         if path.is_dir():
             return digest("stills", *map(_fingerprint_still, list_stills(path)))
+        if sound := hls.separate_sound(path):
+            return digest(_fingerprint_file(path), _fingerprint_file(sound))
         return _fingerprint_file(path)
 
 
@@ -95,8 +101,9 @@ def _fingerprint_still(path: Path) -> str:
 
 def _fingerprint_file(path: Path) -> str:
     with open_regular(path) as file:
-        size = os.fstat(file.fileno()).st_size
+        size = file.seek(0, os.SEEK_END)
         if size <= _WHOLE_BYTES:
+            file.seek(0)
             return digest(file.readall())
         blocks = []
         for block in range(_BLOCKS):

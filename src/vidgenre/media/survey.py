@@ -14,6 +14,7 @@ import av
 from av.format import Flags
 
 from vidgenre.media.container import Container
+from vidgenre.media.hls import Joined
 from vidgenre.media.stretch import WHOLE, Part
 
 _SMALL_BYTES = 1024 * 1024
@@ -88,6 +89,8 @@ def survey(media: Container) -> Survey:
     if _falls_short(extents, claim_s):
         found_s = max(extent.length_s for extent in extents.values())
         damage = f"cut off: only {found_s:.1f} s of {claim_s:.1f} s are there. {_AGAIN}"
+    elif isinstance(media.file, Joined) and media.file.has_gaps:
+        damage = f"some of its segments are missing or cut off. {_AGAIN}"
     elif media.size < _stated_size(media):
         damage = f"cut off: the file is smaller than its header says. {_AGAIN}"
     zero_s = min((track.start_s for track in (video, audio) if track), default=0.0)

@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from vidgenre.store.playlists import is_playlist
+
 _PREFIX = "vidgenre-upload-"
 
 
@@ -30,7 +32,8 @@ def try_lock(file: BinaryIO) -> bool:
 def scratch_file(name: str) -> Iterator[tuple[Path, BinaryIO]]:
     """Open a private file. It takes only the suffix from `name`, as some formats need theirs."""
     suffix = re.search(r"\.[A-Za-z0-9]{1,8}\Z", name)
-    number, where = tempfile.mkstemp(suffix[0] if suffix else "", _PREFIX)
+    # Under its own suffix, a playlist would be followed to the other files in the folder.
+    number, where = tempfile.mkstemp(suffix[0] if suffix and not is_playlist(name) else "", _PREFIX)
     path = Path(where)
     try:
         with os.fdopen(number, "wb") as file:
