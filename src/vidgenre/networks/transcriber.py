@@ -25,7 +25,10 @@ _TOKENS_A_SECOND = 8
 _LEAST_CONFIDENCE = -1.5
 # A tune can pass for speech with the voice detector. Whisper then thinks it likely that nobody
 # speaks, and cannot tell the language, but made to go on it writes "Thank you for watching".
+# It has the same doubts of old recordings, and of languages that it knows badly.
 _NO_SPEECH_ABOVE, _SURE_OF_LANGUAGE = 0.4, 0.8
+# What it writes for a tune is such a phrase, or a few syllables over and over.
+_LEAST_DOUBTED_WORDS = 6
 # A decoder that repeats a phrase tends to repeat it to the end, and lose all that follows.
 _LONGEST_REPEAT = 4
 # Decoding waits on memory, not arithmetic, so a few beams cost little more than one.
@@ -117,13 +120,18 @@ class Transcriber:
         )
 
     @torch.inference_mode()
-    def transcribe(self, heard: EncodedSound) -> list[Cue]:
-        """Return the speech, with times from the start of the pass."""
+    def transcribe(self, heard: EncodedSound, *, surely_speech: bool = False) -> list[Cue]:
+        """Return the speech, with times from the start of the pass.
+
+        If Whisper doubts that anybody speaks, there is none, unless the caller finds it
+        `surely_speech` and the words are varied.
+        """
         memories = [layer.listen(heard) for layer in self._layers]
         logits = self._step([self._start], 0, memories)[0]
         language = logits[self._languages].softmax(0).max(0)
         no_speech = logits.softmax(0)[self._no_speech]
-        if no_speech > _NO_SPEECH_ABOVE and language.values < _SURE_OF_LANGUAGE:
+        has_doubts = no_speech > _NO_SPEECH_ABOVE and language.values < _SURE_OF_LANGUAGE
+        if has_doubts and not surely_speech:
             return []
         self._step([self._languages[int(language.indices)]], 1, memories)
 
@@ -143,6 +151,9 @@ class Transcriber:
         else:
             ended += beams
         best = max(ended, key=lambda beam: sum(beam.confidences) / len(beam.tokens))
+        words = {self._stems[token] for token in best.tokens if token < self._end} - {""}
+        if has_doubts and len(words) < _LEAST_DOUBTED_WORDS:
+            return []
         return self._cues(best, heard.length_s)
 
     def _step(self, tokens: list[int], position: int, memories: list[_KeyValueCache]) -> Tensor:

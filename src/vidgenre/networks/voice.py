@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 from importlib.metadata import distribution
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,6 +17,16 @@ _STEP, _CONTEXT = 512, 64  # samples
 _STEP_S = _STEP / SAMPLE_RATE_HZ
 _STARTS_ABOVE, _ENDS_BELOW = 0.5, 0.35
 _SHORTEST_S, _LONGEST_PAUSE_S, _MARGIN_S = 0.25, 0.6, 0.2
+# A stretch's mean, without its pauses. Tunes and noises hover nearer to the threshold.
+_CLEAR_PROBABILITY, _SHORTEST_CLEAR_S = 0.85, 1.0
+
+
+class Utterance(NamedTuple):
+    """A stretch of speech. One that `is_clear` leaves the detector no doubt."""
+
+    start_s: float
+    end_s: float
+    is_clear: bool
 
 
 class VoiceDetector:
@@ -45,21 +56,29 @@ class VoiceDetector:
 
     def spans(self, samples: np.ndarray) -> list[tuple[float, float]]:
         """Return the start and end, in seconds, of each stretch of speech."""
-        found: list[list[float]] = []
+        return [(one.start_s, one.end_s) for one in self.utterances(samples)]
+
+    def utterances(self, samples: np.ndarray) -> list[Utterance]:
+        """Return each stretch of speech, with a margin around it."""
+        probabilities = self.probabilities(samples)
+        runs: list[list[int]] = []
         speaking = False
-        for step, probability in enumerate(self.probabilities(samples)):
+        for step, probability in enumerate(probabilities):
             speaking = probability >= (_ENDS_BELOW if speaking else _STARTS_ABOVE)
             if not speaking:
                 continue
-            if not found or step * _STEP_S - found[-1][1] > _LONGEST_PAUSE_S:
-                found.append([step * _STEP_S, 0.0])
-            found[-1][1] = (step + 1) * _STEP_S
-        length_s = len(samples) / SAMPLE_RATE_HZ
-        return [
-            (max(0.0, start - _MARGIN_S), min(length_s, end + _MARGIN_S))
-            for start, end in found
-            if end - start >= _SHORTEST_S
-        ]
+            if not runs or (step - runs[-1][-1] - 1) * _STEP_S > _LONGEST_PAUSE_S:
+                runs.append([])
+            runs[-1].append(step)
+        length_s, found = len(samples) / SAMPLE_RATE_HZ, []
+        for steps in runs:
+            start_s, end_s = steps[0] * _STEP_S, (steps[-1] + 1) * _STEP_S
+            is_long = len(steps) * _STEP_S >= _SHORTEST_CLEAR_S
+            is_clear = is_long and bool(probabilities[steps].mean() >= _CLEAR_PROBABILITY)
+            if end_s - start_s >= _SHORTEST_S:
+                times_s = max(0.0, start_s - _MARGIN_S), min(length_s, end_s + _MARGIN_S)
+                found.append(Utterance(*times_s, is_clear))
+        return found
 
 
 @cache

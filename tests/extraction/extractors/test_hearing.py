@@ -16,7 +16,7 @@ from vidgenre.extraction import Options, extract_all
 from vidgenre.extraction.extractors.listening import Excerpt
 from vidgenre.extraction.extractors.recognition import spread
 from vidgenre.model.recipes import read_recipe
-from vidgenre.networks import Runtime
+from vidgenre.networks import Runtime, transcriber
 from vidgenre.networks.whisper import SoundEncoder
 
 RATE = 16_000
@@ -69,7 +69,7 @@ def test_a_minute_without_speech_gives_no_words(tmp_path, sound):
     assert speech_of(Video("1", write_sound(tmp_path / "1.wav", sound(), rate=RATE))).texts == ()
 
 
-@pytest.mark.parametrize("seed", [8, 9])
+@pytest.mark.parametrize("seed", [2, 3, 8, 9])
 @pytest.mark.slow
 def test_a_tune_that_passes_for_a_voice_gives_no_words(tmp_path, seed):
     time_s = np.arange(RATE * 3 // 10) / RATE
@@ -79,6 +79,20 @@ def test_a_tune_that_passes_for_a_voice_gives_no_words(tmp_path, seed):
     tune = np.concatenate([0.3 * note * np.sin(np.pi * time_s / 0.3) for note in notes], dtype="f")
     assert sum(end - start for start, end in Runtime().voice().spans(tune)) > 1
     assert speech_of(Video("1", write_sound(tmp_path / "1.wav", tune, rate=RATE))).texts == ()
+
+
+@pytest.mark.slow
+def test_a_clear_voice_is_heard_though_whisper_doubts_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(transcriber, "_NO_SPEECH_ABOVE", 0)
+    monkeypatch.setattr(transcriber, "_SURE_OF_LANGUAGE", 2)
+    path = write_sound(tmp_path / "1.wav", spoken(TALKS["en-us", "sport"]), rate=RATE)
+    assert "football" in " ".join(speech_of(Video("1", path), cache=tmp_path).texts)
+
+
+@pytest.mark.slow
+def test_hindi_is_not_taken_for_a_tune(tmp_path):
+    words = spoken("खिलाड़ी ने दूसरे हाफ में दो गोल किए और टीम ने फुटबॉल मैच जीत लिया। " * 3, "hi")
+    assert speech_of(Video("1", write_sound(tmp_path / "1.wav", words, rate=RATE))).texts
 
 
 @pytest.mark.slow

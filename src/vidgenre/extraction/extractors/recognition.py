@@ -25,7 +25,7 @@ class Recognition(MediaExtractor):
     At most `seconds` of speech are heard, in a pass of Whisper for each 30.
     """
 
-    version = 2
+    version = 3
 
     plan: SoundPlan
     model: Checkpoint
@@ -36,11 +36,12 @@ class Recognition(MediaExtractor):
 
     def extract(self, item: Item) -> Features:
         sample = item.sample(self.reading())
-        speech = [
-            Excerpt(index, *span)
+        is_clear = {
+            Excerpt(index, one.start_s, one.end_s): one.is_clear
             for index, window in enumerate(sample.windows)
-            for span in item.runtime.voice().spans(window)
-        ]
+            for one in item.runtime.voice().utterances(window)
+        }
+        speech, clear = list(is_clear), list(filter(is_clear.get, is_clear))
         speech_s = sum(span.length_s for span in speech)
         if speech_s < _LEAST_SPEECH_S:
             return Features()
@@ -51,7 +52,8 @@ class Recognition(MediaExtractor):
         texts, times_s = [], []
         for excerpts in passes:
             heard = hear(item, self.model, self.plan, excerpts)
-            for cue in item.runtime.transcriber(self.model).transcribe(heard):
+            transcriber = item.runtime.transcriber(self.model)
+            for cue in transcriber.transcribe(heard, surely_speech=_overlap_s(excerpts, clear) > 0):
                 spoken = between(excerpts, cue.start_s or 0.0, cue.end_s or 0.0)
                 if _overlap_s(spoken, speech) > 0:
                     texts.append(cue.text)
