@@ -166,6 +166,14 @@ class SoundPlan:
             raise ValueError("count must be 1 to 1000, and seconds 0.1 to 600")
 
 
+@dataclass(frozen=True, slots=True)
+class FileClock:
+    """A whole file's length, and the timecode that it states for its start."""
+
+    duration_s: float
+    timecode_s: float = 0.0
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Sample:
     """What one decode of a media file gave, as a player would show it.
@@ -179,6 +187,7 @@ class Sample:
         subtitles: its embedded text subtitles, if they were asked for.
         duration_s: None for stills.
         damage: what is wrong with a file that decodes only in part, else empty.
+        clock: of the whole file, even if this is a part; None for stills.
     """
 
     frames: tuple[np.ndarray, ...] = ()
@@ -189,3 +198,4 @@ class Sample:
     subtitles: tuple[Cue, ...] = ()
     duration_s: float | None = None
     damage: str = ""
+    clock: FileClock | None = None

@@ -226,7 +226,7 @@ class VideoItem:
         if self._cache is None:
             return ()
         if isinstance(extractor, MediaExtractor):
-            key = digest(extractor.identity, self._media_key)
+            key = digest(extractor.cache_name, self._media_key)
             keys = [key, digest(key, self.last_change)]
         else:
             subject = extractor.subject(self)

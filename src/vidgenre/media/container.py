@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,11 @@ from typing import Any
 import av
 from av.stream import Discard, Disposition
 
+from vidgenre.media import scrambling, transport
 from vidgenre.media.clock import Clock
 from vidgenre.media.holes import HoleFinder
-from vidgenre.media.source import refusal
+from vidgenre.media.source import open_regular, refusal
+from vidgenre.media.tracks import best_first
 
 MAX_VIDEO_PIXELS = 8192 * 8192
 
@@ -35,7 +38,7 @@ _NEAR_S = 2.0
 _PACKETS_TO_A_KEY = 1000
 _DEMUX_ERRORS = 50
 _DISC_MARK_AT = 32769  # In ISO 9660 and UDF.
-_BESIDE_THE_POINT = Disposition.comment | Disposition.visual_impaired | Disposition.forced
+_NOT_MOVING = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.dependent
 
 
 class _Bytes:
@@ -53,10 +56,13 @@ class _Bytes:
 
 
 class Container:
-    """The default picture and sound tracks of a file, and a way to any of their packets.
+    """The tracks of a file's programme, and a way to any of their packets.
 
     Attributes:
         format: FFmpeg's name for the kind of file.
+        sounds: the sound tracks that may be the programme's. The likeliest is also `audio`.
+        subtitles: likewise, the text tracks.
+        scrambled: some or all of the programme is encrypted.
         ticks_s: each stream's unit of time. Fractions are too slow to use on every packet.
         sequential: times cannot be sought, so every reading starts from the first byte.
         broken: the file's structure was damaged somewhere in what has been read.
@@ -72,10 +78,49 @@ class Container:
         self._unread = True
         self.streams = streams = self.av.streams
         self.ticks_s = [float(stream.time_base or 0) for stream in streams]
-        not_moving = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.dependent
-        self.video = preferred([s for s in streams.video if not s.disposition & not_moving])
-        self.audio = preferred([s for s in streams.audio if s.codec_context and s.sample_rate])
+        self._twins: dict[int, Container] = {}
+        self._opened = ExitStack()
+        self._choose_tracks()
         self.lacks_decoder = any(not s.codec_context for s in (*streams.video, *streams.audio))
+
+    def _choose_tracks(self) -> None:
+        streams = list(self.streams)
+        shares = scrambling.scrambled(self.format, streams, self.peek, self.size)
+        pictures = [s for s in self.streams.video if not s.disposition & _NOT_MOVING]
+        sounds = [s for s in self.streams.audio if s.codec_context and s.sample_rate]
+        locked = {s.index for s in streams if shares[s.index] >= scrambling.ALL}
+        # A multiplex may list services that were not recorded, whose pictures have no size.
+        shown = best_first(s for s in pictures if s.index not in locked)
+        self.video: Any = min(shown, key=lambda stream: not stream.width, default=None)
+        own = {stream.index for stream in streams}
+        lead = self.video or next(iter(pictures + sounds), None)
+        if self.format == "mpegts" and lead:
+            others = transport.other_services(self.peek, lead.id, [s.id for s in streams])
+            own = {stream.index for stream in streams if stream.id not in others}
+        self.sounds = best_first(s for s in sounds if s.index in own - locked)
+        self.audio: Any = next(iter(self.sounds), None)
+        texts = (s for s in self.streams.subtitles if s.index in own and s.codec_context)
+        self.subtitles = best_first(s for s in texts if s.codec_context.codec.text_sub)
+        meant = [self.video] if self.video else pictures
+        meant = meant + ([self.audio] if self.audio else list(self.streams.audio))
+        self.scrambled = any(shares[s.index] > scrambling.SOME for s in meant if s.index in own)
+
+    def peek(self, position: int, count: int) -> bytes:
+        """Return some of the file's bytes, without disturbing the demuxer."""
+        before = self.file.tell()
+        self.file.seek(position)
+        data = self.file.read(count)
+        self.file.seek(before)
+        return data
+
+    def twin(self, sound: Any) -> Container:
+        """Return another opening of the file, whose `audio` is this one of the `sounds`."""
+        if sound.index not in self._twins:
+            file = self._opened.enter_context(open_regular(self.path))
+            twin = self._opened.enter_context(closing(Container(self.path, file)))
+            twin.audio, twin.sequential = twin.streams[sound.index], self.sequential
+            self._twins[sound.index] = twin
+        return self._twins[sound.index]
 
     def _open(self) -> Any:
         self.file.seek(0)
@@ -101,6 +146,8 @@ class Container:
             return (
                 "the MP4 index is missing or damaged, as in a cut file. Copy or download it again."
             )
+        if max(transport.scrambled_shares(self.peek, self.size).values(), default=0) > 0.5:
+            return scrambling.SCRAMBLED
         if head.startswith((b"#EXTM3U", b"ffconcat", b"[playlist]")):
             return "this is a playlist, and is not followed. Name the media files themselves."
         if self.path.suffix.lower() == ".strm":
@@ -125,6 +172,7 @@ class Container:
 
     def close(self) -> None:
         """Free the demuxer. The file belongs to the caller."""
+        self._opened.close()
         self.av.close()
         self._first.close()
 
@@ -215,13 +263,3 @@ class Container:
                 return
             except av.FFmpegError:
                 self.broken = True
-
-
-def preferred(streams: Sequence[Any]) -> Any:
-    """Return the track that a player would choose, or None if none has a decoder."""
-
-    def rank(stream: Any) -> tuple[bool, bool]:
-        flags = stream.disposition
-        return bool(flags & _BESIDE_THE_POINT), not flags & Disposition.default
-
-    return min((s for s in streams if s.codec_context), key=rank, default=None)

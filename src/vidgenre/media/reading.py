@@ -9,6 +9,7 @@ from pathlib import Path
 
 import av
 
+from vidgenre.errors import MediaError
 from vidgenre.media import stills
 from vidgenre.media.choosing import Step, choose
 from vidgenre.media.container import MAX_VIDEO_PIXELS, Container
@@ -16,12 +17,13 @@ from vidgenre.media.frames import FrameReader
 from vidgenre.media.framing import Framing
 from vidgenre.media.hls import separate_sound
 from vidgenre.media.picture import Screen
+from vidgenre.media.scrambling import SCRAMBLED
 from vidgenre.media.sound import SoundReader
 from vidgenre.media.source import naming_disk_errors, open_regular, past_the_end, refusal
 from vidgenre.media.stretch import WHOLE, Part
 from vidgenre.media.survey import Extent, Survey, survey
-from vidgenre.media.texts import read_subtitles, read_tags
-from vidgenre.records import FramePlan, Sample, SoundPlan
+from vidgenre.media.texts import read_subtitles, read_tags, read_timecode_s
+from vidgenre.records import FileClock, FramePlan, Sample, SoundPlan
 
 STRAY_SOUND_FAULTS = 2  # Tags and padding between packets fail to decode in healthy files.
 _REFRESH_S = 11.0  # x264 takes up to 250 frames.
@@ -77,7 +79,7 @@ def checked_survey(media: Container) -> Survey:
     _check_tracks(media)
     extents = survey(media)
     if not extents.video and not extents.audio:
-        raise refusal(media.path, "its tracks are empty, as in a cut file. Download it again.")
+        raise _unreadable(media, "its tracks are empty, as in a cut file. Download it again.")
     return extents
 
 
@@ -89,7 +91,10 @@ def _read_tracks(
     extents = whole.within(part)
     if not extents.video and not extents.audio:
         raise past_the_end(media.path, part[0], whole.duration_s)
-    sample = Sample(metadata=metadata, duration_s=extents.duration_s, damage=extents.damage)
+    clock = FileClock(whole.duration_s, read_timecode_s(media))
+    sample = Sample(
+        metadata=metadata, duration_s=extents.duration_s, damage=extents.damage, clock=clock
+    )
     if media.lacks_decoder and not (media.video and media.audio):
         sample = _damaged(sample, "a track is encrypted or in an unknown codec. Convert it to MP4.")
     if frames and extents.video:
@@ -99,7 +104,7 @@ def _read_tracks(
         sample, heard = _with_sound(sample, media, extents, extents.audio, sound)
     picture_is_lost = not extents.video or (frames and not sample.frames)
     if picture_is_lost and (not extents.audio or (sound and not heard)):
-        raise refusal(media.path, f"nothing in it decodes: it is damaged or encrypted. {_CONVERT}")
+        raise _unreadable(media, f"nothing in it decodes: it is damaged or encrypted. {_CONVERT}")
     if subtitles:
         sample = replace(sample, subtitles=read_subtitles(media, extents))
     if media.broken:
@@ -109,10 +114,14 @@ def _read_tracks(
 
 def _check_tracks(media: Container) -> None:
     if not media.video and not media.audio:
-        raise refusal(media.path, f"it holds no picture or sound in a known codec. {_CONVERT}")
+        raise _unreadable(media, f"it holds no picture or sound in a known codec. {_CONVERT}")
     if media.is_oversized():
         limit = f"{MAX_VIDEO_PIXELS // 10**6} megapixels"
         raise refusal(media.path, f"its picture has over {limit}, or no size. Scale it down.")
+
+
+def _unreadable(media: Container, problem: str) -> MediaError:
+    return refusal(media.path, SCRAMBLED if media.scrambled else problem)
 
 
 def _damaged(sample: Sample, damage: str) -> Sample:

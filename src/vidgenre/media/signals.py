@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from vidgenre.media.stretch import BARS, BLACK, LEVEL_S, PICTURE
+from vidgenre.media.stretch import BARS, BLACK, LEVEL_S, NO_SIGNAL, PICTURE, STEADY_DB
 from vidgenre.records import SAMPLE_RATE_HZ
 
 THUMBNAIL = (64, 36)
@@ -14,7 +14,11 @@ _COLOUR_LEVELS = 8
 _BAR_ROWS = slice(2, 20)  # Below these, the standard patterns have other patches.
 _BAR_NOISE = 12
 _LEAST_BAR_COLOURS = 5
-_FLOOR_DB = -100
+_FLOOR_DB, _FAINT_DB = -100, -60
+_INNER = np.s_[:, 3:-3, 9:-9]  # Clear of a 4:3 picture's bars, and of a tape's torn edge.
+_PLAIN_NOISE = 12
+_DISPLAY_SHARE = 0.1  # of a blue screen, for "PLAY", a counter or "NO SIGNAL"
+_SNOW_LIKENESS = 0.4
 
 
 def changes(thumbnails: np.ndarray) -> np.ndarray:
@@ -34,15 +38,47 @@ def changes(thumbnails: np.ndarray) -> np.ndarray:
 
 
 def kinds(thumbnails: np.ndarray) -> np.ndarray:
-    """Return what each thumbnail shows: `BLACK`, the `BARS` of a test pattern, or a `PICTURE`."""
+    """Return what each thumbnail shows: `BLACK`, `BARS`, `NO_SIGNAL` or a `PICTURE`."""
     brightest = np.maximum(np.maximum(thumbnails[..., 0], thumbnails[..., 1]), thumbnails[..., 2])
-    found = np.where((brightest > _DARK).mean(axis=(1, 2)) <= _LOGO_SHARE, BLACK, PICTURE)
+    inner = thumbnails[_INNER].astype(np.float32)
+    found = np.where(_are_plain(inner) | _are_snow(inner.mean(-1)), NO_SIGNAL, PICTURE)
+    found[(brightest > _DARK).mean(axis=(1, 2)) <= _LOGO_SHARE] = BLACK
     top = thumbnails[:, _BAR_ROWS]
     upright = (np.ptp(top, axis=1).max(-1) <= _BAR_NOISE).mean(1) > 0.8
     for index in np.flatnonzero(upright):
         if _pure_colours(top[index, 0]) >= _LEAST_BAR_COLOURS:
             found[index] = BARS
     return found.astype(np.uint8)
+
+
+def _are_plain(pictures: np.ndarray) -> np.ndarray:
+    """Tell which are of a colour that equipment shows for no signal: blue, grey or pure green."""
+    pixels = pictures.reshape(len(pictures), -1, 3)
+    colours = np.median(pixels[:, ::7], axis=1)
+    marked = (np.abs(pixels - colours[:, None]) > _PLAIN_NOISE).any(-1).mean(1)
+    red, green, blue = colours.T
+    is_blue = blue > 2 * np.maximum(red, green)
+    is_unset = (np.ptp(colours, axis=1) <= _PLAIN_NOISE) | (np.maximum(red, blue) <= _DARK)
+    plain: np.ndarray = (is_blue & (marked <= _DISPLAY_SHARE)) | (is_unset & (marked == 0))
+    return plain
+
+
+def _are_snow(greys: np.ndarray) -> np.ndarray:
+    """Tell which are like neither themselves two rows or columns on, nor a frame beside them."""
+    if len(greys) < 2:
+        return np.zeros(len(greys), bool)
+    greys = greys - greys.mean(axis=(1, 2), keepdims=True)
+
+    def unlike(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        ab, aa, bb = (np.einsum("nij,nij->n", *pair) for pair in ((a, b), (a, a), (b, b)))
+        found: np.ndarray = np.abs(ab) < _SNOW_LIKENESS * np.sqrt(aa * bb)
+        return found
+
+    changed = unlike(greys[1:], greys[:-1])
+    fleeting = np.append(changed, False) | np.append(False, changed)
+    grainy = unlike(greys[:, 2:], greys[:, :-2]) & unlike(greys[:, :, 2:], greys[:, :, :-2])
+    snow: np.ndarray = fleeting & grainy
+    return snow
 
 
 def _pure_colours(row: np.ndarray) -> int:
@@ -58,3 +94,9 @@ def levels_db(sound: np.ndarray) -> np.ndarray:
     powers = np.pad(sound, (0, -len(sound) % step)).reshape(-1, step).var(1)
     levels: np.ndarray = (10 * np.log10(powers + 10 ** (_FLOOR_DB / 10))).astype(np.int8)
     return levels
+
+
+def is_lively(sound: np.ndarray) -> bool:
+    """Tell a sound in which something happens from silence, tone, hiss and recorded timecode."""
+    levels = levels_db(sound)
+    return bool(len(levels) and levels.max() > max(_FAINT_DB, np.median(levels) + STEADY_DB))

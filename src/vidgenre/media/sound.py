@@ -5,14 +5,16 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import av
 import numpy as np
 
 from vidgenre.media.container import Container
+from vidgenre.media.signals import is_lively
 from vidgenre.media.survey import Extent
+from vidgenre.media.tracks import heard_together
 from vidgenre.records import SAMPLE_RATE_HZ, SoundPlan
 
 _RUN_UP_S = 0.25  # A packet leans on those before it.
@@ -41,19 +43,23 @@ def window_starts(length_s: float, plan: SoundPlan) -> list[float]:
 
 
 class SoundReader:
-    """Reads one track forwards. `faults` counts the packets that were damaged."""
+    """Reads the programme's sound forwards, from whichever of its tracks carry it."""
 
     def __init__(self, media: Container, extent: Extent) -> None:
-        self.faults = 0
-        self.decoded = False
         self._media, self._extent = media, extent
-        self._codec = media.audio.codec_context
-        if not self._codec.is_open:
-            self._codec.thread_count = 1
-        self._packets: Iterator[Any] | None = None
-        self._read_s = self._from_s = -math.inf
-        # A stretch that follows on from the last one needs that one's end as its run-up.
-        self._recent: deque[Any] = deque(maxlen=_RECENT_PACKETS)
+        self._together = heard_together(media.sounds, media.format)
+        self._spares = [track for track in media.sounds if track not in self._together]
+        self._first = _TrackReader(media, extent)
+        self._readers = {media.audio.index: self._first}
+
+    @property
+    def faults(self) -> int:
+        """The number of packets that were damaged."""
+        return self._first.faults
+
+    @property
+    def decoded(self) -> bool:
+        return any(reader.decoded for reader in self._readers.values())
 
     def read(self, plan: SoundPlan) -> list[tuple[float, np.ndarray]]:
         """Return (start on the file's clock, float32 samples) pairs; none if all are silent."""
@@ -70,6 +76,38 @@ class SoundReader:
                 windows.append((start_s, samples[first:last].copy()))
         audible = any(np.abs(samples).max(initial=0) > _SILENCE for _, samples in windows)
         return windows if audible else []
+
+    def stretch(self, start_s: float, end_s: float) -> np.ndarray:
+        """Return the sound between two times. Silence, tone and hiss yield to any other track."""
+
+        def read(track: Any) -> np.ndarray:
+            if track.index not in self._readers:
+                self._readers[track.index] = _TrackReader(self._media.twin(track), self._extent)
+            return self._readers[track.index].stretch(start_s, end_s)
+
+        channels = [read(track) for track in self._together]
+        if len(self._media.sounds) == 1:
+            return channels[0]
+        spares = filter(is_lively, map(read, self._spares))
+        mix = np.sum([*filter(is_lively, channels)] or [*islice(spares, 1)] or channels, axis=0)
+        scaled: np.ndarray = mix / np.abs(mix).max(initial=1)
+        return scaled
+
+
+class _TrackReader:
+    """Reads the track `media.audio` forwards. `faults` counts the packets that were damaged."""
+
+    def __init__(self, media: Container, extent: Extent) -> None:
+        self.faults = 0
+        self.decoded = False
+        self._media, self._extent = media, extent
+        self._codec = media.audio.codec_context
+        if not self._codec.is_open:
+            self._codec.thread_count = 1
+        self._packets: Iterator[Any] | None = None
+        self._read_s = self._from_s = -math.inf
+        # A stretch that follows on from the last one needs that one's end as its run-up.
+        self._recent: deque[Any] = deque(maxlen=_RECENT_PACKETS)
 
     def stretch(self, start_s: float, end_s: float) -> np.ndarray:
         """Return the sound between two times, with silence where the track has none."""
@@ -164,7 +202,7 @@ class _Piece:
             self._resample(self._queue.read())
 
     def _resample(self, batch: av.AudioFrame | None) -> None:
-        if batch is not None and batch.layout.nb_channels > _MIXABLE_CHANNELS:
+        if batch is not None and not _has_places(batch.layout):
             batch = _averaged(batch)
         self._parts += [frame.to_ndarray() for frame in self._resampler.resample(batch)]
 
@@ -173,6 +211,12 @@ class _Piece:
             self._resample(self._queue.read())
         self._resample(None)
         return _mix(np.concatenate(self._parts, axis=1)) if self._parts else np.zeros(0, np.float32)
+
+
+def _has_places(layout: av.AudioLayout) -> bool:
+    """Tell loudspeakers from numbered channels, of which FFmpeg would drop the fourth as bass."""
+    is_numbered = layout.nb_channels > 2 and layout.name.endswith("channels")
+    return layout.nb_channels <= _MIXABLE_CHANNELS and not is_numbered
 
 
 def _averaged(frame: av.AudioFrame) -> av.AudioFrame:

@@ -17,8 +17,10 @@ Part = tuple[float, float]
 WHOLE: Part = (0.0, math.inf)
 
 LEVEL_S = 0.1
-PICTURE, BLACK, BARS = range(3)
-"""What a frame shows."""
+PICTURE, BLACK, BARS, NO_SIGNAL = range(4)
+"""What a frame shows. The last is snow, or the plain screen that a recorder shows in its place."""
+STEADY_DB = 4
+"""The loudness of tone, hum or hiss varies by no more than this."""
 
 
 @dataclass(frozen=True, slots=True)

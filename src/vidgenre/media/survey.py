@@ -15,6 +15,7 @@ from av.format import Flags
 
 from vidgenre.media.container import Container
 from vidgenre.media.hls import Joined
+from vidgenre.media.scrambling import PARTLY_SCRAMBLED
 from vidgenre.media.stretch import WHOLE, Part
 
 _SMALL_BYTES = 1024 * 1024
@@ -86,7 +87,9 @@ def survey(media: Container) -> Survey:
         extents = _measure(media, media.from_start(list(media.streams)))
     video, audio = (extents.get(s.index) if s else None for s in (media.video, media.audio))
     damage = ""
-    if _falls_short(extents, claim_s):
+    if media.scrambled:
+        damage = PARTLY_SCRAMBLED
+    elif _falls_short(extents, claim_s):
         found_s = max(extent.length_s for extent in extents.values())
         damage = f"cut off: only {found_s:.1f} s of {claim_s:.1f} s are there. {_AGAIN}"
     elif isinstance(media.file, Joined) and media.file.has_gaps:
@@ -218,10 +221,7 @@ def _stated_size(media: Container) -> int:
     """Return the size in bytes that the header promises, for formats that hide a cut otherwise."""
     if media.format not in ("avi", "wav", "aiff", "asf"):
         return 0
-    position = media.file.tell()
-    media.file.seek(0)
-    head = media.file.read(65536)
-    media.file.seek(position)
+    head = media.peek(0, 65536)
     if head[:4] in (b"RIFF", b"FORM"):
         size = int.from_bytes(head[4:8], "little" if head[:4] == b"RIFF" else "big")
         # A writer that streams cannot know the size, and states about 2 or 4 GiB.

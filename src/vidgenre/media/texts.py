@@ -5,14 +5,15 @@ from __future__ import annotations
 import html
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 import av
 
-from vidgenre.media.container import Container, preferred
+from vidgenre.media.container import Container
 from vidgenre.media.survey import Survey
+from vidgenre.media.tracks import is_aside
 from vidgenre.records import Cue, Metadata
 from vidgenre.store.files import as_text_file
 
@@ -20,6 +21,8 @@ MAX_TAG_CHARACTERS = 20_000
 MAX_CUES = 10_000
 MAX_CUES_IN_ALL = 200_000
 _MAX_CUE_CHARACTERS = 2_000
+# A track with under this share of another's cues holds only signs, songs or foreign lines.
+_PARTIAL_SHARE = 1 / 3
 _SPANS = 12
 _SPAN_S = 20.0
 _DIRECT_SPAN_S = 100.0
@@ -33,6 +36,7 @@ _JUNK = re.compile(
     r"|(video|sound|audio) ?handler|( ?[0-9a-f]{8}){4,}|[\s._-]*",
     re.I,
 )
+_TIMECODE = re.compile(r"(\d\d):(\d\d):(\d\d)[:;.](\d{2,3})")
 _MARKUP = re.compile(r"</?[a-zA-Z][^<>]{0,200}>")
 
 
@@ -64,6 +68,17 @@ def read_tags(media: Container) -> Metadata:
     )
 
 
+def read_timecode_s(media: Container) -> float:
+    """Return the tape's timecode at the start of the file, or 0 if it states none."""
+    rate = float((media.video and media.video.guessed_rate) or math.inf)
+    for tags in (media.av.metadata, *(stream.metadata for stream in media.streams)):
+        for name, value in tags.items():
+            if name.lower() == "timecode" and (found := _TIMECODE.fullmatch(value)):
+                hours, minutes, seconds, frames = map(int, found.groups())
+                return hours * 3600 + minutes * 60 + seconds + frames / rate
+    return 0.0
+
+
 def _tag_text(value: str) -> str:
     data = value[:MAX_TAG_CHARACTERS].encode("utf-8", "surrogateescape")  # The file's own bytes.
     return " ".join(as_text_file(data, "replace").read().split())
@@ -71,23 +86,42 @@ def _tag_text(value: str) -> str:
 
 def read_subtitles(media: Container, extents: Survey) -> tuple[Cue, ...]:
     """Return the cues of the main text track: all, or stretches spread over a long video."""
-    return _cues(media, extents, lambda s: islice(_sampled_packets(media, s, extents), MAX_CUES))
+    return _main_track(media, extents)[1]
 
 
 def read_all_subtitles(media: Container, extents: Survey) -> tuple[Cue, ...]:
     """Return every cue of the main text track. Outside MP4, that reads the file through."""
-    return _cues(media, extents, lambda s: islice(media.from_start([s]), MAX_CUES_IN_ALL))
+    if not (streams := _dialogue_tracks(media)):
+        return ()
+    stream = _main_track(media, extents)[0] if streams[1:] else streams[0]
+    return _cues(media, extents, stream, islice(media.from_start([stream]), MAX_CUES_IN_ALL))
+
+
+def _dialogue_tracks(media: Container) -> list[Any]:
+    """Signs and commentary do not stand in for speech that can be listened to."""
+    return [stream for stream in media.subtitles if not (media.audio and is_aside(stream))]
+
+
+def _main_track(media: Container, extents: Survey) -> tuple[Any, tuple[Cue, ...]]:
+    """Return the first text track that is not far emptier than another, and its sampled cues."""
+    if not (streams := _dialogue_tracks(media)):
+        return None, ()
+    packets: dict[int, list[Any]] = {stream.index: [] for stream in streams}
+    for group in [[stream] for stream in streams] if media.format == "mov" else [streams]:
+        for packet in islice(_sampled_packets(media, group, extents), MAX_CUES * len(group)):
+            packets[packet.stream_index].append(packet)
+    # A sign that moves is many cues of one text.
+    found = [(s, _cues(media, extents, s, packets[s.index][:MAX_CUES])) for s in streams]
+    counts = [len({cue.text for cue in cues}) for _, cues in found]
+    least = _PARTIAL_SHARE * max(counts)
+    return next(one for one, count in zip(found, counts, strict=True) if count >= least)
 
 
 def _cues(
-    media: Container, extents: Survey, packets: Callable[[Any], Iterator[Any]]
+    media: Container, extents: Survey, stream: Any, packets: Iterable[Any]
 ) -> tuple[Cue, ...]:
-    streams = media.streams.subtitles
-    stream = preferred([s for s in streams if s.codec_context and s.codec_context.codec.text_sub])
-    if stream is None:
-        return ()
     cues = []
-    for packet in packets(stream):
+    for packet in packets:
         if packet.pts is not None and (text := _cue_text(stream.codec_context, packet)):
             start_s = max(0.0, media.seconds(packet) - extents.zero_s)
             end_s = start_s + (packet.duration or 0) * media.ticks_s[stream.index]
@@ -95,7 +129,8 @@ def _cues(
     return tuple(dict.fromkeys(cues))
 
 
-def _sampled_packets(media: Container, stream: Any, extents: Survey) -> Iterator[Any]:
+def _sampled_packets(media: Container, streams: Sequence[Any], extents: Survey) -> Iterator[Any]:
+    stream, indexes = streams[0], {one.index for one in streams}
     # Cues lie between the pictures, and only an MP4's index leads straight to them.
     is_direct = media.format == "mov"
     span_s = _DIRECT_SPAN_S if is_direct else _SPAN_S
@@ -112,12 +147,12 @@ def _sampled_packets(media: Container, stream: Any, extents: Survey) -> Iterator
         end_s = min(start_s + span_s, last_s)
         may_seek = is_direct or (end_s < math.inf and not media.sequential)
         sought = may_seek and media.seek(pacer, start_s)
-        for packet in (media.onward if sought else media.from_start)([stream, pacer]):
+        for packet in (media.onward if sought else media.from_start)([*streams, pacer]):
             if packet.pts is None:
                 continue
             if media.seconds(packet) > end_s:
                 break
-            if packet.stream_index == stream.index and first_s <= media.seconds(packet) < last_s:
+            if packet.stream_index in indexes and first_s <= media.seconds(packet) < last_s:
                 yield packet
 
 

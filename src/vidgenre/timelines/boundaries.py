@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from vidgenre.media.stretch import BARS, BLACK, LEVEL_S
+from vidgenre.media.stretch import BARS, BLACK, LEVEL_S, NO_SIGNAL, STEADY_DB
 from vidgenre.records import Cue
 
 # How far a frame's change must exceed those around it, to be a cut at all, and a clear one.
@@ -18,6 +18,7 @@ _SILENT_DB = -55
 _PAUSE_BELOW_DB = 20  # under the loud parts of the seconds around
 _PAUSE_AROUND_S = 4.0
 _SHORTEST_PAUSE_S, _CLEAR_PAUSE_S = 0.2, 0.8
+_STEADY_S = 3.0
 _TOGETHER_S = 0.5
 # Beside a clear cut's 1.
 _PAUSE_STRENGTH, _CUE_STRENGTH = 0.6, 0.3
@@ -83,10 +84,11 @@ class Signals:
         return np.concatenate([cuts_s, pauses_s, cues_s]), np.concatenate(strengths).clip(max=1)
 
     def blanks(self, cues: Sequence[Cue], end_s: float, hears_sound: bool) -> np.ndarray:
-        """Return the start and end, (n, 2), of each stretch of black, bars or silence.
+        """Return the start and end, (n, 2), of each stretch of black, bars, no signal or silence.
 
         Nothing is blank while somebody speaks. Black is not while there is sound, if the model
-        `hears_sound`, and silence is only where there is no picture.
+        `hears_sound`, and silence is only where there is no picture. A blue screen or snow is like
+        black, but that its hiss or tone counts as silence.
         """
         if not len(self.times_s) and not len(self.levels_db):
             return np.zeros((0, 2))
@@ -96,13 +98,25 @@ class Signals:
         blank = silent
         if len(self.times_s):
             kinds = self.kinds[(np.searchsorted(self.times_s, times_s) - 1).clip(0)]
-            blank = (kinds == BARS) | ((kinds == BLACK) & (silent | (not hears_sound)))
+            silent = silent | ((kinds == NO_SIGNAL) & self._steady(len(times_s)))
+            is_empty = np.isin(kinds, (BLACK, NO_SIGNAL))
+            blank = (kinds == BARS) | (is_empty & (silent | (not hears_sound)))
         for cue in cues:
             first, last = np.searchsorted(times_s, [cue.start_s or 0, cue.end_s or 0])
             # A cue may stay on after its words, so silence outweighs it.
             blank[first:last] &= silent[first:last] & (len(self.levels_db) > 0)
         spans: np.ndarray = self.levels_from_s + _spans(blank) * LEVEL_S
         return spans
+
+    def _steady(self, count: int) -> np.ndarray:
+        """Tell which of the first `count` levels lie in some seconds of even loudness."""
+        from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+        steady, width = np.zeros(count, bool), round(_STEADY_S / LEVEL_S) | 1
+        if len(levels := self.levels_db[:count].astype(int)):
+            spread = maximum_filter1d(levels, width) - minimum_filter1d(levels, width)
+            steady[: len(levels)] = minimum_filter1d(spread, width) <= STEADY_DB
+        return steady
 
 
 def nearest(known: np.ndarray, values: np.ndarray) -> np.ndarray:

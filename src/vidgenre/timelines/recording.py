@@ -16,11 +16,12 @@ from pathlib import Path
 import numpy as np
 
 from vidgenre.extraction import Options
-from vidgenre.extraction.extractors.embedded_text import Container
+from vidgenre.extraction.extractors.embedded_text import Container, file_clock
 from vidgenre.extraction.extractors.extractor import Extractor, MediaExtractor, Reading
 from vidgenre.extraction.extractors.listening import PASS_S
 from vidgenre.extraction.extractors.recognition import Recognition
 from vidgenre.extraction.extractors.speech import Speech, written_speech
+from vidgenre.extraction.extractors.timecodes import miss_the_file, on_file_clock
 from vidgenre.extraction.extractors.uploader_text import UploaderText
 from vidgenre.extraction.item import NotCachedError, VideoItem
 from vidgenre.features import Features
@@ -39,7 +40,7 @@ from vidgenre.timelines.windows import PASSAGE_S, Window, in_order, on_grid, pas
 # What is decoded at a time. It bounds the memory, and what a killed run loses.
 STRETCH_S = 60.0
 # Raise this when the outline or the signals change.
-_VERSION = "1"
+_VERSION = "2"
 _WAITING_WINDOWS = 32
 _JOINED_GAP_S = 8.0
 _CONTEXT_S = 20.0
@@ -87,10 +88,10 @@ class Recording:
         self._waiting: deque[tuple[Window, Future[VideoFeatures]]] = deque()
 
         self.title: str = self._item.features(UploaderText()).notes["title"]
-        cues = written_speech(self._item, recognition) if recognition else ()
+        cues = written_speech(self._item, recognition, needs_times=True) if recognition else ()
         self._outline = outline = self._read_outline(not cues and self._reads_own_subtitles())
         is_plain = any(cue.start_s is None for cue in cues)
-        self.cues = [] if is_plain else in_order(cues or outline.subtitles)
+        self.cues = [] if is_plain else in_order(cues or self._own_subtitles())
         untimed = {"metadata": True, "speech": is_plain, "frames": outline.duration_s is None}
         self.whole = {
             extractor: self._item.features(extractor)
@@ -165,6 +166,12 @@ class Recording:
         """Tell whether `tag` takes the file's subtitles for its speech. Forced ones are not."""
         embedded = self._item.features(Container())
         return bool(embedded) and any(self._item.features(s) is embedded for s in self._speech)
+
+    def _own_subtitles(self) -> Sequence[Cue]:
+        """Return the file's subtitles, unless their times are of no use."""
+        clock = file_clock(self._item)
+        cues = on_file_clock(self._outline.subtitles, clock)
+        return () if miss_the_file(cues, clock) else cues
 
     def _read_outline(self, subtitles: bool) -> Outline:
         if not (path := self.video.path):

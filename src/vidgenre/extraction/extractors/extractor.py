@@ -15,6 +15,8 @@ from vidgenre.records import FramePlan, Sample, SoundPlan, Video
 from vidgenre.store.files import digest
 
 Shared = TypeVar("Shared")
+# Raise this when some files' sound is decoded differently.
+_SOUND_VERSION = "2"
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,15 @@ class MediaExtractor(Extractor):
     @abstractmethod
     def reading(self) -> Reading:
         """What must be decoded."""
+
+    @cached_property
+    def cache_name(self) -> str:
+        """Its `identity`, and how sound is decoded if it reads any.
+
+        The two are apart because a library keeps uploads' features, without their files, under
+        the identity. Those stay of use when only the decoding has changed.
+        """
+        return digest(self.identity, _SOUND_VERSION) if self.reading().sound else self.identity
 
     def first_look(self) -> Extractor:
         return Nothing() if self.reading().sound else self

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from vidgenre.errors import InputError
-from vidgenre.extraction.extractors.embedded_text import Container, Duration
+from vidgenre.extraction.extractors.embedded_text import Container, Duration, file_clock
 from vidgenre.extraction.extractors.extractor import Extractor, Item
+from vidgenre.extraction.extractors.timecodes import miss_the_file, on_file_clock
 from vidgenre.features import Features
 from vidgenre.inputs import is_telemetry, read_transcript
 from vidgenre.records import Cue
@@ -41,7 +42,7 @@ class Speech(Extractor):
         return Speech(self.recognition.first_look())
 
     def extract(self, item: Item) -> Features:
-        if cues := written_speech(item, self.recognition):
+        if cues := written_speech(item, self.recognition, needs_times=item.video.is_part):
             return _features(list(filter(item.video.includes, cues)))
         embedded = item.features(Container())
         if embedded and not is_telemetry(embedded.texts):
@@ -51,8 +52,24 @@ class Speech(Extractor):
         return item.features(self.recognition)
 
 
-def written_speech(item: Item, recognition: Extractor) -> Sequence[Cue]:
-    """Return every cue of a video's transcript file; none if that is not what is said in it."""
+def written_speech(item: Item, recognition: Extractor, *, needs_times: bool) -> Sequence[Cue]:
+    """Return every cue of a video's transcript file; none if that is not what is said in it.
+
+    Times count from the start of the video. If they cannot be made to, and the caller
+    `needs_times`, that is reported and there are no cues.
+    """
+    clock = file_clock(item)
+    cues = on_file_clock(_checked_transcript(item, recognition), clock)
+    if needs_times and miss_the_file(cues, clock):
+        item.report(
+            f"{item.video.transcript}: its times lie after the end of the video, so it is not "
+            "used. Make them count from the video's start."
+        )
+        return ()
+    return cues
+
+
+def _checked_transcript(item: Item, recognition: Extractor) -> Sequence[Cue]:
     video = item.video
     try:
         cues = read_transcript(video.transcript) if video.transcript else ()
