@@ -89,8 +89,9 @@ def test_a_blue_screen_is_not_blank_while_its_sound_says_something():
     np.testing.assert_allclose(signals.blanks([], 20, hears_sound=True), [[10, 20]])
 
 
-def test_a_fine_texture_and_a_slide_are_pictures():
+def test_fine_textures_and_a_slide_are_pictures():
     gravel = NOISE.integers(0, 256, (1, 36, 64, 3), np.uint8).repeat(3, 0)
+    rushing_leaves = NOISE.integers(0, [60, 200, 60], (3, 36, 64, 3)).astype(np.uint8)
     slide = np.array(solid(255, 3, (64, 36)))
     slide[:, 17, 28:36] = 150
-    assert {*kinds(gravel), *kinds(slide)} == {PICTURE}
+    assert {*kinds(gravel), *kinds(rushing_leaves), *kinds(slide)} == {PICTURE}

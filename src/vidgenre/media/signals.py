@@ -18,7 +18,7 @@ _FLOOR_DB, _FAINT_DB = -100, -60
 _INNER = np.s_[:, 3:-3, 9:-9]  # Clear of a 4:3 picture's bars, and of a tape's torn edge.
 _PLAIN_NOISE = 12
 _DISPLAY_SHARE = 0.1  # of a blue screen, for "PLAY", a counter or "NO SIGNAL"
-_SNOW_LIKENESS = 0.4
+_SNOW_LIKENESS = 0.25
 
 
 def changes(thumbnails: np.ndarray) -> np.ndarray:
@@ -41,7 +41,7 @@ def kinds(thumbnails: np.ndarray) -> np.ndarray:
     """Return what each thumbnail shows: `BLACK`, `BARS`, `NO_SIGNAL` or a `PICTURE`."""
     brightest = np.maximum(np.maximum(thumbnails[..., 0], thumbnails[..., 1]), thumbnails[..., 2])
     inner = thumbnails[_INNER].astype(np.float32)
-    found = np.where(_are_plain(inner) | _are_snow(inner.mean(-1)), NO_SIGNAL, PICTURE)
+    found = np.where(_are_plain(inner) | _are_snow(inner), NO_SIGNAL, PICTURE)
     found[(brightest > _DARK).mean(axis=(1, 2)) <= _LOGO_SHARE] = BLACK
     top = thumbnails[:, _BAR_ROWS]
     upright = (np.ptp(top, axis=1).max(-1) <= _BAR_NOISE).mean(1) > 0.8
@@ -63,10 +63,12 @@ def _are_plain(pictures: np.ndarray) -> np.ndarray:
     return plain
 
 
-def _are_snow(greys: np.ndarray) -> np.ndarray:
-    """Tell which are like neither themselves two rows or columns on, nor a frame beside them."""
-    if len(greys) < 2:
-        return np.zeros(len(greys), bool)
+def _are_snow(pictures: np.ndarray) -> np.ndarray:
+    """Tell which are grey noise: unlike themselves two pixels on, and unlike a frame beside."""
+    if len(pictures) < 2:
+        return np.zeros(len(pictures), bool)
+    is_grey = np.ptp(pictures.mean(axis=(1, 2)), axis=1) <= _PLAIN_NOISE
+    greys = pictures.mean(-1)
     greys = greys - greys.mean(axis=(1, 2), keepdims=True)
 
     def unlike(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -77,7 +79,7 @@ def _are_snow(greys: np.ndarray) -> np.ndarray:
     changed = unlike(greys[1:], greys[:-1])
     fleeting = np.append(changed, False) | np.append(False, changed)
     grainy = unlike(greys[:, 2:], greys[:, :-2]) & unlike(greys[:, :, 2:], greys[:, :, :-2])
-    snow: np.ndarray = fleeting & grainy
+    snow: np.ndarray = is_grey & fleeting & grainy
     return snow
 
 

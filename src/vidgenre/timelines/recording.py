@@ -40,7 +40,7 @@ from vidgenre.timelines.windows import PASSAGE_S, Window, in_order, on_grid, pas
 # What is decoded at a time. It bounds the memory, and what a killed run loses.
 STRETCH_S = 60.0
 # Raise this when the outline or the signals change.
-_VERSION = "2"
+_VERSION = "3"
 _WAITING_WINDOWS = 32
 _JOINED_GAP_S = 8.0
 _CONTEXT_S = 20.0
