@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Unpack
 
@@ -14,20 +14,14 @@ from vidgenre.api.training import train
 from vidgenre.errors import InputError
 from vidgenre.extraction import Extracted, extract_all
 from vidgenre.inputs import genre_key
-from vidgenre.learn.neighbours import reduced
-from vidgenre.learn.selection import covering
 from vidgenre.model import Model, predict
-from vidgenre.model.channels.channel import mean_embeddings, unit
 from vidgenre.model.model import VideoFeatures
 from vidgenre.records import Example
 from vidgenre.results import Prediction
 
 log = logging.getLogger(__name__)
 
-_DIRECTIONS = 64
 _VIDEOS_AT_ONCE = 1000
-# Beside a source's embedding, the likely genres count next to nothing.
-_GENRES_WEIGHT = 0.01
 
 
 @dataclass(frozen=True)
@@ -40,7 +34,7 @@ class Suggestion:
 
 @dataclass(frozen=True)
 class Advice:
-    """The videos to label, best first; those that have labels; and those that cannot be read."""
+    """The videos to label, least sure first; those that have labels; and unreadable ones."""
 
     suggestions: tuple[Suggestion, ...]
     labelled: tuple[Example, ...]
@@ -48,7 +42,7 @@ class Advice:
 
 
 def suggest(inputs: PartlyLabelled, *, count: int = 50, **keywords: Unpack[Keywords]) -> Advice:
-    """Choose the unlabelled videos that best stand for what the labelled ones leave out.
+    """Choose the unlabelled videos that the model is least sure of.
 
     A copy of a labelled or suggested video is not suggested.
 
@@ -78,9 +72,8 @@ def suggest(inputs: PartlyLabelled, *, count: int = 50, **keywords: Unpack[Keywo
     found, known = every[: len(unlabelled)], every[len(unlabelled) :]
 
     rows = _new_rows(found, known)
-    candidates = [found[row].features for row in rows]
-    best = worth_labelling(model, candidates, [one.features for one in known], count)
-    chosen = (rows[index] for index in best)
+    order = least_sure(model, [found[row].features for row in rows])
+    chosen = (rows[index] for index in order[:count])
     return Advice(
         tuple(Suggestion(unlabelled[row], predict(model, found[row])) for row in chosen),
         tuple(labelled),
@@ -104,46 +97,13 @@ def _new_rows(found: Sequence[Extracted], known: Sequence[Extracted]) -> list[in
     return list(first.values())
 
 
-def worth_labelling(
-    model: Model, unlabelled: Sequence[VideoFeatures], labelled: Sequence[VideoFeatures], count: int
-) -> list[int]:
-    """Return the indices of the `count` unlabelled videos to label next, best first.
+def least_sure(model: Model, videos: Sequence[VideoFeatures]) -> list[int]:
+    """Return the videos' indices by rising confidence.
 
-    They are chosen for diversity alone: in `benchmarks/labelling.py` the model's doubt adds
-    nothing dependable. Videos with nothing to judge by teach nothing, and come last.
+    Those with nothing to judge by teach a model nothing, and come last.
     """
-    if not unlabelled:
-        return []
-    vectors, _ = survey(model, [*unlabelled, *labelled])
-    has_vector = vectors[: len(unlabelled)].any(1)
-    rows = np.flatnonzero(has_vector)
-    picked = covering(vectors[rows], vectors[len(unlabelled) :], np.ones(len(rows)), count)
-    return [*rows[picked].tolist(), *np.flatnonzero(~has_vector).tolist()][:count]
-
-
-def survey(model: Model, videos: Sequence[VideoFeatures]) -> tuple[np.ndarray, np.ndarray]:
-    """Return a vector of length 1 for each video (0 if it is blank), and its probabilities."""
-    chances, blank = [], []
+    confidence: list[float] = []
     for start in range(0, len(videos), _VIDEOS_AT_ONCE):
         judged = model.judge(videos[start : start + _VIDEOS_AT_ONCE])
-        chances.append(judged.probabilities)
-        blank.append(judged.blank)
-    probabilities = np.concatenate(chances)
-    # A video with no embedding, or alone in having its source, is placed by its likely genres.
-    blocks = [*_reduced_embeddings(model, videos), _GENRES_WEIGHT * unit(np.sqrt(probabilities))]
-    vectors = unit(np.hstack(blocks, dtype=np.float32))
-    vectors[np.concatenate(blank)] = 0
-    return vectors, probabilities
-
-
-def _reduced_embeddings(model: Model, videos: Sequence[VideoFeatures]) -> Iterator[np.ndarray]:
-    """Yield each source's centred embeddings, reduced; zeros where a video lacks the source."""
-    for extractor in model.extractors:
-        own = {r: f for r, video in enumerate(videos) if (f := video.get(extractor))}
-        features = list(own.values())
-        if len(own) < 2 or "embeddings" not in features[0].arrays:
-            continue
-        short = reduced(mean_embeddings(features), _DIRECTIONS)
-        block = np.zeros((len(videos), short.shape[1]), np.float32)
-        block[list(own)] = short
-        yield block
+        confidence += np.where(judged.blank, np.inf, judged.confidence).tolist()
+    return sorted(range(len(videos)), key=confidence.__getitem__)

@@ -9,9 +9,8 @@ from typer.testing import CliRunner
 
 import vidgenre
 from vidgenre import Example, InputError, Video
-from vidgenre.advice import suggest, worth_labelling
+from vidgenre.advice import suggest
 from vidgenre.cli import app
-from vidgenre.extraction import extract_all
 from vidgenre.inputs import read_examples
 
 
@@ -28,30 +27,23 @@ def ids(advice):
     return [one.example.video.id for one in advice.suggestions]
 
 
-def test_from_no_label_every_kind_of_video_is_suggested(colours, tiny):
-    truth = {one.video: one.genres[0] for one in read_examples(colours)}
-    advice = suggest(truth, count=3, genres=["cats", "dogs"], recipe=tiny)
-    assert {truth[one.example.video] for one in advice.suggestions} == {"red", "green", "blue"}
-
-
-@pytest.mark.parametrize("known", [{"red"}, {"red", "green"}])
-def test_what_no_labelled_video_resembles_comes_first(colours, tiny, known):
-    every = read_examples(colours)
-    given = [one if n < 12 and one.genres[0] in known else one.video for n, one in enumerate(every)]
+@pytest.mark.parametrize("labelled", [0, 3, 9])
+def test_the_least_sure_videos_come_first(colours, tiny, labelled):
+    given = [one if n < labelled else one.video for n, one in enumerate(read_examples(colours))]
     advice = suggest(given, count=99, recipe=tiny)
-    assert {one.video.id: one.genres[0] for one in every}[ids(advice)[0]] not in known
-    assert len(advice.suggestions) == 18 - len(advice.labelled) == 18 - 4 * len(known)
+    confidence = [one.prediction.confidence for one in advice.suggestions]
+    assert confidence == sorted(confidence)
+    assert len(set(confidence)) == 18 - len(advice.labelled) == 18 - labelled
+    assert ids(suggest(given, count=3, recipe=tiny)) == ids(advice)[:3]
 
 
 def test_mixed_sources_and_a_blank_video_last(tmp_path, colour_model):
     write_video(tmp_path / "1.mp4", solid((0, 0, 0), 4))
     write_video(tmp_path / "2.mp4", pictures("red", 1))
     videos = [Video(n, tmp_path / f"{n}.mp4") for n in "12"] + [Video("3", title="ocean")]
-    model = vidgenre.load(colour_model)
-    found = [one.features for one in extract_all(videos, model.extractors, vidgenre.Options())]
-    assert worth_labelling(model, found, [], 9) in ([1, 2, 0], [2, 1, 0])
-    assert worth_labelling(model, found, found[1:], 9)[-1] == 0
-    assert worth_labelling(model, [], found, 9) == []
+    advice = suggest(videos, model=colour_model)
+    assert ids(advice) in (["2", "3", "1"], ["3", "2", "1"])
+    assert advice.suggestions[-1].prediction.confidence == 0
 
 
 def test_copies_and_unreadable_files_are_not_suggested(tmp_path, colours, colour_model):
@@ -93,13 +85,14 @@ def test_two_rounds_of_labelling_train_a_model(tmp_path, colours, tiny, real):
     folder = tmp_path / "videos"
     shutil.copytree(colours.parent, folder, ignore=shutil.ignore_patterns("*.csv"))
     inputs = [folder]
+    # Like videos come together, so it takes over 12 labels to be sure of meeting all three colours.
     for output in (tmp_path / "1.csv", tmp_path / "2.csv"):
-        command(*inputs, "--recipe", tiny, "--count", 6, "--with-labelled", "-o", output)
+        command(*inputs, "--recipe", tiny, "--count", 8, "--with-labelled", "-o", output)
         rows = rows_of(output)
         assert [bool(row["guess"]) for row in rows] == [not row["genre"] for row in rows]
         filled = [row | {"genre": truth[row["video"].split("/")[-1]]} for row in rows]
         inputs = [folder, write_manifest(output, filled)]
-    assert len({row["video"] for row in rows}) == len(rows) == 12
+    assert len({row["video"] for row in rows}) == len(rows) == 16
     # The stand-ins know no meanings, so only the real networks are heard on every channel.
     learned = {} if real else {"recipe": tiny, "use": "frames-embedding,metadata-words"}
     model = vidgenre.train(output, **learned).model
