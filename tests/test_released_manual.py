@@ -48,7 +48,8 @@ def material(tmp_path_factory):
         shutil.copy(EXAMPLES / "videos/clip-2.mp4", folder / name)
     (folder / "genres.txt").write_text("news\nsport\ncooking\n")
     (folder / "genres.csv").write_text(GENRES + "".join(f"{name},\n" for name in SLANTS))
-    shutil.copy(write_videos(folder), folder / "test.csv")
+    write_videos(folder)
+    write_videos(folder, first=15, name="test.csv")
     (folder / "archive").mkdir()
     for row in rows(folder / "labels.csv"):
         (genre := folder / "sorted" / row["genre"]).mkdir(parents=True, exist_ok=True)

@@ -21,6 +21,7 @@ def texts(each):
 def test_the_table_says_what_tagging_with_each_threshold_does(tiny):
     examples = texts(10)
     model = vidgenre.train(examples[:12], recipe=tiny, validate=False).model
+    examples = examples[12:]
     rows = vidgenre.evaluate(examples, model=model).thresholds
     assert len({row.accepted for row in rows}) > 2
     for row in rows[::3]:
@@ -63,7 +64,11 @@ def test_a_label_on_a_child_is_one_on_its_parent(tiny):
     assert (sure.genres, torn.genres, torn.decision) == (("green",), ("cool",), "accept")
     assert torn.confidence == pytest.approx(1 - torn.scores["red"])
 
-    coarse = [Example(e.video, ("red",) if e.genres == ("red",) else ("cool",)) for e in examples]
+    # The same words, but other texts, or they would be left out as training videos.
+    coarse = [
+        Example(replace(e.video, title=f"{e.video.title}!"), "red" if "red" in e.genres else "cool")
+        for e in examples
+    ]
     result = vidgenre.evaluate(coarse, model=model)
     assert (result.accuracy, result.precision, result.genres["cool"]) == (1, 1, pytest.approx(1))
 

@@ -39,8 +39,6 @@ def test_copies_within_a_group_do_not_narrow_the_interval():
     labels = (np.arange(20) % 2)[:, None] == np.arange(2)
     scores = labels + random.normal(size=labels.shape)
     many = labels.repeat(10, axis=0), scores.repeat(10, axis=0)
-    few = metrics.bootstrap(labels, scores, labels[:, 0], np.arange(20)).map
-    np.testing.assert_allclose(
-        metrics.bootstrap(*many, many[0][:, 0], np.arange(20).repeat(10)).map, few
-    )
-    assert np.ptp(metrics.bootstrap(*many, many[0][:, 0], np.arange(200)).map) < np.ptp(few) / 2
+    few = metrics.bootstrap(labels, scores, np.arange(20)).map
+    np.testing.assert_allclose(metrics.bootstrap(*many, np.arange(20).repeat(10)).map, few)
+    assert np.ptp(metrics.bootstrap(*many, np.arange(200)).map) < np.ptp(few) / 2

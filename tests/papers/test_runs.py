@@ -6,6 +6,7 @@ import pytrec_eval
 from hypothesis import given
 from hypothesis import strategies as st
 from support.collections import run, write_manifest
+from support.patterns import write_videos
 
 import vidgenre
 from vidgenre import InputError
@@ -47,7 +48,9 @@ def test_any_name_becomes_one_field_and_comes_back(name):
 
 def test_a_run_file_scores_as_the_model_does(small, striped, tmp_path):
     model, examples = tmp_path / "model", read_examples(striped)
-    vidgenre.train(striped, model, recipe=small["visapp2012"], use="dense8-sift")
+    vidgenre.train(
+        write_videos(tmp_path, first=15), model, recipe=small["visapp2012"], use="dense8-sift"
+    )
     assert not run("tag", striped, "--model", model, "-o", tmp_path / "a.trec").returncode
     lines = [line.split() for line in (tmp_path / "a.trec").read_text().splitlines()]
     assert len(lines) == 3 * len(examples)

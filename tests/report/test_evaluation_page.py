@@ -4,7 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.browser import PHONE, badly_wrapped, visiting
-from support.collections import COLOURS, title
+from support.collections import COLOURS, pictures, title
+from support.media import write_video
 
 import vidgenre
 from vidgenre.evaluation.thresholds import threshold_table
@@ -59,7 +60,7 @@ def test_a_wrong_label_shows_in_every_part_as_text(browser, tmp_path, colours):
 def test_many_genres_of_text_alone(browser, tmp_path, tiny):
     examples = [
         vidgenre.Example(vidgenre.Video(str(n), title=f"word{n}"), (f"genre {n % 60}",))
-        for n in range(120)
+        for n in range(180)
     ]
     _, url = page_of(tmp_path, examples, recipe=tiny, zero_shot=True)
     with visiting(browser, url) as visit:
@@ -72,9 +73,14 @@ def test_many_genres_of_text_alone(browser, tmp_path, tiny):
 
 @pytest.mark.slow
 def test_a_single_right_video(browser, tmp_path, colours, colour_model):
-    _, url = page_of(tmp_path, read_examples(colours)[:1], model=colour_model)
+    new = write_video(tmp_path / "new.mp4", pictures("red", 99), fps=2)
+    unseen = vidgenre.Example(vidgenre.Video("new", new, title=title("red", 0)), ("red",))
+    _, url = page_of(tmp_path, [*read_examples(colours), unseen], model=colour_model)
     with visiting(browser, url) as visit:
         assert "Every top genre is right" in visit.page.inner_text("#mistakes")
+        assert visit.page.inner_text(".note").endswith("because they trained the model: 18.")
+        assert visit.page.locator("#genres tbody tr, .by-genre tbody tr").count() == 0
+        assert "under 3 videos: 1." in visit.page.inner_text("#genres")
     assert not visit.problems
 
 
@@ -102,6 +108,12 @@ def test_the_threshold_for_a_precision_gives_that_precision(browser, tmp_path, t
         shown = page.locator("#thresholds .pair tbody tr").all_inner_texts()
         assert [float(row.split()[0]) for row in shown] == [r.threshold for r in result.thresholds]
         assert page.locator("#by-threshold polyline").count() == 2
+        assert page.locator(".plot .band").count() == 2
+        low, _ = result.precision_interval
+        assert f"{low:.0%} to " in page.inner_text("#share-right")
+        assert all(" to " in row or "–" in row for row in shown)
+        assert page.locator(".by-genre small").count() == page.locator(".by-genre b").count() > 0
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
         answer = page.locator("#targets li", has_text="90% right").inner_text()
         page.click("#thresholds summary")
         assert badly_wrapped(page, "bdi") == []

@@ -25,10 +25,10 @@ def stripes(genre, seed):
     return picture.astype(np.uint8)
 
 
-def write_videos(folder, each=5):
+def write_videos(folder, each=5, first=0, name="labels.csv"):
     """Write titled videos with sound, by two uploaders a genre, and return their manifest."""
     rows = []
-    for seed, genre in enumerate(list(SLANTS) * each):
+    for seed, genre in enumerate(list(SLANTS) * each, first):
         noise = np.random.default_rng(seed).normal(0, 0.002, len(tone(1)))
         sound = tone(1, 300 * 3 ** (seed % 3)) + noise.astype("f4")
         frames = [stripes(genre, 10 * seed + frame) for frame in range(3)]
@@ -38,7 +38,7 @@ def write_videos(folder, each=5):
         rows.append(
             {"video": f"clip {seed}.mp4", "genre": genre, "uploader": f"u{seed % 6}", **texts}
         )
-    return write_manifest(folder / "labels.csv", rows)
+    return write_manifest(folder / name, rows)
 
 
 def write_pictures(folder, each=6):

@@ -17,7 +17,8 @@ from vidgenre.api.arguments import (
 )
 from vidgenre.errors import InputError
 from vidgenre.evaluation import uploaders
-from vidgenre.evaluation.cross_validation import Trial, cross_validate, try_model
+from vidgenre.evaluation.cross_validation import Trial, cross_validate, try_on_unseen
+from vidgenre.evaluation.notes import notes_on_input
 from vidgenre.evaluation.runs import labelled_by
 from vidgenre.evaluation.summary import Evaluation, summarise
 from vidgenre.extraction import Options
@@ -44,6 +45,8 @@ def evaluate(
 ) -> Evaluation:
     """Score a saved model, or descriptions alone, or else cross-validate training.
 
+    A saved model is not scored on the videos that trained it; `Evaluation.left_out` counts them.
+
     Args:
         labelled: a manifest, a folder whose subfolders name the genres, or `Example` records.
         zero_shot: judge by the genres' descriptions, using the labels only to keep score.
@@ -65,7 +68,7 @@ def evaluate(
             uploaders.cross_validated_apart(start, trial, target, options) if by_uploader else {}
         )
         along = _held_out_timelines(examples, start, trial, target, options)
-        return replace(_summary(start, trial, parts), timeline=agreement(along))
+        return replace(_summary(start, trial, parts, examples), timeline=agreement(along))
     if spec.model is not None and zero_shot:
         raise InputError("Give --model or --zero-shot, not both.")
     if target:
@@ -85,9 +88,11 @@ def evaluate(
     if by_uploader:
         uploaders.uploader_channel(model)
     method = "descriptions alone" if zero_shot else "a saved model"
-    trial = try_model(model, collect(examples, model, options), method)
-    found = _summary(model, trial, uploaders.tried_apart(model, trial) if by_uploader else {})
-    return replace(found, timeline=agreement(compared_files(examples, model, options)))
+    trial = try_on_unseen(model, collect(examples, model, options), method)
+    parts = uploaders.tried_apart(model, trial) if by_uploader else {}
+    judged = {one.video.id for one in trial.collection.videos}
+    along = compared_files([one for one in examples if one.video.id in judged], model, options)
+    return replace(_summary(model, trial, parts, examples), timeline=agreement(along))
 
 
 def _held_out_timelines(
@@ -111,10 +116,14 @@ def _examples(
     return labelled_by(qrels, labelled, [genre.name for genre in genres], columns)
 
 
-def _summary(model: Model, trial: Trial, parts: dict[str, uploaders.Part]) -> Evaluation:
+def _summary(
+    model: Model, trial: Trial, parts: dict[str, uploaders.Part], examples: Sequence[Example]
+) -> Evaluation:
     found = summarise(trial)
     paper = model.recipe.paper_tables(found.channels, found.combinations, found.chance)
-    return replace(found, paper=paper, uploaders=parts)
+    return replace(
+        found, paper=paper, uploaders=parts, notes=notes_on_input(examples) + found.notes
+    )
 
 
 def _check_labels(examples: list[Example], model: Model) -> None:

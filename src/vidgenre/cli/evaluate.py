@@ -44,7 +44,11 @@ def evaluate(
     report: shared.Report = None,
     **keywords: Any,
 ) -> None:
-    """Measure accuracy on labelled videos: by cross-validation, or of a given model."""
+    """Measure accuracy on labelled videos: by cross-validation, or of a given model.
+
+    Every video is judged anew, and those that trained --model are left out. To measure the answers
+    that a library has given, use `vidgenre audit`.
+    """
     if run is not None:
         others = (labelled, zero_shot, precision, by_uploader, report)
         if qrels is None or any(others) or any(shared.only(shared.SPEC, keywords).values()):

@@ -11,8 +11,10 @@ from vidgenre.cli.terminal import plain
 
 if TYPE_CHECKING:
     from vidgenre.evaluation.runs import RunScore
-    from vidgenre.evaluation.summary import Evaluation, Interval
-    from vidgenre.results import PaperTables
+    from vidgenre.evaluation.shares import Interval
+    from vidgenre.evaluation.summary import Evaluation
+    from vidgenre.evaluation.thresholds import GenreRow, ThresholdRow
+    from vidgenre.results import Agreement, PaperTables
 
 _SUSPECTS = 10
 _THRESHOLDS_BY_GENRE = (0.5, 0.6, 0.7, 0.8, 0.9)
@@ -20,40 +22,19 @@ _THRESHOLDS_BY_GENRE = (0.5, 0.6, 0.7, 0.8, 0.9)
 
 def print_evaluation(result: Evaluation, *, in_full: bool) -> None:
     echo(f"{result.videos} videos in {result.groups} groups, judged by {result.method}")
-    if result.caveat:
-        echo(result.caveat)
-    right = "" if result.precision is None else f"{result.precision:.1%} of them right"
-    print_table(
-        ("Overall", "", "95% interval"),
-        [
-            ("MAP", f"{result.map:.3f}", _span(result.map_interval)),
-            ("MAP by chance", f"{result.chance:.3f}", ""),
-            ("accuracy", f"{result.accuracy:.3f}", _span(result.accuracy_interval)),
-            ("calibration error", f"{result.calibration_error:.3f}", ""),
-            ("accepted", f"{result.accepted:.1%}", right),
-        ],
-    )
+    for sentence in filter(None, (*result.notes, result.caveat)):
+        echo(sentence)
+    _print_overall(result)
     print_table(
         ("Genre", "videos", "AP", "95% interval"),
         [
             (name, str(result.genre_videos[name]), f"{ap:.3f}", _span(result.genre_intervals[name]))
-            for name, ap in result.genres.items()
+            for name, ap in result.shown_genres.items()
         ],
     )
-    if along := result.timeline:
-        changes = f"{along.changes_found} found, {along.changes} labelled"
-        print_table(
-            ("Along the timeline", "", ""),
-            [
-                ("time right", f"{along.time_right:.1%}", f"of {along.seconds / 60:.0f} minutes"),
-                (
-                    f"F1 of changes within {along.within_s:g} s",
-                    f"{along.changes_f1 or 0:.3f}",
-                    changes,
-                ),
-                *((f"F1 of time: {name}", f"{f1:.3f}", "") for name, f1 in along.genres.items()),
-            ],
-        )
+    _print_rare(len(result.rare_genres))
+    if result.timeline:
+        _print_timeline(result.timeline, result.rare_genres)
     if not in_full:
         return
     _print_thresholds(result)
@@ -79,31 +60,78 @@ def print_evaluation(result: Evaluation, *, in_full: bool) -> None:
 
 
 def print_run(result: RunScore) -> None:
+    from vidgenre.evaluation.notes import FEWEST_VIDEOS
+
     echo(f"MAP {result.map:.4f} over {len(result.genres)} genres")
-    print_table(("Genre", "AP"), [(name, f"{ap:.4f}") for name, ap in result.genres.items()])
+    shown = [name for name, videos in result.genre_videos.items() if videos >= FEWEST_VIDEOS]
+    print_table(("Genre", "AP"), [(name, f"{result.genres[name]:.4f}") for name in shown])
+    _print_rare(len(result.genres) - len(shown))
+
+
+def _print_overall(result: Evaluation) -> None:
+    every, accepted = f"all {result.videos}", result.accepted_videos
+    print_table(
+        ("Overall", "", "95% interval", "videos"),
+        [
+            ("MAP", f"{result.map:.3f}", _span(result.map_interval), every),
+            ("MAP by chance", f"{result.chance:.3f}", "", ""),
+            ("accuracy", f"{result.accuracy:.3f}", _span(result.accuracy_interval), every),
+            ("calibration error", f"{result.calibration_error:.3f}", "", ""),
+            ("accepted", f"{result.accepted:.1%}", "", f"{accepted} of {result.videos}"),
+            ("precision", *_precision(result), f"the {accepted} accepted"),
+        ],
+    )
+
+
+def _print_rare(genres: int) -> None:
+    from vidgenre.evaluation.notes import note_on_rare
+
+    if genres:
+        echo(f"\n{note_on_rare(genres)}")
+
+
+def _print_timeline(along: Agreement, rare_genres: Iterable[str]) -> None:
+    from vidgenre.inputs import genre_key
+
+    rare = set(map(genre_key, rare_genres))
+    genres = {name: f1 for name, f1 in along.genres.items() if genre_key(name) not in rare}
+    changes = f"{along.changes_found} found, {along.changes} labelled"
+    print_table(
+        ("Along the timeline", "", ""),
+        [
+            ("time right", f"{along.time_right:.1%}", f"of {along.seconds / 60:.0f} minutes"),
+            (f"F1 of changes within {along.within_s:g} s", f"{along.changes_f1 or 0:.3f}", changes),
+            *((f"F1 of time: {name}", f"{f1:.3f}", "") for name, f1 in genres.items()),
+        ],
+    )
 
 
 def _print_thresholds(result: Evaluation) -> None:
+    from vidgenre.evaluation.notes import FEWEST_VIDEOS
+
     print_table(
-        ("Threshold", "accepted", "precision"),
-        [
-            (f"{row.threshold:.2f}", f"{row.accepted:.1%}", _share(row.precision, ".1%"))
-            for row in result.thresholds
-        ],
+        ("Threshold", "accepted", "precision", "95% interval"),
+        [(f"{r.threshold:.2f}", f"{r.accepted:.1%}", *_precision(r)) for r in result.thresholds],
     )
+
+    def cell(own: GenreRow) -> str:
+        if own.accepted < FEWEST_VIDEOS or own.precision_interval is None:
+            return f"{own.share:.0%} / -"
+        low, high = own.precision_interval
+        return f"{own.share:.0%} / {own.precision:.0%} ({100 * low:.0f}-{100 * high:.0f})"
+
     rows = [row for row in result.thresholds if row.threshold in _THRESHOLDS_BY_GENRE]
-    cells = {name: [row.genres[name] for row in rows] for name in result.genres}
-    print_table(
-        ("Accepted / precision at", *(f"{row.threshold:.2f}" for row in rows)),
-        [
-            (name, *(f"{one.share:.0%} / {_share(one.precision, '.0%')}" for one in own))
-            for name, own in cells.items()
-        ],
-    )
+    cells = [(name, *(cell(row.genres[name]) for row in rows)) for name in result.shown_genres]
+    print_table(("Accepted / precision at", *(f"{row.threshold:.2f}" for row in rows)), cells)
+    if cells:
+        echo(f"In brackets: the 95% interval. A dash: under {FEWEST_VIDEOS} videos are accepted.")
 
 
-def _share(share: float | None, form: str) -> str:
-    return "-" if share is None else format(share, form)
+def _precision(of: Evaluation | ThresholdRow) -> tuple[str, str]:
+    """Return the cells of a precision and of its interval."""
+    if of.precision_interval is None:
+        return "-", ""
+    return f"{of.precision:.1%}", _span(of.precision_interval, ".1%")
 
 
 def _print_maps(heading: str, maps: Mapping[str, float]) -> None:
@@ -135,5 +163,5 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
             echo("  ".join(cells).rstrip())
 
 
-def _span(interval: Interval) -> str:
-    return f"{interval[0]:.3f} to {interval[1]:.3f}"
+def _span(interval: Interval, form: str = ".3f") -> str:
+    return f"{interval[0]:{form}} to {interval[1]:{form}}"

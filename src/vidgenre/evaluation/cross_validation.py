@@ -15,7 +15,7 @@ from vidgenre.extraction import Options
 from vidgenre.learn.decision import Rule, right_answers
 from vidgenre.learn.folds import FOLDS, grouped_folds
 from vidgenre.model import Model, fit
-from vidgenre.model.fitting import trained_on
+from vidgenre.model.fitting import records_training, trained_on
 from vidgenre.model.training_set import TrainingSet
 from vidgenre.records import SOURCES
 
@@ -31,6 +31,8 @@ class Trial:
     Attributes:
         channels, sources, combinations: the scores of each such part alone, (videos, genres).
         folds: each video's outer fold, after cross-validation.
+        left_out: how many videos are not in `collection` because a given model learned from them.
+        training_recorded: that model knows all its training videos, so none of them is left in.
     """
 
     method: str
@@ -46,6 +48,8 @@ class Trial:
     sources: Table
     combinations: Table
     folds: np.ndarray | None = None
+    left_out: int = 0
+    training_recorded: bool = True
 
     @cached_property
     def relevant(self) -> np.ndarray:
@@ -56,6 +60,19 @@ class Trial:
     def right(self) -> np.ndarray:
         """The genres that count as right answers, bool (videos, genres)."""
         return right_answers(self.collection.labels, self.rule.hierarchy)
+
+
+def try_on_unseen(model: Model, collection: TrainingSet, method: str) -> Trial:
+    """Judge the videos that neither the model nor one that it was built on has learned from."""
+    seen = trained_on(model, collection.contents)
+    if not collection.labels[~seen].any() and seen.any():
+        raise InputError(
+            f"The model was trained on {seen.sum():,} of these {len(seen):,} videos, which leaves "
+            "none of its genres to test it on. Label other videos, or leave out --model to "
+            "cross-validate training on these."
+        )
+    trial = try_model(model, collection.only(~seen), method)
+    return replace(trial, left_out=int(seen.sum()), training_recorded=records_training(model))
 
 
 def try_model(model: Model, collection: TrainingSet, method: str) -> Trial:
@@ -111,7 +128,12 @@ def cross_validate(
     options.advance("Cross-validating", needed, needed)
     rows = np.concatenate([np.flatnonzero(held & tested) for held in masks[:needed]])
     pooled = _pooled(trials, np.argsort(rows), collection.only(np.sort(rows)))
-    return replace(pooled, folds=folds[np.sort(rows)])
+    return replace(
+        pooled,
+        folds=folds[np.sort(rows)],
+        left_out=int((~tested).sum()),
+        training_recorded=records_training(start),
+    )
 
 
 def _outer_folds(collection: TrainingSet) -> tuple[np.ndarray, str]:

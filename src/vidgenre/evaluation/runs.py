@@ -25,10 +25,11 @@ _SPECIAL = re.compile(r"[\s%\x00-\x1f\udc80-\udcff]|^#|^/(?=/$)")
 
 @dataclass(frozen=True)
 class RunScore:
-    """A run's MAP, and the AP of each genre that both the run and the qrels have."""
+    """A run's MAP, and the AP and relevant videos of each genre that run and qrels both have."""
 
     map: float
     genres: dict[str, float]
+    genre_videos: dict[str, int]
 
 
 def escaped(name: str) -> str:
@@ -55,12 +56,13 @@ def score_run(run: str | Path, qrels: str | Path) -> RunScore:
     """Score a run file as trec_eval does: a relevant video that is not ranked counts as missed."""
     ranked, judged = read_run(run), read_qrels(qrels)
     spelled = {_topic_key(topic): topic for topic in ranked}
-    genres, unranked = {}, []
+    genres, videos, unranked = {}, {}, []
     for topic, relevance in judged.items():
         if (own := topic if topic in ranked else spelled.get(_topic_key(topic))) is None:
             unranked.append(_plain(topic))
         else:
             genres[_plain(topic)] = _average_precision(ranked[own], relevance)
+            videos[_plain(topic)] = sum(grade > 0 for grade in relevance.values())
     if not genres:
         raise InputError(
             f"{run} and {qrels} have no genre in common: one has {next(iter(ranked))!r}, the "
@@ -74,7 +76,7 @@ def score_run(run: str | Path, qrels: str | Path) -> RunScore:
         )
     if unranked:
         log.warning("The run lacks these genres, which are left out: %s", ", ".join(unranked))
-    return RunScore(float(np.mean(list(genres.values()))), genres)
+    return RunScore(float(np.mean(list(genres.values()))), genres, videos)
 
 
 def labelled_by(

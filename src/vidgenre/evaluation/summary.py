@@ -10,14 +10,20 @@ import numpy as np
 
 from vidgenre.errors import InputError
 from vidgenre.evaluation.cross_validation import Table, Trial, cross_validate
-from vidgenre.evaluation.thresholds import ThresholdRow, precision_of, threshold_table
+from vidgenre.evaluation.notes import FEWEST_VIDEOS, notes_on
+from vidgenre.evaluation.shares import (
+    Interval,
+    grouped_interval,
+    independent_groups,
+    share_interval,
+    share_right,
+)
+from vidgenre.evaluation.thresholds import ThresholdRow, threshold_table
 from vidgenre.evaluation.uploaders import Part
 from vidgenre.extraction import Options
 from vidgenre.learn import metrics
 from vidgenre.model.training import Trained
 from vidgenre.results import Agreement, PaperTables, Prediction
-
-Interval = tuple[float, float]
 
 # With fewer videos in a usual genre, each fold trains on much less than the final model does.
 _FEW_EXAMPLES = 5
@@ -67,6 +73,18 @@ class Evaluation:
     thresholds: tuple[ThresholdRow, ...] = field(default=(), repr=False)
     caveat: str | None = None
     timeline: Agreement | None = None
+    precision_interval: Interval | None = None
+    accepted_videos: int = 0
+    left_out: int = 0
+    training_recorded: bool = True
+    rare_genres: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def shown_genres(self) -> dict[str, float]:
+        """The AP of each genre that has enough videos for a figure of its own."""
+        rare = set(self.rare_genres)
+        return {name: value for name, value in self.genres.items() if name not in rare}
 
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON record."""
@@ -93,14 +111,16 @@ def validate(trained: Trained, options: Options) -> Evaluation | None:
 
 
 def summarise(trial: Trial) -> Evaluation:
-    hierarchy, groups = trial.rule.hierarchy, trial.collection.groups
+    hierarchy, groups = trial.rule.hierarchy, independent_groups(trial.collection)
     # A genre is ranked by its branch, and has a figure only if some label ends at it.
     labels = trial.relevant & hierarchy.deepest(trial.collection.labels).any(0)
     chances, best = trial.rule.totals(trial.probabilities), trial.probabilities.argmax(1)
     top_right = metrics.top_is_right(trial.right, trial.probabilities)
-    intervals = metrics.bootstrap(labels, chances, top_right, groups)
+    intervals = metrics.bootstrap(labels, chances, groups)
     precisions = metrics.average_precisions(labels, chances)
     present = {trial.names[column]: column for column in np.flatnonzero(labels.any(0))}
+    videos = {name: int(labels[:, column].sum()) for name, column in present.items()}
+    accepted = trial.given & trial.accepted[:, None]
 
     def maps(table: Table) -> dict[str, float]:
         return {name: metrics.mean_average_precision(labels, s) for name, s in table.items()}
@@ -108,18 +128,18 @@ def summarise(trial: Trial) -> Evaluation:
     return Evaluation(
         method=trial.method,
         videos=len(labels),
-        groups=len(set(groups.tolist())),
+        groups=len(set(trial.collection.groups.tolist())),
         map=metrics.mean_average_precision(labels, chances),
         map_interval=_pair(intervals.map),
         chance=metrics.chance_map(labels),
         accuracy=float(top_right.mean()),
-        accuracy_interval=_pair(intervals.accuracy),
+        accuracy_interval=grouped_interval(float(top_right.mean()), groups),
         calibration_error=metrics.calibration_error(chances[np.arange(len(best)), best], top_right),
         accepted=float(trial.accepted.mean()),
-        precision=precision_of(trial.given & trial.accepted[:, None], trial.right),
+        precision=share_right(accepted, trial.right),
         genres={name: float(precisions[column]) for name, column in present.items()},
         genre_intervals={name: _pair(intervals.genres[column]) for name, column in present.items()},
-        genre_videos={name: int(labels[:, column].sum()) for name, column in present.items()},
+        genre_videos=videos,
         channels=maps(trial.channels),
         sources=maps(trial.sources),
         combinations=maps(trial.combinations),
@@ -128,6 +148,12 @@ def summarise(trial: Trial) -> Evaluation:
         trial=trial,
         thresholds=threshold_table(trial),
         caveat=_caveat(trial, labels.sum(0)),
+        precision_interval=share_interval(accepted, trial.right, groups),
+        accepted_videos=int(trial.accepted.sum()),
+        left_out=trial.left_out,
+        training_recorded=trial.training_recorded,
+        rare_genres=tuple(name for name, count in videos.items() if count < FEWEST_VIDEOS),
+        notes=notes_on(trial),
     )
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vidgenre.evaluation.cross_validation import Trial
+from vidgenre.evaluation.shares import Interval, independent_groups, share_interval, share_right
 
 USUAL_THRESHOLDS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
 
@@ -20,11 +21,13 @@ class GenreRow:
         accepted: how many videos are accepted as this genre.
         share: of the videos labelled with it, the share that are accepted as it.
         precision: of those accepted as it, the share that are right; None if there are none.
+        precision_interval: the 95% interval of that.
     """
 
     accepted: int
     share: float
     precision: float | None
+    precision_interval: Interval | None
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class ThresholdRow:
     accepted: float
     precision: float | None
     genres: dict[str, GenreRow]
+    precision_interval: Interval | None
 
 
 def threshold_table(
@@ -44,23 +48,25 @@ def threshold_table(
     return tuple(_row(trial, threshold) for threshold in thresholds)
 
 
-def precision_of(given: np.ndarray, right: np.ndarray) -> float | None:
-    """Return the share of the given genres that are right, or None if none is given."""
-    return float((given & right).sum() / given.sum()) if given.any() else None
-
-
 def _row(trial: Trial, threshold: float) -> ThresholdRow:
     rule = replace(trial.rule, thresholds=replace(trial.rule.thresholds, accept=threshold))
     decided = rule.decide(trial.probabilities, trial.reasons)
     given = decided.given & decided.accepted[:, None]
     branches, relevant = rule.hierarchy.with_ancestors(given), trial.relevant
+    groups = independent_groups(trial.collection)
     genres = {
         trial.names[column]: GenreRow(
             int(branches[:, column].sum()),
-            precision_of(relevant[:, column], branches[:, column]) or 0.0,
-            precision_of(branches[:, column], relevant[:, column]),
+            share_right(relevant[:, column], branches[:, column]) or 0.0,
+            share_right(branches[:, column], relevant[:, column]),
+            share_interval(branches[:, column], relevant[:, column], groups),
         )
         for column in np.flatnonzero(trial.collection.labels.any(0))
     }
-    accepted = float(decided.accepted.mean())
-    return ThresholdRow(threshold, accepted, precision_of(given, trial.right), genres)
+    return ThresholdRow(
+        threshold,
+        float(decided.accepted.mean()),
+        share_right(given, trial.right),
+        genres,
+        share_interval(given, trial.right, groups),
+    )

@@ -32,8 +32,8 @@ class Extracted:
 
     Attributes:
         video: with the title and uploader that its sidecars or tags gave.
-        content: equal for videos with the same media or, lacking media, the same text. The parts
-            of one file share it, which keeps them in one fold.
+        content: equal for videos with the same media or, lacking media, the same uploader's text,
+            or else transcript. The parts of one file share it, which keeps them in one fold.
         error: why it failed, or what is damaged if it is partial.
     """
 
@@ -86,7 +86,7 @@ def extract_one(
 
 
 def _text_content(video: Video, text: Features) -> str:
-    if video.is_part and video.transcript and video.transcript.is_file():
+    if (video.is_part or not text) and video.transcript and video.transcript.is_file():
         return fingerprint(video.transcript)
     return digest(*text.texts) if text else ""
 

@@ -74,33 +74,26 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
 
 @dataclass(frozen=True)
 class Intervals:
-    """95% intervals as (low, high): of MAP, of accuracy, and (genres, 2) of each AP."""
+    """95% intervals as (low, high): of MAP, and (genres, 2) of each AP."""
 
     map: np.ndarray
-    accuracy: np.ndarray
     genres: np.ndarray
 
 
-def bootstrap(
-    labels: np.ndarray, scores: np.ndarray, right: np.ndarray, groups: np.ndarray
-) -> Intervals:
-    """Resample whole groups, since one uploader's videos succeed or fail together.
-
-    `right` tells for each video whether it counts toward the accuracy.
-    """
+def bootstrap(labels: np.ndarray, scores: np.ndarray, groups: np.ndarray) -> Intervals:
+    """Resample whole groups, since one uploader's videos succeed or fail together."""
     members = np.unique(groups, return_inverse=True)[1]
     count, present = members.max() + 1, labels.any(0)
     rankings = _rankings(labels[:, present], scores[:, present])
     random = np.random.default_rng(0)
-    precisions, accuracies = [], []
+    precisions = []
     for _ in range(_RESAMPLES):
         weights = np.bincount(random.integers(count, size=count), minlength=count)[members]
         precisions.append([ranking.average_precision(weights) for ranking in rankings])
-        accuracies.append(np.average(right, weights=weights))
     ends, genres = (2.5, 97.5), np.full((labels.shape[1], 2), np.nan)
     genres[present] = np.nanpercentile(precisions, ends, axis=0).T
     maps = np.nanmean(precisions, axis=1)
-    return Intervals(np.percentile(maps, ends), np.percentile(accuracies, ends), genres)
+    return Intervals(np.percentile(maps, ends), genres)
 
 
 def _rankings(labels: np.ndarray, scores: np.ndarray) -> list[Ranking]:

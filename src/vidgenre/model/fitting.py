@@ -97,6 +97,11 @@ def trained_on(model: Model, contents: Sequence[str]) -> np.ndarray:
     return np.array([one in seen for one in content_hashes(contents)], bool)
 
 
+def records_training(model: Model) -> bool:
+    """Tell whether `trained_on` can know a model's videos. Format 1 kept no record of them."""
+    return all(one.contents for one in model.generations if any(one.examples))
+
+
 def labels_learned(model: Model) -> int:
     """Count the labels of a model and of those that it was built on."""
     return sum(sum(one.examples) for one in model.generations)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from vidgenre.evaluation.cross_validation import Trial
+from vidgenre.evaluation.notes import FEWEST_VIDEOS, note_on_rare
 from vidgenre.evaluation.summary import Evaluation
 from vidgenre.evaluation.thresholds import threshold_table
 from vidgenre.extraction import Extracted, Options
@@ -52,6 +53,8 @@ def write_evaluation_report(path: Path, evaluation: Evaluation, options: Options
         path,
         "evaluation",
         result=evaluation,
+        fewest=FEWEST_VIDEOS,
+        rare=note_on_rare(len(evaluation.rare_genres)),
         confusion=charts.confusion(labels, chances, top_right, trial.names),
         reliability=metrics.reliability(chances.max(1), top_right),
         curve=curve,
