@@ -85,8 +85,19 @@ def test_the_cluster_that_no_genre_fits_comes_first():
     chances /= chances.sum(1, keepdims=True)
     # The first subject is a listed genre under another name. The second is the missing one.
     likeness = np.eye(4)[kinds][:, [0, 3]] + random.normal(0, 0.05, (80, 2))
-    first = discover.clusters(vectors, discover.unexplained(likeness, chances), chances, 3)[0]
+    leans = discover.unexplained(likeness, chances)
+    first = discover.clusters(vectors, leans, chances, 3, kinds < 3)[0]
     assert (sorted(first.rows), first.subject) == (list(range(60, 80)), 1)
+
+
+def test_a_cluster_of_accepted_answers_is_offered_only_if_it_leans_to_another_subject():
+    kinds = np.repeat(np.arange(3), 20)
+    chances = np.array([[0.98, 0.01, 0.01], [0.01, 0.98, 0.01], [0.1, 0.1, 0.8]])[kinds]
+    vectors, leans, accepted = np.eye(3)[kinds], np.zeros((60, 1)), np.ones(60, bool)
+    assert discover.clusters(vectors, leans, chances, 3, accepted) == []
+    leans[40:] = 3
+    [leaning] = discover.clusters(vectors, leans, chances, 3, accepted)
+    assert sorted(leaning.rows) == list(range(40, 60))
 
 
 def test_discover_names_a_groups_words_until_it_has_a_genre(tmp_path, colour_model):

@@ -8,8 +8,7 @@ import pytest
 from playwright.sync_api import expect
 from service_harness import until
 from support.browser import PHONE, badly_wrapped, drop, visiting
-from support.collections import pictures, title, write_manifest
-from support.media import write_video
+from support.collections import title, write_manifest
 
 from vidgenre.service import tagger
 
@@ -50,8 +49,45 @@ def test_search_filters_and_pages_are_in_the_address(review, texts, opened):
 
     page.fill("#find-video", "ocean wave")
     page.select_option("[name=mode]", "meaning")
-    expect(page.locator("#about")).to_have_text("The best matches first.")
-    assert listed(page) == [hit.title for hit in library.search("ocean wave", top=36)]
+    expect(page.locator("#about")).to_contain_text("stand out as matches")
+    hits = library.search("ocean wave", top=90)
+    assert listed(page) == [hit.title for hit in hits if hit.score > 0]
+    assert listed(page) and all("ocean" in one or "wave" in one for one in listed(page))
+    # The only percentage on a tile is the genre's, and stands beside it.
+    expect(page.locator("#tiles span", has_text="%").first).to_have_text(re.compile(r"^\w+\s\d+%$"))
+    expect(page.locator("#tiles span:not(.genre)", has_text="%")).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_search_by_name_finds_accents_ids_and_paths(review, colours, opened, tmp_path):
+    (tmp_path / "archive").mkdir()
+    shutil.copy(colours.parent / "0.mp4", tmp_path / "archive/tape.mp4")
+    rows = [
+        {"id": "a", "title": "Café Noir"},
+        {"id": "QX-417", "title": "moss"},
+        {"id": "c", "title": "tomato", "video": "archive/tape.mp4"},
+    ]
+    page = opened(review(write_manifest(tmp_path / "rows.csv", rows)))
+    for typed, found in {"cafe": "Café Noir", "qx-417": "moss", "archive/tape": "tomato"}.items():
+        page.fill("#find-video", typed)
+        page.keyboard.press("Enter")
+        expect(page.locator("#tiles .tile")).to_contain_text([found])
+        assert listed(page) == [found]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("width", [1280, 900])
+def test_the_video_and_the_picker_stay_in_view_of_a_long_list(review, unlabelled, opened, width):
+    window = {"width": width, "height": 700}
+    rows = [{"title": title("red", n)} for n in range(36)]
+    rows[-1]["video"] = unlabelled.read_text().splitlines()[1].split(",")[1]
+    page = opened(review(write_manifest(unlabelled, rows)), place="view=all", viewport=window)
+    expect(page.locator("#tiles .tile")).to_have_count(36)
+    page.keyboard.type("j" * 35)
+    expect(page.locator("#frames img")).to_have_count(4)
+    for part in (".tile:last-child", "#name", "#frames", "#suggestions", "#confirm"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+    assert page.evaluate("scrollY") > 300
 
 
 @pytest.mark.slow
@@ -83,12 +119,12 @@ def test_a_group_becomes_a_genre_once_its_videos_are_confirmed(
     review, opened, colour_model, tmp_path
 ):
     rows = [{"title": title(g, n)} for n, g in enumerate(["red", "green", "blue"] * 20)]
-    rows += [{"title": f"quiz jukebox xylophone {n}"} for n in range(15)]
+    rows += [{"title": f"zzyzx {n}"} for n in range(15)]
     service = review(
         write_manifest(tmp_path / "rows.csv", rows), model=colour_model, use="metadata"
     )
     page = opened(service, place="view=groups")
-    group = page.locator("#groups article", has_text="xylophone").first
+    group = page.locator("#groups article", has_text="zzyzx").first
     group.get_by_role("button", name="Make this a genre").click()
     page.fill("dialog [name=name]", "quiz")
     page.keyboard.press("Enter")
@@ -105,7 +141,7 @@ def test_groups_are_ready_before_they_are_asked_for_and_lose_what_is_labelled(
     review, colour_model, tmp_path, monkeypatch
 ):
     rows = [{"title": title(g, n)} for n, g in enumerate(["red", "green", "blue"] * 20)]
-    rows += [{"title": f"quiz jukebox xylophone {n}"} for n in range(15)]
+    rows += [{"title": f"zzyzx {n}"} for n in range(15)]
     service = review(
         write_manifest(tmp_path / "rows.csv", rows), model=colour_model, use="metadata"
     )
@@ -125,19 +161,6 @@ def test_groups_are_ready_before_they_are_asked_for_and_lose_what_is_labelled(
     service.call("PUT", "/model", {"number": 1}, status=204)
     service.settled()
     assert searches
-
-
-@pytest.mark.slow
-def test_the_player_shows_segments_and_jumps_to_one(review, opened, colour_model, tmp_path):
-    (folder := tmp_path / "videos").mkdir()
-    write_video(folder / "evening.webm", pictures("red", 1, 40) + pictures("blue", 2, 40), fps=2)
-    service = review(folder, model=colour_model, use="frames")
-    service.served.library.sync(timeline=True)
-    page = opened(service)
-    expect(page.locator("#segments button")).to_have_text(["red", "blue"])
-    page.locator("#segments button").last.click()
-    expect(page.locator("#player")).to_have_js_property("videoWidth", 64)
-    assert page.evaluate("player.currentTime") >= 18
 
 
 @pytest.mark.slow

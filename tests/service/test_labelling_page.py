@@ -165,9 +165,10 @@ def test_after_retraining_enter_gives_the_new_models_genre(review, texts, new_ta
 
 
 @pytest.mark.slow
-def test_a_given_model_stays_until_a_person_chooses_its_unmeasured_successor(
-    review, texts, colour_model, new_tab
+def test_a_given_model_stays_until_a_person_chooses_its_withheld_successor(
+    review, texts, colour_model, new_tab, monkeypatch
 ):
+    monkeypatch.setattr("vidgenre.library.retraining.is_worse", lambda *_: True)
     service = review(texts(60), model=colour_model, use="metadata")
     answer = service.tag(title="moss fern").json
     service.label(service.cards("view=all&name=red-")[:3])

@@ -26,6 +26,9 @@ from vidgenre.store.playlists import is_playlist
 
 logger = logging.getLogger(__name__)
 
+NO_GENRE_FITS = "none of these"
+"""What a manifest's cell says of a video that a person found no genre for."""
+
 
 def read_videos(sources: Sequence[Path | str], columns: Columns | None = None) -> list[Example]:
     """Return the videos to tag, each once, from media files, folders and manifests.
@@ -52,7 +55,8 @@ def read_examples(
 ) -> list[Example]:
     """Return the videos of a manifest, or of a folder whose subfolders name the genres.
 
-    Every file must exist. With `labelled`, at least one video must have a genre.
+    Every file must exist. With `labelled`, at least one video must have a genre. A row that says
+    "none of these" is left out, since there is no genre to learn from it or to score it by.
     """
     path = _existing(source)
     if path.is_dir():
@@ -65,6 +69,7 @@ def read_examples(
                 f"{path} has no column 'genre'; it has {', '.join(map(repr, table.headings))}. "
                 "Name the column with the labels 'genre', or give `--column genre=HEADING`."
             )
+        entries = [entry for entry in entries if entry.genres != (NO_GENRE_FITS,)]
         manifests.require_every_file(entries)
         manifests.require_whole_folds(entries)
         examples = [entry.example() for entry in entries]

@@ -14,6 +14,7 @@ import numpy as np
 
 from vidgenre.inputs import read_genres
 from vidgenre.library import answers, embeddings, labels, listing, passages
+from vidgenre.library.answers import Selection
 from vidgenre.library.database import Connection
 from vidgenre.library.entries import Group
 from vidgenre.library.genres import Vocabulary, key_of
@@ -65,8 +66,10 @@ def discover(models: Models, top: int) -> list[Group]:
         settled = [n for n, ids in given.items() if listed.intersection(vocabulary.ids(ids))]
         free = ~np.isin(index.numbers[places], settled) & index.vectors[places].any(1)
         places, chances = places[free], chances[free]
+        sure = Selection(connection, by="model", decision="accept").numbers("random")
+        accepted = np.isin(index.numbers[places], sure)
         describer, groups = _Describer(connection, index, scorer.model, runtime), list[Group]()
-        for cluster in clusters(index.vectors[places], leans[free], chances, top):
+        for cluster in clusters(index.vectors[places], leans[free], chances, top, accepted):
             members = index.numbers[places[cluster.rows]].tolist()
             words, concepts = describer.describe(places[cluster.rows])
             subject = None if cluster.subject is None else subjects[cluster.subject]
@@ -98,7 +101,7 @@ def unexplained(likeness: np.ndarray, chances: np.ndarray) -> np.ndarray:
 
 
 def clusters(
-    vectors: np.ndarray, leans: np.ndarray, chances: np.ndarray, top: int
+    vectors: np.ndarray, leans: np.ndarray, chances: np.ndarray, top: int, accepted: np.ndarray
 ) -> list[Cluster]:
     """Return the branches of a dendrogram that are large, tight and ill-fitting, none in another.
 
@@ -106,6 +109,7 @@ def clusters(
         vectors: (videos, width), of length 1.
         leans: (videos, subjects), from `unexplained`.
         chances: the model's probabilities, (videos, genres).
+        accepted: whether each video's answer is accepted.
     """
     from scipy.cluster.hierarchy import linkage
 
@@ -131,6 +135,9 @@ def clusters(
     centres, lean = means(vectors), means(leans)
     tightness = np.maximum((np.square(centres).sum(1) * sizes - 1) / (sizes - 1), 0)  # Mean cosine.
     worth = _misfit(lean, means(chances), sureness.mean()) * sizes * tightness**1.5
+    # Some branch always fits worse than the average. If most of its answers are accepted and no
+    # other subject stands out, it still fits well.
+    worth[(means(accepted[kept, None])[:, 0] > 0.5) & (lean.max(1) < _CLEAR_LEAN)] = 0
     found, taken = list[Cluster](), np.zeros(len(kept), bool)
     for branch in np.argsort(-worth, kind="stable"):
         if worth[branch] <= 0 or len(found) == top:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -14,10 +15,12 @@ from vidgenre.library import answers, labels
 from vidgenre.library.collection import storable
 from vidgenre.library.database import Connection
 from vidgenre.library.entries import Action
-from vidgenre.library.genres import LONGEST_NAME, Term, Vocabulary, add_edit, key_of
+from vidgenre.library.genres import LONGEST_NAME, NONE_OF_THESE, Term, Vocabulary, add_edit, key_of
 from vidgenre.library.labels import Ids
 
 MOST_GENRES = 2000
+GUEST = r"Guest [a-z0-9]{1,5}"
+"""The name that the page makes up for somebody who has given none."""
 # A new genre whose name is this like a known one's is more likely a slip.
 _SLIP = 0.8
 _LONGEST_DESCRIPTION = 5000
@@ -28,8 +31,10 @@ def genre_ids(vocabulary: Vocabulary, names: Iterable[str], *, new: bool | None)
 
     `new` says whether they may bring others in; None allows those that do not look like a slip.
     """
-    found = []
-    for name in [names] if isinstance(names, str) else names:
+    found, names = [], [names] if isinstance(names, str) else list(names)
+    if set(map(key_of, names)) <= NONE_OF_THESE - vocabulary.shown.keys():
+        return ()
+    for name in names:
         if new is not False and key_of(name) not in vocabulary.shown:
             if not new and (near := vocabulary.nearest(name, _SLIP)):
                 raise InputError(
@@ -67,7 +72,9 @@ def label(
 
 
 def skip(connection: Connection, videos: Collection[int], who: str) -> Action:
-    action = labels.begin(connection, "skip", who, f"skip {len(videos)}")
+    standing = labels.standing(connection, videos)
+    verb = "skip" if any(standing[n].genres is None for n in videos) else "keep the label of"
+    action = labels.begin(connection, "skip", who, f"{verb} {len(videos)}")
     labels.add(connection, action, dict.fromkeys(videos), skip=True)
     answers.settle(connection, videos)
     return labels.read_action(connection, action)
@@ -86,6 +93,15 @@ def undo(connection: Connection, action: Action, who: str) -> Action:
     which = "The video" if len(action.videos) == 1 else f"{len(later):,} of the videos"
     names = " and ".join(dict.fromkeys(later))
     return replace(action, note=f"{which} had been changed since by {names}, and that stands.")
+
+
+def name_guest(connection: Connection, guest: str, name: str) -> None:
+    """Put a guest's actions under the name that they have now given."""
+    if not re.fullmatch(GUEST, guest):
+        raise InputError(f"{guest!r} is not a guest's name. Only a guest's work can be renamed.")
+    if not name:
+        raise InputError("The name is empty. Give one.")
+    connection.execute("UPDATE actions SET who = ? WHERE who = ?", (name, guest))
 
 
 def add_genre(connection: Connection, name: str, description: str, who: str) -> Action:
@@ -162,6 +178,11 @@ def _new_name(vocabulary: Vocabulary, typed: str) -> str:
         raise InputError(
             f"A manifest cannot hold the genre {typed!r}: '|' separates genres, and the likes "
             "of 'N/A' mean none. Choose another name."
+        )
+    if key_of(name) in NONE_OF_THESE - vocabulary.shown.keys():
+        raise InputError(
+            f"{name!r} says that none of the genres fits, so it cannot be a genre's name. "
+            "Choose another name."
         )
     if len(vocabulary.shown) >= MOST_GENRES:
         raise InputError(f"There are {MOST_GENRES} genres already. Use one of them.")

@@ -229,7 +229,10 @@ class Library:
             yield replace(one, evidence=explained.evidence)
 
     def segments(self, video: Ref) -> builtins.list[dict[str, Any]]:
-        """Return the genres along a video, as `sync(timeline=True)` kept them."""
+        """Return the genres along a video, as `sync(timeline=True)` kept them.
+
+        Where a person has labelled a part of the video, that part is a segment with `by` "person".
+        """
         with self.database.reading() as connection:
             return [
                 *map(asdict, segments.read_segments(connection, Finder(connection).find(video)))
@@ -347,9 +350,8 @@ class Library:
     def manifest(self) -> bytes:
         """Return the labels as CSV that `train` and `label` read, without files that are gone."""
         with self.database.reading() as connection:
-            found = {n: one for n, one in listing.examples(connection).items() if one.genres}
-            records = listing.records(connection, [*found])
-        return as_manifest({one.row_key: found[one.number] for one in records})
+            examples = listing.examples(connection)
+            return as_manifest(listing.records(connection, [*examples]), examples)
 
     # Genres
 

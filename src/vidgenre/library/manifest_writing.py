@@ -4,21 +4,28 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
+from vidgenre.inputs.collection import NO_GENRE_FITS
+from vidgenre.library.entries import Record
 from vidgenre.records import Example
 from vidgenre.store.spreadsheet import as_text
 
 _ALWAYS = ("id", "video", "genre")
 
 
-def as_manifest(examples: Mapping[str, Example]) -> bytes:
+def as_manifest(records: Sequence[Record], examples: Mapping[int, Example]) -> bytes:
     """Return CSV with absolute paths, so that it can be saved anywhere.
 
-    Each example goes by its row key.
+    Args:
+        records: the labelled videos.
+        examples: each one's files and text, by its number.
     """
-    rows = [_row(one) | {"row_key": key} for key, one in examples.items()]
-    if not all(row["fold"] for row in rows):
+    # An empty cell would say that nobody has looked at the video.
+    said = [replace(one, genres=one.genres or (NO_GENRE_FITS,)) for one in records]
+    rows = [_row(examples[one.number], one) for one in said]
+    if not all(row["fold"] for row, one in zip(rows, records, strict=True) if one.genres):
         rows = [row | {"fold": ""} for row in rows]
     columns = list(dict.fromkeys([*_ALWAYS, *(k for row in rows for k in row if row[k])]))
     text = io.StringIO()
@@ -28,13 +35,13 @@ def as_manifest(examples: Mapping[str, Example]) -> bytes:
     return text.getvalue().encode("utf-8-sig", "backslashreplace")
 
 
-def _row(example: Example) -> dict[str, str]:
+def _row(example: Example, record: Record) -> dict[str, str]:
     video = example.video
     tags = "|".join(video.tags)
     return {
         "id": video.id,
         "video": str(video.path or ""),
-        "genre": "|".join(example.genres),
+        "genre": "|".join(record.genres),
         "title": video.title,
         "description": video.description,
         # Without a bar, a lone tag would be split at its commas.
@@ -47,4 +54,5 @@ def _row(example: Example) -> dict[str, str]:
         "fold": example.fold,
         "start_s": "" if video.start_s is None else str(video.start_s),
         "end_s": "" if video.end_s is None else str(video.end_s),
+        "row_key": record.row_key,
     }

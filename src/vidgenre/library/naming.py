@@ -62,6 +62,16 @@ class Finder:
         name, part = _split(str(ref))
         return self._checked(self._one(self._with_id(name) or self._at(name), part, str(ref)))
 
+    def find_part(self, number: int, start_s: float, end_s: float) -> int:
+        """Return a part of a video's file, to label it. The part is made if it is new."""
+        [row] = self._numbered(number) or self._unknown(str(number))
+        if not row["path"] or end_s <= start_s:
+            raise InputError(
+                f"{row['name']!r} has no part from {start_s:g} to {end_s:g} seconds. "
+                "Give a video with a file, and an end that comes after the start."
+            )
+        return self._cut(row, (start_s, end_s))
+
     def find_row(self, said: Video, typed_path: str, key: int | None) -> int:
         """Return the video of a table's row, whose id, path and key must not name different ones.
 

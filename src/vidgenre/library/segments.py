@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import json
 import threading
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 from itertools import groupby
+from typing import Literal
 
 import numpy as np
 
 from vidgenre.extraction import Options
 from vidgenre.features import Features
-from vidgenre.library import answers, embeddings, videos
+from vidgenre.library import answers, embeddings, listing, videos
 from vidgenre.library.database import AMONG, Connection, array, rows
+from vidgenre.library.entries import Record
 from vidgenre.library.genres import Vocabulary
 from vidgenre.library.models import Models
 from vidgenre.library.scorer import Wording
@@ -22,6 +24,24 @@ from vidgenre.timelines import is_untimed, iter_timelines
 
 # A search first compares the mean of so many windows of one segment.
 _WINDOWS_A_PIECE = 8
+# A new model may move a border a little. What that leaves beside a person's part is not shown.
+_SHORTEST_REST_S = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class LibrarySegment(Segment):
+    """A stretch of a video: the model's, or a part that a person has labelled.
+
+    Attributes:
+        by, who, when, version: as in a `Record`. The scores are always the model's.
+        number: that of the labelled part, which is a video of the library; else None.
+    """
+
+    by: Literal["model", "person"] = "model"
+    who: str | None = None
+    when: str | None = None
+    version: int = 0
+    number: int | None = None
 
 
 def keep_up(models: Models, options: Options, stop: threading.Event) -> None:
@@ -64,11 +84,46 @@ def drop(connection: Connection, numbers: Iterable[int]) -> None:
         videos.count_scan(connection)
 
 
-def read_segments(connection: Connection, number: int) -> list[Segment]:
+def read_segments(connection: Connection, number: int) -> list[LibrarySegment]:
+    """Return the model's segments under people's labels of parts, the latest label on top."""
     query = "SELECT segments, scorer FROM timelines WHERE video = ?"
     stored, scorer = connection.execute(query, (number,)).fetchone() or ("[]", None)
     wording = Wording(connection, Vocabulary(connection), scorer)
-    return [wording.answer(Segment(**one)) for one in json.loads(stored)]
+    found = shown = [wording.answer(LibrarySegment(**one)) for one in json.loads(stored)]
+    parts = listing.records(connection, videos.cut_from(connection, number)) if found else []
+    for part in sorted(parts, key=lambda one: one.version):
+        if part.by == "person" and (labelled := _as_segment(part, found)):
+            shown = [labelled, *(rest for one in shown for rest in _outside(one, labelled))]
+    return sorted(shown, key=lambda one: one.start_s)
+
+
+def _as_segment(part: Record, found: Sequence[LibrarySegment]) -> LibrarySegment | None:
+    """Return a labelled part with the scores of the segment that it shares most time with."""
+    start_s = max(part.start_s or 0.0, found[0].start_s)
+    end_s = min(part.end_s or found[-1].end_s, found[-1].end_s)
+    if end_s <= start_s:
+        return None
+    return replace(
+        max(found, key=lambda one: min(one.end_s, end_s) - max(one.start_s, start_s)),
+        start_s=start_s,
+        end_s=end_s,
+        genres=part.genres,
+        decision="accept",
+        reason=None,
+        by="person",
+        who=part.who,
+        when=part.when,
+        version=part.version,
+        number=part.number,
+    )
+
+
+def _outside(one: LibrarySegment, cover: LibrarySegment) -> list[LibrarySegment]:
+    """Return what is left of a segment before and after another."""
+    if one.end_s <= cover.start_s or cover.end_s <= one.start_s:
+        return [one]
+    rests = replace(one, end_s=cover.start_s), replace(one, start_s=cover.end_s)
+    return [rest for rest in rests if rest.end_s - rest.start_s >= _SHORTEST_REST_S]
 
 
 def _pieces(timeline: Timeline) -> Iterator[tuple[str, Features]]:

@@ -150,6 +150,11 @@ def part_of(connection: Connection, whole: int, start_s: float | None, end_s: fl
     return number
 
 
+def cut_from(connection: Connection, whole: int) -> list[int]:
+    """Return the parts that labels have named in a video."""
+    return column(connection, "SELECT number FROM videos WHERE cut_from = ?", whole)
+
+
 def follow(connection: Connection, changed: Sequence[int]) -> list[int]:
     """Bring the parts that were cut from these videos up to date, and return them."""
     query = f"SELECT number, cut_from FROM videos WHERE cut_from {AMONG}"

@@ -11,7 +11,7 @@ export function authorization() {
   return token ? { Authorization: `Bearer ${token}` } : {};
 }
 
-/** Return the answer to a request, or throw an error with the service's message and `status`. */
+/** Return the answer to a request, or throw an error with the service's message, `status` and other fields. */
 export async function request(path, options = {}) {
   const shown = authorization();
   const answer = await fetch(path, { ...options, headers: { ...options.headers, ...shown } }).catch(() => {
@@ -23,7 +23,7 @@ export async function request(path, options = {}) {
   }
   if (!answer.ok) {
     const problem = await answer.json().catch(() => ({}));
-    throw Object.assign(new Error(problem.error ?? `The service answered ${answer.status}.`), { status: answer.status });
+    throw Object.assign(new Error(problem.error ?? `The service answered ${answer.status}.`), problem, { status: answer.status });
   }
   return answer;
 }

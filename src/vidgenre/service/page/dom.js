@@ -42,6 +42,8 @@ export function clock(seconds) {
   return seconds >= 3600 ? `${Math.floor(seconds / 3600)}:${rest}` : rest.replace(/^0/, "");
 }
 
+export const span = ({ start_s, end_s }) => `${clock(start_s)} to ${clock(end_s)}`;
+
 /** A genre over a bar as long as its probability. */
 export function score(tag, genre, probability, ...before) {
   const share = probability === undefined ? "" : percent(probability);

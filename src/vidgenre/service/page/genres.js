@@ -3,7 +3,7 @@
 import { $, button, counted, field, fill, make, number, quiet, whenChanged } from "./dom.js";
 import { addGenre, deleteGenre, describe, givenByModel, makeGenreOf, merge, rename } from "./genre_editing.js";
 import { go } from "./navigation.js";
-import { genreNamed, state } from "./state.js";
+import { genreNamed, isReading, state } from "./state.js";
 import { tile } from "./tiles.js";
 
 const buttons = (...children) => make("div", { className: "buttons" }, ...children);
@@ -16,7 +16,7 @@ export function drawGenres() {
   $("groups").hidden = place.view !== "groups";
   $("genre-editor").hidden = !genre;
   if (place.view === "genres") drawTable(overview.genres);
-  if (place.view === "groups") drawGroups(groups);
+  if (place.view === "groups") drawGroups(groups, isReading());
   if (genre) {
     drawEditor(genre.name, genre.description);
     $("effect").textContent = effect(genre);
@@ -58,9 +58,11 @@ function effect(genre) {
   return name === genre.name ? `The model gave it to ${number(before)}, and now to ${now}` : `The model gives it to ${now}`;
 }
 
-const drawGroups = whenChanged((groups) => {
+const drawGroups = whenChanged((groups, reading) => {
+  const unfinished = reading && "Videos are still being read. The groups will be complete once they all are.";
   if (!groups?.length) {
-    return fill($("groups"), make("p", { className: "empty" }, groups ? "No group of videos stands apart from the genres." : "Looking for groups…"));
+    const outcome = groups ? "No group of videos stands apart from the genres." : "Looking for groups…";
+    return fill($("groups"), make("p", { className: "empty" }, unfinished || outcome));
   }
   const panel = (group) => {
     const list = (video) => go({ view: "all", group: group.number, video });
@@ -74,5 +76,5 @@ const drawGroups = whenChanged((groups) => {
       make("div", { className: "tiles" }, ...group.videos.map((card) => tile(card, list))),
     );
   };
-  fill($("groups"), quiet("Videos that are alike, and fit no genre well."), ...groups.map(panel));
+  fill($("groups"), quiet(unfinished || "Videos that are alike, and fit no genre well."), ...groups.map(panel));
 });

@@ -3,12 +3,14 @@
 import { request, takeTokenFromAddress } from "./api.js";
 import { $, show } from "./dom.js";
 import { moreLikeThis, wireFilters } from "./filters.js";
-import { confirm, download, none, remove, select, selectAll, setName, skip, undo } from "./labelling.js";
+import { confirm, download, none, remove, select, selectAll, skip, undo } from "./labelling.js";
 import { retrain } from "./models.js";
-import { act, follow, go, move, refresh, turnPage } from "./navigation.js";
+import { follow, go, move, turnPage } from "./navigation.js";
+import { wireName } from "./person.js";
 import { chooseByDigit, wireFinder } from "./picker.js";
+import { togglePlaying } from "./player.js";
 import { drawPage } from "./screen.js";
-import { togglePlaying } from "./stage.js";
+import { choosePlaying, chooseWhole, stepSegment, wireSegments } from "./segments.js";
 import { drawWith, placeInAddress, update } from "./state.js";
 import { acceptFiles } from "./uploads.js";
 
@@ -25,6 +27,8 @@ const BUTTONS = {
   retrain,
   download,
   play: togglePlaying,
+  whole: chooseWhole,
+  "one-segment": choosePlaying,
   "more-like": moreLikeThis,
   "select-all": selectAll,
   earlier: () => turnPage(-1),
@@ -39,6 +43,10 @@ const KEYS = {
   delete: remove,
   u: undo,
   p: togglePlaying,
+  e: choosePlaying,
+  w: chooseWhole,
+  ",": () => stepSegment(-1),
+  ".": () => stepSegment(1),
   m: moreLikeThis,
   r: retrain,
   x: select,
@@ -94,15 +102,10 @@ function startReview() {
   for (const [id, action] of Object.entries(BUTTONS)) $(id).onclick = () => action();
   wireFinder();
   wireFilters();
+  wireSegments();
+  wireName();
   addEventListener("keydown", onKey);
   addEventListener("click", onClick, true);
-  $("who").value = localStorage.getItem("name") ?? "";
-  $("who").onchange = () => {
-    $("who").blur();
-    setName($("who").value);
-    act(refresh);
-  };
-  setName($("who").value);
   drawWith(drawPage);
   for (const element of document.querySelectorAll(".reviewing")) element.hidden = false;
   const followAddress = () => go(placeInAddress(), { remember: false });

@@ -10,8 +10,9 @@ const WORTH_RETRAINING = 20;
 
 export function retrain() {
   return act(async () => {
-    await call("POST", "/models");
-    update({ said: "Retraining. You can go on labelling meanwhile." });
+    // A refusal with 409 only means that retraining is under way already.
+    await call("POST", "/models").catch((error) => (error.status === 409 ? null : Promise.reject(error)));
+    update({ said: "" });
     await refresh();
   });
 }
@@ -29,7 +30,7 @@ export function drawModels({ models, model, retraining, new_labels: fresh }) {
   $("retrain").classList.toggle("primary", fresh >= WORTH_RETRAINING);
   $("retrain").disabled = Boolean(retraining);
   drawInUse(models, model, retraining);
-  drawVersions(models, model);
+  drawVersions(models, model, Boolean(retraining));
 }
 
 const drawInUse = whenChanged((models, inUse, step) => {
@@ -41,11 +42,11 @@ const drawInUse = whenChanged((models, inUse, step) => {
   fill($("model"), button(summary, () => $("models").showModal(), { className: "link" }));
 });
 
-const drawVersions = whenChanged((models, inUse) => {
+const drawVersions = whenChanged((models, inUse, retraining) => {
   const version = (model) => {
     const { number, made, folder } = model;
     const title = make("h3", {}, `${modelName(number)}, ${learnedFrom(model)} `, made && quiet(date(made)));
-    const choose = button(number === inUse ? "In use" : "Use this one", () => use(number), { disabled: number === inUse });
+    const choose = button(number === inUse ? "In use" : "Use this one", () => use(number), { disabled: retraining || number === inUse });
     const figures = number > 0 && make("p", {}, measurement(model, models[0]));
     return make("div", { className: "version" }, make("div", { className: "heading" }, title, choose), figures, folder && quiet(folder));
   };

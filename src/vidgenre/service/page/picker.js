@@ -1,17 +1,18 @@
 // Choosing genres: among the suggestions, or by finding or adding another.
 
-import { $, button, counted, date, fill, key, make, quiet, score, whenChanged } from "./dom.js";
+import { $, button, counted, date, fill, key, make, quiet, score, span, whenChanged } from "./dom.js";
 import { addGenre } from "./genre_editing.js";
 import { give, mark } from "./labelling.js";
 import { go } from "./navigation.js";
-import { inView, markedGenres, selectedCards, state } from "./state.js";
+import { segments } from "./segments.js";
+import { markedGenres, selectedCards, state, subject } from "./state.js";
 
 const folded = (name) => name.normalize("NFKD").replace(/[\p{M}\s]/gu, "").toLowerCase();
 const same = (a, b) => a.toLowerCase() === b.toLowerCase();
 
 /** Return the rows that the digits stand for: the suggestions, and any other genre that is marked. */
 function choices() {
-  const { suggestions = [], proposed = [] } = inView() ?? {};
+  const { suggestions = [], proposed = [] } = subject() ?? {};
   const others = [...new Set([...proposed, ...markedGenres()])].filter((genre) => !suggestions.some((one) => one.genre === genre));
   return [...suggestions, ...others.map((genre) => ({ genre }))];
 }
@@ -21,11 +22,17 @@ export function chooseByDigit(digit, marking) {
   if (genre) (marking ? mark : give)(genre);
 }
 
-export function drawPicker(card) {
-  const [{ size }, marked] = [state.selected, markedGenres()];
+function question() {
+  if (state.selected.size) return `Which genre for the ${counted(state.selected.size, "selected video")}?`;
+  if (state.segment) return `Which genre for the segment ${span(state.segment)}?`;
+  return segments().length ? "Which genre for the whole video?" : "Which genre?";
+}
+
+export function drawPicker() {
+  const [card, { size }, marked] = [subject(), state.selected, markedGenres()];
   drawChoices(choices(), marked);
   drawStanding(size ? null : card);
-  $("question").textContent = size ? `Which genre for the ${counted(size, "selected video")}?` : "Which genre?";
+  $("question").textContent = question();
   drawConfirmation(confirmation(card, size, marked.join(" + ")));
   $("confirm").disabled = !marked.length && !size;
   $("remove").hidden = !(size ? selectedCards() : [card]).some(({ by }) => by === "person");
@@ -54,7 +61,7 @@ const drawConfirmation = whenChanged((words) => {
 
 function confirmation(card, selected, genres) {
   if (selected) return state.marked ? `Give ${genres} to ${selected}` : `Confirm ${selected} as shown`;
-  return `${!state.marked && card.labels.length ? "Keep" : "Confirm"} ${genres}`;
+  return `${!state.marked && card.labels.length ? "Keep" : "Confirm"} ${genres}${state.segment ? " for the segment" : ""}`;
 }
 
 export function wireFinder() {
@@ -89,7 +96,7 @@ export function wireFinder() {
   async function choose(match, event) {
     event.preventDefault();
     input.blur();
-    const name = match.isNew ? await addGenre(match) : match.name;
+    const name = match.isNew ? (await addGenre(match))?.name : match.name;
     if (name) (event.shiftKey ? mark : give)(name);
   }
 

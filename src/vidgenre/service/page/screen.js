@@ -4,7 +4,7 @@ import { $, button, counted, fill, key, number, quiet, show, whenChanged } from 
 import { drawFilters, isFiltered } from "./filters.js";
 import { drawGenres } from "./genres.js";
 import { drawModels } from "./models.js";
-import { go, PAGE } from "./navigation.js";
+import { go, hasNextPage, offset } from "./navigation.js";
 import { drawPicker } from "./picker.js";
 import { drawStage } from "./stage.js";
 import { inView, state } from "./state.js";
@@ -36,11 +36,11 @@ export function drawPage() {
   document.title = `${name} · vidgenre`;
   $("progress").textContent = counted(videos, "video") + (read < videos ? `, ${number(read)} read so far` : "");
   $("who").placeholder = state.who;
-  $("said").textContent = $("said").title = said;
+  $("said").textContent = $("said").title = said || (overview.retraining && !offline ? "Retraining. You can go on labelling meanwhile." : "");
   Object.assign($("undo"), { disabled: overview.last_action === null, title: overview.last_action_text ?? "" });
   $("download").disabled = !counts.labelled;
   drawTabs(counts, place.view);
-  drawModels(overview);
+  drawModels(offline ? { ...overview, retraining: null } : overview);
   drawFilters();
   drawGenres();
   drawList();
@@ -66,20 +66,19 @@ function drawList() {
   drawStage(card);
   drawTiles();
   if (!card) return;
-  const offset = Number(place.offset ?? 0);
-  drawPicker(card);
+  drawPicker();
   drawSelectAll(selected.size > 0);
   $("about").textContent = about(place);
-  show($("range"), place.view !== "queue" && list.total && `${number(offset + 1)} to ${number(offset + list.videos.length)} of ${number(list.total)}`);
-  $("earlier").hidden = $("later").hidden = list.total <= PAGE;
-  $("earlier").disabled = offset === 0;
-  $("later").disabled = offset + PAGE >= list.total;
+  show($("range"), place.view !== "queue" && list.total && `${number(offset() + 1)} to ${number(offset() + list.videos.length)} of ${number(list.total)}`);
+  $("earlier").hidden = $("later").hidden = list.total <= list.per_page;
+  $("earlier").disabled = offset() === 0;
+  $("later").disabled = !hasNextPage();
 }
 
 const drawSelectAll = whenChanged((any) => fill($("select-all"), ...(any ? ["Select none ", key("Esc")] : ["Select all ", key("A")])));
 
 function about({ view, like, meaning, group, author }) {
-  if (like || meaning) return like ? "The most alike first." : "The best matches first.";
+  if (like || meaning) return like ? "The most alike first." : "The videos that stand out as matches, the best first.";
   if (group || author) return group ? "A group that the genres miss." : `Labelled by ${author}.`;
   return VIEWS[view][1];
 }

@@ -7,9 +7,12 @@ export const state = {
   who: "",
   overview: null,
   list: null, // A page of cards; null while another list is on its way.
-  groups: null,
+  listedAt: null, // The overview as it was when the list was fetched.
+  groups: null, // Null until they are known.
+  detail: null, // The text, evidence and segments of the video in view.
+  segment: null, // The segment that a genre would go to; null for the whole video.
   seen: 0, // The version of the label in view when it came into view.
-  selected: new Map(), // The same for each selected video.
+  selected: new Map(), // The same for each selected video. The list holds still while there are any.
   marked: null, // The genres that the person has marked; null while they are the proposed ones.
   saving: false,
   described: null, // The genre whose description was last changed, and its count before.
@@ -43,5 +46,8 @@ export function tidied(place) {
 export const cards = () => state.list?.videos ?? [];
 export const inView = () => [...cards(), state.list?.in_view].find((card) => card?.number === Number(state.place.video));
 export const selectedCards = () => cards().filter(({ number }) => state.selected.has(number));
-export const markedGenres = () => state.marked ?? (state.selected.size ? [] : (inView()?.proposed ?? []));
+/** What the picker is about: the chosen segment, or else the video in view. */
+export const subject = () => state.segment ?? inView();
+export const markedGenres = () => state.marked ?? (state.selected.size ? [] : (subject()?.proposed ?? []));
+export const isReading = ({ read, videos } = state.overview) => read < videos;
 export const genreNamed = (name) => state.overview?.genres.find((genre) => genre.name === name);

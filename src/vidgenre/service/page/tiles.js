@@ -1,7 +1,7 @@
 // Videos as posters, which the list lets people select.
 
 import { call, remembering } from "./api.js";
-import { $, make, percent, quiet } from "./dom.js";
+import { $, make, percent, quiet, whenChanged } from "./dom.js";
 import { select } from "./labelling.js";
 import { open } from "./navigation.js";
 import { cards, inView, state } from "./state.js";
@@ -30,11 +30,17 @@ export function drawTiles() {
     const there = $("tiles").children[place] ?? null;
     if (there !== element) $("tiles").insertBefore(element, there);
   });
+  keepInSight(inView()?.number);
 }
+
+// Where the list scrolls beside the video, it follows the keys.
+const keepInSight = whenChanged(() => {
+  if (getComputedStyle($("viewer")).position === "sticky") $("tiles").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+});
 
 export function tile(card, onOpen) {
   const name = card.title || card.name;
-  const face = [...["poster", "chance", "genre"].map((className) => make("span", { className })), quiet(name)];
+  const face = [...["poster", "author", "genre"].map((className) => make("span", { className })), quiet(name)];
   const element = make("div", { className: "tile" }, make("button", { title: name, onclick: () => onOpen(card.number) }, ...face));
   element.dataset.number = card.number;
   describe(element, card);
@@ -54,11 +60,14 @@ function selectableTile(card) {
 function describe(element, { by, who, proposed, suggestions, suspect }) {
   // A zero-width space lets a name such as news/politics wrap at its slash.
   const [genres, labelled] = [proposed.join(" + ").replaceAll("/", "/\u200b"), by === "person"];
+  // The percentage stands beside its genre. On the picture, it would pass for a search's score.
+  const chance = suggestions.find(({ genre }) => genre === proposed[0])?.probability;
+  const suggested = genres ? `${genres}${chance === undefined ? "" : `\u00a0${percent(chance)}`}` : "no suggestion";
   Object.assign(element.querySelector(".genre"), {
-    textContent: labelled ? `${suspect ? "?" : "✓"}\u00a0${genres || "none of these"}` : genres || "no suggestion",
+    textContent: labelled ? `${suspect ? "?" : "✓"}\u00a0${genres || "none of these"}` : suggested,
     className: suspect ? "genre suspect" : "genre",
   });
-  element.querySelector(".chance").textContent = labelled ? who : suggestions[0] ? percent(suggestions[0].probability) : "";
+  element.querySelector(".author").textContent = labelled ? who : "";
 }
 
 function loadPoster(element) {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from operator import itemgetter
@@ -18,12 +18,15 @@ from vidgenre.library import Action, Hit, Record, retrained, videos
 from vidgenre.library.answers import Filters, Order
 from vidgenre.library.genres import Vocabulary
 from vidgenre.library.models import wording
+from vidgenre.library.segments import LibrarySegment, read_segments
 from vidgenre.model import predict
 from vidgenre.model.prediction import branch_scores
 from vidgenre.results import Decision, Prediction
 from vidgenre.service.review.served_library import ServedLibrary
 
 PAGE = 36
+MOST_AT_ONCE = 1000
+"""How many videos one request may label."""
 _MOST_HITS = 5 * PAGE
 _SUGGESTIONS, _LONGEST_TEXT = 5, 2000
 
@@ -73,6 +76,11 @@ class ListQuery(BaseModel):
     like: Number | None = Field(None, description="A video to find more of.")
     group: Number | None = Field(None, description="One of `GET /v1/review/groups`.")
 
+    @property
+    def per_page(self) -> int:
+        """A group is shown whole, so that it can be selected whole."""
+        return PAGE if self.group is None else MOST_AT_ONCE
+
     def filters(self) -> Filters:
         given = self.model_dump(include={"genre", "decision", "by"}, exclude_none=True)
         found: Any = given | {"who": self.author, "text": self.name}
@@ -100,6 +108,7 @@ class Card:
     """A video in a list. Confirming it gives it `proposed`: its labels, else the model's genres.
 
     `by` is `person` with no labels for "none of these". `version` is for a decision's `seen`.
+    `cut_from` is the whole video, if this is a part that only a label has named.
     """
 
     number: int
@@ -118,6 +127,7 @@ class Card:
     error: str | None
     start_s: float | None
     end_s: float | None
+    cut_from: int | None
     match: Match | None = None
 
 
@@ -128,13 +138,25 @@ class Cards:
     total: int
     videos: list[Card]
     in_view: Card | None = None
+    per_page: int = PAGE
 
 
 @dataclass(frozen=True)
 class Segment:
+    """A stretch of a video, with a card's fields. It has a `number` once a person labels it."""
+
     start_s: float
     end_s: float
-    genres: list[str]
+    genres: tuple[str, ...]
+    number: int | None
+    labels: tuple[str, ...]
+    proposed: tuple[str, ...]
+    suggestions: list[Suggestion]
+    decision: Decision
+    by: Literal["model", "person"]
+    who: str | None
+    when: str | None
+    version: int
 
 
 @dataclass(frozen=True)
@@ -142,7 +164,7 @@ class Detail:
     """A video's text, and the model's record with its evidence once the video has been read.
 
     With `learned`, the model was trained on this video, and the suggestions come from a fit that
-    was not. `segments` are those of `sync --timeline`.
+    was not. `segments` are those of `sync --timeline`, with people's corrections.
     """
 
     description: str
@@ -167,7 +189,8 @@ def list_cards(served: ServedLibrary, query: ListQuery) -> Cards:
     page = [found[number] for number in numbers if number in found]
     if query.view == View.SUREST:  # A wrong one stands out among its like.
         page.sort(key=lambda card: card.proposed)
-    return Cards(total, page, None if query.video is None else found.get(query.video))
+    in_view = None if query.video is None else found.get(query.video)
+    return Cards(total, page, in_view, query.per_page)
 
 
 def _hits(served: ServedLibrary, query: ListQuery) -> Sequence[Hit]:
@@ -175,7 +198,9 @@ def _hits(served: ServedLibrary, query: ListQuery) -> Sequence[Hit]:
         return served.library.similar(query.like, top=_MOST_HITS, **query.filters())
     if query.meaning:
         filters: dict[str, Any] = {k: v for k, v in query.filters().items() if k != "text"}
-        return served.library.search(query.meaning, top=_MOST_HITS, **filters)
+        hits = served.library.search(query.meaning, top=_MOST_HITS, **filters)
+        # A score is the log of how much likelier the video is to match than to seem so by chance.
+        return [hit for hit in hits if hit.score > 0] or hits[:1]
     return []
 
 
@@ -192,7 +217,7 @@ def _page(served: ServedLibrary, query: ListQuery, hits: list[int]) -> tuple[int
         every = served.suspects()
     else:
         return _stored_page(served, query)
-    return len(every), list(every[query.offset : query.offset + PAGE])
+    return len(every), list(every[query.offset : query.offset + query.per_page])
 
 
 def _stored_page(served: ServedLibrary, query: ListQuery) -> tuple[int, list[int]]:
@@ -214,6 +239,7 @@ def cards_of(served: ServedLibrary, numbers: Sequence[int]) -> list[Card]:
         # Asked about its own training video, a model only repeats the label.
         held_out = retrained.held_out(connection, scorer.retrained, numbers)
         today, genres = wording(connection, scorer), Vocabulary(connection).genres(scorer.genres)
+        known = videos.presence(connection, numbers)
 
     def card(one: Record) -> Card:
         fair = held_out.get(one.number)
@@ -222,22 +248,15 @@ def cards_of(served: ServedLibrary, numbers: Sequence[int]) -> list[Card]:
         if one.suggested and any(genre.parent for genre in genres):
             totals = branch_scores(scores, genres, scorer.model.multi_label)
             scores = scores | {name: totals[name] for name in one.suggested if name in totals}
-        best = heapq.nlargest(_SUGGESTIONS if one.used else 0, scores.items(), itemgetter(1))
-        labelled, missing = one.by == "person", one.status == "missing"
+        missing = one.status == "missing"
         return Card(
             one.number,
             name=one.name,
             title=one.title[:_LONGEST_TEXT],
-            labels=one.genres if labelled else (),
-            proposed=one.genres if labelled else one.genres or tuple(g for g, _ in best[:1]),
-            suggestions=[Suggestion(*pair) for pair in best],
-            decision=one.decision,
-            by=one.by,
-            who=one.who,
-            when=one.when,
-            version=one.version,
+            **_to_choose_from(one, scores if one.used else {}),
             start_s=one.start_s,
             end_s=one.end_s,
+            cut_from=known[one.number]["cut_from"],
             suspect=one.number in suspects,
             has_file=one.path is not None and not missing,
             error="The file is gone. Its label is kept for its return." if missing else one.error,
@@ -246,11 +265,27 @@ def cards_of(served: ServedLibrary, numbers: Sequence[int]) -> list[Card]:
     return list(map(card, records))
 
 
+def _to_choose_from(one: Record | LibrarySegment, scores: Mapping[str, float]) -> dict[str, Any]:
+    """Return the fields that a card and a segment share: all that it takes to choose a genre."""
+    best, labelled = heapq.nlargest(_SUGGESTIONS, scores.items(), itemgetter(1)), one.by == "person"
+    return {
+        "labels": one.genres if labelled else (),
+        "proposed": one.genres if labelled else one.genres or tuple(g for g, _ in best[:1]),
+        "suggestions": [Suggestion(*pair) for pair in best],
+        "decision": one.decision,
+        "by": one.by,
+        "who": one.who,
+        "when": one.when,
+        "version": one.version,
+    }
+
+
 def detail(served: ServedLibrary, record: Record) -> Detail:
     library, number, scorer = served.library, record.number, served.scorer
     with library.database.reading() as connection:
         [video], today = videos.as_videos(connection, [number]), wording(connection, scorer)
         learned = bool(retrained.held_out(connection, scorer.retrained, [number]))
+        segments = read_segments(connection, number)
     notes, answer = asdict(video), None
     if record.status in ("ok", "partial"):
         [one] = extract_all([video], scorer.model.extractors, served.options)
@@ -261,6 +296,9 @@ def detail(served: ServedLibrary, record: Record) -> Detail:
         tuple(notes["tags"]),
         answer,
         learned=learned,
-        segments=[Segment(s["start_s"], s["end_s"], s["genres"]) for s in library.segments(number)],
+        segments=[
+            Segment(s.start_s, s.end_s, s.genres, s.number, **_to_choose_from(s, s.scores))
+            for s in segments
+        ],
         history=[replace(one, videos=()) for one in library.history(number, limit=10)],
     )

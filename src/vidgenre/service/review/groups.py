@@ -12,7 +12,11 @@ from vidgenre.library import Group, Library
 from vidgenre.library.answers import Selection
 from vidgenre.library.database import read_state
 from vidgenre.library.discover import SMALLEST
-from vidgenre.library.videos import Contents
+from vidgenre.library.videos import NUMBER_BITS, Contents
+from vidgenre.store.files import digest
+
+# So many groups can still be opened after newer ones have taken their place.
+_REMEMBERED = 500
 
 
 class Groups:
@@ -23,7 +27,7 @@ class Groups:
         self._found_in: object = None
         self._groups: list[Group] = []
         self._labelled_then: set[int] = set()
-        self._listed: dict[int, Group] = {}
+        self._offered: dict[int, tuple[int, ...]] = {}
 
     def renew(self) -> None:
         """Find them now, ahead of any request."""
@@ -34,26 +38,38 @@ class Groups:
 
     def listed(self) -> dict[int, Group]:
         """Return the groups that labelling has not used up, each under a lasting number."""
-        self._listed = {n: one for n, one in self._current().items() if one.size >= SMALLEST}
-        return self._listed
+        listed = {n: one for n, one in self._current().items() if one.size >= SMALLEST}
+        earlier = [pair for pair in self._offered.items() if pair[0] not in listed]
+        self._offered = dict(earlier[-_REMEMBERED:]) | {n: one.numbers for n, one in listed.items()}
+        return listed
 
     def videos(self, number: int) -> tuple[int, ...]:
-        """Return a group's videos as it was last listed: making it a genre may dissolve it."""
-        group = (self._listed or self.listed()).get(number)
-        return group.numbers if group else ()
+        """Return a group's videos as it was last listed.
+
+        Making it a genre, or retraining, may dissolve it while somebody is still looking at it.
+        """
+        if number not in self._offered:
+            self.listed()
+        return self._offered.get(number, ())
 
     def _current(self) -> dict[int, Group]:
         with self._turn:
             with self._library.database.reading() as connection:
                 labelled = set(Selection(connection, by="person").numbers())
                 scans = read_state(connection, Contents).scans
+                all_read = not Selection(connection, status="waiting").count()
             # Another process may have chosen another model, or synced.
-            state = self._library.models.in_use(), scans
+            state = self._library.models.in_use(), scans, all_read
             if state != self._found_in:
                 self._groups, self._labelled_then = self._library.discover(), labelled
                 self._found_in = state
             done = labelled - self._labelled_then
-            return {group.numbers[0]: _without(group, done) for group in self._groups}
+            return {_number(group): _without(group, done) for group in self._groups}
+
+
+def _number(group: Group) -> int:
+    """Return a number that only a group of the same videos has."""
+    return int(digest(*map(str, sorted(group.numbers))), 16) % (1 << NUMBER_BITS)
 
 
 def _without(group: Group, numbers: set[int]) -> Group:
