@@ -32,14 +32,17 @@ from vidgenre.learn.metrics import mean_average_precision
 @contextmanager
 def library_of(examples: Sequence[Example]) -> Iterator[Library]:
     with tempfile.TemporaryDirectory() as folder:
-        manifest = Path(folder, "videos.csv")
-        with manifest.open("w", encoding="utf-8", newline="") as file:
-            rows = [unlabelled_row(one.video) for one in examples]
-            writer = csv.DictWriter(file, list(rows[0]))
-            writer.writeheader()
-            writer.writerows(rows)
+        write_unlabelled(examples, manifest := Path(folder, "videos.csv"))
         with Library(manifest, Path(folder, "library")) as library:
             yield library
+
+
+def write_unlabelled(examples: Sequence[Example], manifest: Path) -> None:
+    with manifest.open("w", encoding="utf-8", newline="") as file:
+        rows = [unlabelled_row(one.video) for one in examples]
+        writer = csv.DictWriter(file, list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
 
 
 def unlabelled_row(video: Video) -> dict[str, object]:

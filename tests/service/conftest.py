@@ -126,20 +126,24 @@ class Review(Client):
 
 @pytest.fixture
 def review(tmp_path, tiny, monkeypatch):
-    """Serve a collection with the genres of `colours`, or a model. A call ends the one before."""
+    """Serve a collection with the genres of `colours`, or a model. A call ends the one before.
+
+    It retrains only when it is told to, unless a test asks for `learning`.
+    """
     monkeypatch.setattr("vidgenre.service.review.previews.Previews.start", lambda _: None)
     # Videos' numbers decide the queue's order and the fair sample. A failure must be repeatable.
     monkeypatch.setattr("vidgenre.library.videos.secrets.randbits", Random(0).getrandbits)
     stack = ExitStack()
 
-    def start(source, *, wait=True, base_path="", **chosen):
+    def start(source, *, wait=True, base_path="", learning=False, **chosen):
         stack.close()
         usual = {} if "model" in chosen else {"genres": list(COLOURS), "recipe": tiny}
         limits = {"max_upload_mb": 1, "queue": 4, "stall_s": 60, "base_path": base_path}
         settings = Settings(host="127.0.0.1", port=0, token="s3cret", **limits)
         served = stack.enter_context(closing(ServedLibrary(source, tmp_path / "state", Options())))
         tagger = stack.enter_context(closing(Tagger(Options(), settings.queue)))
-        tagger.use(served.load_model(Spec(**usual | {"use": "frames,speech,metadata"} | chosen)))
+        spec = Spec(**usual | {"use": "frames,speech,metadata"} | chosen)
+        tagger.use(served.load_model(spec, learning))
         served.start()
         listener, server = (
             stack.enter_context(listen(settings)),

@@ -157,3 +157,12 @@ def test_every_route_uses_a_genres_new_name(review, texts):
     assert (answer["genres"], answer["evidence"]["genre"]) == (["teal"], "teal")
     listed = {one["name"] for one in service.ask("GET", "/v1/genres").json["genres"]}
     assert listed == set(answer["scores"]) == COLOURS.keys() - {old} | {"teal"}
+
+
+def test_the_page_learns_by_itself_once_there_are_enough_labels(review, texts):
+    service = review(texts(60), use=USE, learning=True)
+    service.label(service.cards()[:3])
+    assert service.settled()["model"] == 0
+    service.label(service.cards()[:12])
+    until(lambda: service.call("GET")["model"] == 1)
+    assert service.settled()["models"][-1]["labels"] == 15

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from vidgenre.cli import (
+    audit,
     cache,
     detectors,
     discover,
@@ -23,6 +24,7 @@ from vidgenre.cli import (
     retrain,
     search,
     serve,
+    status,
     suggest,
     sync,
     tag,
@@ -47,6 +49,8 @@ for command in (
     tag.tag,
     timeline.timeline,
     sync.sync,
+    status.status,
+    audit.audit,
     label.label,
     retrain.retrain,
     search.search,

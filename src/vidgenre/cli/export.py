@@ -44,6 +44,7 @@ Create = Annotated[
         show_default=False,
     ),
 ]
+_NO_AUDIT = "No audit has measured how many of these are right. A library can have one."
 SERVER: shared.Group = {"server": (Server, None), "paths": (Paths, None)}
 
 
@@ -79,10 +80,14 @@ def export(
 ) -> None:
     """Write accepted genres to a media server, or to the sidecars that it reads."""
     from vidgenre.export import export as export_genres
+    from vidgenre.export.export_input import library_of
 
     keywords |= {"create": create, "force": force, "restore": restore}
-    changes = export_genres(results, to.value, write, undo, state=state, **keywords)
-    show_changes(changes, write)
+    with library_of(results, state) as library:
+        changes = export_genres(library or results, to.value, write, undo, **keywords)
+        show_changes(changes, write)
+        if not undo:
+            typer.echo(library.status().audit_text if library else _NO_AUDIT, err=True)
     if any(change.action == "failed" for change in changes):
         raise typer.Exit(1)
 

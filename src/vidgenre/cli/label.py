@@ -45,6 +45,10 @@ def label(
     ] = None,
     none: Annotated[bool, Option("--none", help="Say that none of the genres fits them.")] = False,
     remove: Annotated[bool, Option("--remove", help="Take their labels away.")] = False,
+    from_sidecars: Annotated[
+        bool,
+        Option("--from-sidecars", help="Take the categories in .info.json and other sidecars."),
+    ] = False,
     every_row: Annotated[
         bool, Option("--all", help="Take every row of results, and not only the changed ones.")
     ] = False,
@@ -70,10 +74,15 @@ def label(
 ) -> None:
     """Give a library people's labels, which outrank the model's answers."""
     labels = labels or []
-    if sum(map(bool, (genre, none, remove, undo, history))) > 1:
-        raise InputError("Give only one of --genre, --none, --remove, --undo and --history.")
-    if (not history and undo == bool(labels)) or (action and not undo):
-        raise InputError("Name a file of labels, or videos with --genre; or give --undo alone.")
+    if sum(map(bool, (genre, none, remove, undo, history, from_sidecars))) > 1:
+        raise InputError(
+            "Give only one of --genre, --none, --remove, --from-sidecars, --undo and --history."
+        )
+    if (not history and (undo or from_sidecars) == bool(labels)) or (action and not undo):
+        raise InputError(
+            "Name a file of labels, or videos with --genre; or give --undo or --from-sidecars "
+            "alone."
+        )
     with libraries.opened(collection, state) as library:
         if history:
             _show_history(library, labels[0] if labels else None, who, form)
@@ -86,6 +95,13 @@ def label(
                 if undone
                 else "You have nothing to undo."
             )
+        elif from_sidecars:
+            if not (taken := library.label_from_sidecars(who=who, new_genres=new_genres)):
+                raise InputError(
+                    "No unlabelled video has a sidecar that names one of the genres. With "
+                    "--new-genres, other categories become genres."
+                )
+            _report(taken)
         elif genre or none or remove:
             videos = [v for one in labels for v in _videos(library, one, keywords["columns"])]
             names = None if remove else [name for one in genre or () for name in one.split("|")]
@@ -96,7 +112,9 @@ def label(
                 paths = [stack.enter_context(_as_file(one)) for one in labels]
                 _report(library.label(paths, who=who, **keywords))
         if added := [one.name for one in library.genres() if one.name not in before and not undo]:
-            say(f"New genres: {', '.join(added)}. The model learns them when you train it.")
+            say(f"New genres: {', '.join(added)}. The model learns them when it retrains.")
+        if (now := library.status()).audit or now.outdated_audit:
+            say(now.audit_text)
 
 
 def _report(action: Action | None) -> None:

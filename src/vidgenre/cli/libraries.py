@@ -17,6 +17,10 @@ Input = Annotated[str, Argument(metavar="INPUT", help="The collection: a folder 
 State = Annotated[
     Path | None, Option(metavar="DIR", help="The library's folder, if it is not the usual one.")
 ]
+Learning = Annotated[
+    bool | None,
+    Option(help="Retrain when there are new labels, as by default.", show_default=False),
+]
 
 
 def _filter(metavar: str, text: str) -> tuple[object, None]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from vidgenre.cli import formats, libraries
+from vidgenre.cli import formats, libraries, sheets
 from vidgenre.cli import output as out
 from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import progress_bars, say
@@ -39,6 +39,7 @@ def list_videos(
 
     form = out.checked_format(form, output, collection, report=report)
     with libraries.opened(collection, state) as library:
+        sheets.check_taken(library, output)
         if counts:
             _write_counts(library.counts(**filters), form, output)
         else:

@@ -103,22 +103,28 @@ def write_records(
 
 
 def write_table(
-    rows: Iterable[Sequence[formats.Cell]], lines: Iterable[str], form: Format, output: Path | None
+    rows: Iterable[Sequence[formats.Cell]],
+    lines: Iterable[str],
+    form: Format,
+    output: Path | None,
+    kind: Kind = RESULTS,
 ) -> None:
     """Write `rows` for a spreadsheet's format, and the JSON `lines` for any other."""
     if form == Format.XLSX:
         assert output
-        with _reporting(output), _opened(output, RESULTS) as file:
+        with _reporting(output), _opened(output, kind) as file:
             formats.write_workbook(rows, file)
     elif form in (Format.CSV, Format.TSV):
         separator = "," if form == Format.CSV else "\t"
-        write_all(formats.delimited(rows, separator), output, for_spreadsheet=True)
+        write_all(formats.delimited(rows, separator), output, kind, for_spreadsheet=True)
     else:
         write_all(formats.json_array(lines) if form == Format.JSON else lines, output)
 
 
-def write_all(pieces: Iterable[str], path: Path | None, *, for_spreadsheet: bool = False) -> None:
-    with writing(path, for_spreadsheet=for_spreadsheet) as write:
+def write_all(
+    pieces: Iterable[str], path: Path | None, kind: Kind = RESULTS, *, for_spreadsheet: bool = False
+) -> None:
+    with writing(path, kind, for_spreadsheet=for_spreadsheet) as write:
         for piece in pieces:
             write(piece)
 

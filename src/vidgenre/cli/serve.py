@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import vidgenre
+from vidgenre.cli import libraries
 from vidgenre.cli import parameters as shared
 from vidgenre.errors import InputError
 
@@ -43,6 +44,7 @@ def serve(
         Path | None,
         Option(metavar="DIR", help="Keep INPUT's labels and retrained models here."),
     ] = None,
+    learning: libraries.Learning = None,
     **keywords: Any,
 ) -> None:
     """Tag uploads over HTTP and, given INPUT, review and label it in a browser."""
@@ -61,4 +63,4 @@ def serve(
     )
     spec = vidgenre.Spec(**shared.only(shared.SPEC, keywords)).anchored()
     options = vidgenre.Options(**shared.only(shared.LOCAL, keywords))
-    service.serve(settings, spec, options, collection, state)
+    service.serve(settings, spec, options, collection, state, learning)

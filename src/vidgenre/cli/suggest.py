@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from typer import Exit, Option
 
 import vidgenre
-from vidgenre.cli import formats
+from vidgenre.cli import formats, libraries, sheets
 from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.output import check_place, writing
@@ -26,6 +26,10 @@ def suggest(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="A new .csv or .tsv file.")
     ] = None,
+    library: Annotated[
+        bool, Option("--library", help="Ask INPUT's library, for a table that `label` takes.")
+    ] = False,
+    state: libraries.State = None,
     with_labelled: Annotated[
         bool,
         Option("--with-labelled", help="Add the labelled videos, to train on this file alone."),
@@ -34,6 +38,12 @@ def suggest(
 ) -> None:
     """List the unlabelled videos most worth labelling, as a manifest to fill in."""
     output = None if str(output) == "-" else output
+    if library or state:
+        chosen = (keywords[name] for name in shared.SPEC)
+        if inputs[1:] or with_labelled or any(one not in (None, [], ()) for one in chosen):
+            raise InputError("--library takes one INPUT, and the options that `sync` remembered.")
+        _from_library(inputs[0], state, count, output)
+        return
     _check_new(output)
     with progress_bars() as progress:
         found = vidgenre.suggest(inputs, count=count, progress=progress, **keywords)
@@ -48,6 +58,24 @@ def suggest(
     say(f"Suggested: {len(found.suggestions)}. Fill in the column 'genre', then train on it.")
     if found.failed:
         raise Exit(1)
+
+
+def _from_library(collection: str, state: Path | None, count: int, output: Path | None) -> None:
+    with libraries.opened(collection, state) as library:
+        sheets.check_place(library, output)
+        if not (found := library.suggest(count)):
+            raise InputError(
+                "People have seen every video that can be read. See `vidgenre status`."
+            )
+        cells = [
+            {"genre": "", "guess": "|".join(one.genres), "confidence": f"{one.confidence:.0%}"}
+            for one in found
+        ]
+        sheets.write(found, cells, output)
+    say(
+        f"Suggested: {len(found)}. In the column 'genre', type the genre, or ok if the guess is "
+        "right, and give the table to `vidgenre label`."
+    )
 
 
 def _check_new(output: Path | None) -> None:

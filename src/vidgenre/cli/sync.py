@@ -13,6 +13,8 @@ from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.export import SERVER, Create, Target, show_changes
 from vidgenre.cli.libraries import plural
+from vidgenre.cli.retrain import outcome
+from vidgenre.cli.status import next_step
 from vidgenre.errors import InputError, VidgenreError
 
 if TYPE_CHECKING:
@@ -44,6 +46,11 @@ def sync(
         str | None,
         Option(metavar="BY", help="Who informs each other: uploaders (default), folders or none."),
     ] = None,
+    learning: libraries.Learning = None,
+    precision: Annotated[
+        float | None,
+        Option(metavar="P", help="Accept only what random labels show to be this often right."),
+    ] = None,
     forget: Annotated[bool, Option("--forget", help="Drop the remembered options first.")] = False,
     state: libraries.State = None,
     **keywords: Any,
@@ -52,6 +59,7 @@ def sync(
     server = {name: keywords.pop(name) for name in SERVER}
     typed = {name: value for name, value in keywords.items() if _was_typed(context, name)}
     typed |= {"timeline": timeline, "series": series, "forget": forget}
+    typed |= {"learning": learning, "precision": precision}
     with vidgenre.Library(collection, state) as library, progress_bars() as progress:
         is_new = not library.exists
         remembered = {} if forget else library.models.settings().exports
@@ -67,6 +75,9 @@ def sync(
                 say(f"The library is kept in {library.folder}.")
             if changes or not (number or changes.unsettled):
                 for line in _lines(changes, library):
+                    say(line)
+                now = library.status()
+                for line in filter(None, (now.precision_text, *next_step(now, state))):
                     say(line)
             # A label from the page changes no file, but must be exported too.
             if (revision := library.revision()) != exported:
@@ -117,6 +128,7 @@ def _export(library: vidgenre.Library, exports: Exports, *, watching: bool) -> b
             say(f"{error} Still watching.", "yellow")
             return False
         show_changes(changes, write=True)
+        say(library.status().audit_text)
         whole &= all(change.action != "failed" for change in changes)
     return whole
 
@@ -134,6 +146,8 @@ def _lines(changes: Changes, library: vidgenre.Library) -> Iterator[str]:
         yield from (f"{kind:<8} {name}" for name in names[:_MOST_NAMED])
         if len(names) > _MOST_NAMED:
             yield f"{kind:<8} and {len(names) - _MOST_NAMED:,} more"
+    if changes.learned:
+        yield outcome(changes.learned)
     counts = {kind: len(names) for kind, names in kinds.items()} | {"rescored": changes.rescored}
     found = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
     yield f"{plural(changes.videos)}: {found or 'nothing new'}. {libraries.totals(library)}"

@@ -2,6 +2,7 @@
 
 from vidgenre.library.entries import (
     Action,
+    Audit,
     Changes,
     Group,
     Hit,
@@ -10,9 +11,11 @@ from vidgenre.library.entries import (
     Retraining,
 )
 from vidgenre.library.library import Library
+from vidgenre.library.status import Status
 
 __all__ = [
     "Action",
+    "Audit",
     "Changes",
     "Group",
     "Hit",
@@ -20,4 +23,5 @@ __all__ = [
     "Library",
     "Record",
     "Retraining",
+    "Status",
 ]

@@ -189,6 +189,14 @@ def read(connection: Connection, numbers: Iterable[int]) -> dict[int, sqlite3.Ro
     return rows(connection, query, array(numbers))
 
 
+def accepted(connection: Connection) -> dict[int, list[int]]:
+    """Return the genres of each video that the model has accepted and no person has labelled."""
+    buckets = _buckets(connection, {"by": "model", "decision": "accept"})
+    genres = {number: json.loads(row["genres"]) for number, row in buckets.items()}
+    query = f"SELECT video, bucket FROM answers WHERE bucket {AMONG}"
+    return {n: genres[bucket] for n, bucket in connection.execute(query, (array(buckets),))}
+
+
 def digests(connection: Connection) -> Mapping[int, str]:
     """Return `Reading.digest` of each listed video that could be read."""
     query = f"""SELECT video, json_extract(reading, '$.digest') FROM answers

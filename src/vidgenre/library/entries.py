@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -203,6 +204,8 @@ class Retraining:
         sample: how many labelled videos that sample had.
         withheld: why it did not replace `earlier`.
         action: the last action that it took in.
+        basis: stands for the options that it was trained under.
+        by_itself: nobody asked for it, so it is deleted once there are several newer ones.
     """
 
     number: int
@@ -213,6 +216,39 @@ class Retraining:
     sample: int | None = None
     withheld: str | None = None
     action: int = 0
+    basis: str = ""
+    by_itself: bool = False
+
+
+@dataclass(frozen=True)
+class Audit:
+    """What a random sample of the accepted answers has shown.
+
+    Attributes:
+        low, high: the 95% interval for the share that is right among the `unseen` ones.
+        skipped: how many were drawn and not answered.
+        changed: how many accepted answers have come, gone or changed since the draw.
+        current: it still speaks for the accepted answers.
+        made: when it was drawn, in UTC.
+        more: about how many more checks would lift `low` to `wanted`; None if no number would.
+    """
+
+    checked: int
+    wrong: int
+    low: float
+    high: float
+    skipped: int
+    unseen: int
+    changed: int
+    current: bool
+    made: str
+    wanted: float
+    more: int | None
+
+    @property
+    def range(self) -> str:
+        """The interval in whole per cent, rounded outwards."""
+        return f"{math.floor(self.low * 100 + 1e-9)}% to {math.ceil(self.high * 100 - 1e-9)}%"
 
 
 @dataclass
@@ -224,6 +260,7 @@ class Changes:
         rescored: how many unchanged videos got a new answer from another model or genre list.
         unsettled: files that are still being written, and were left for later.
         videos: how many the library now lists.
+        learned: the retraining that new labels led to, if any.
     """
 
     added: list[str] = field(default_factory=list)
@@ -235,11 +272,11 @@ class Changes:
     failed: list[Record] = field(default_factory=list)
     rescored: int = 0
     videos: int = 0
+    learned: Retraining | None = None
 
     def __bool__(self) -> bool:
-        return any(
-            (self.added, self.changed, self.moved, self.missing, self.returned, self.rescored)
-        )
+        files = self.added, self.changed, self.moved, self.missing, self.returned
+        return any((*files, self.rescored, self.learned))
 
 
 class LabelConflictError(InputError):

@@ -18,7 +18,7 @@ import numpy as np
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.rows import Row, Table
-from vidgenre.library import answers, labels
+from vidgenre.library import answers, audits, labels
 from vidgenre.library.answers import Reading
 from vidgenre.library.database import Connection
 from vidgenre.library.editing import genre_ids
@@ -33,6 +33,25 @@ _ROUNDING = 0.006
 _NUMBER_OR_DATE = re.compile(
     r"[\d\W]+|[\d.,]+E\+\d+|\d+\W{1,2}\w{3,4}(\W+\d+)?|\w{3}\W\d+|.+T00:00:00"
 )
+
+# What people type beside a suggestion, in place of a genre. A cross may mean either.
+_AGREEING = {
+    "ok",
+    "o.k",
+    "okay",
+    "yes",
+    "y",
+    "right",
+    "correct",
+    "true",
+    "same",
+    "✓",
+    "✔",
+    "✔️",
+    "✅",
+}
+_DISAGREEING = {"no", "n", "wrong", "incorrect", "false", "not ok", "nok", "x", "✗", "✘", "❌"}
+_NO_ANSWER = {"skip", "skipped", "unsure", "not sure", "unknown", "??", "???"}
 
 
 @dataclass(frozen=True)
@@ -68,6 +87,29 @@ class RowReader:
         """Whether a table has given a video this label before."""
         given = labels.from_tables(self._connection, number, key.version if key else 0)
         return self.as_set(label) in map(self.as_set, given)
+
+    def verdict(self, row: Row, cell: Names, number: int, *, is_asked: bool) -> Names:
+        """Return a cell's genres, or those that were suggested if it only agrees with them.
+
+        `is_asked` says that the table has a column of suggestions.
+        """
+        word = cell[0].casefold().rstrip(".! ") if len(cell) == 1 else ""
+        if (
+            word not in _AGREEING | _NO_ANSWER | _DISAGREEING
+            or key_of(word) in self.vocabulary.shown
+        ):
+            return cell
+        audited = self.vocabulary.names(audits.asked_about(self._connection, number))
+        if not (is_asked or audited or word == "ok"):
+            return cell
+        if word in _NO_ANSWER:
+            return ()
+        if word in _AGREEING and (suggested := row.items("suggested") or audited):
+            return suggested
+        cause = "names no genre" if word in _DISAGREEING else "agrees with no suggestion"
+        raise row.error(
+            "genre", f"{cell[0]!r} {cause}. Type the right genre, or none. Nothing was saved."
+        )
 
     def is_edited(self, row: Row, cell: Names, number: int) -> bool:
         """Whether a person changed a row of results, or confirmed it by accepting it."""

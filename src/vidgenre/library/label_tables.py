@@ -17,7 +17,7 @@ from vidgenre.inputs.rows import Row
 from vidgenre.inputs.tables import read_table
 from vidgenre.library import labels, listing
 from vidgenre.library.collection import storable
-from vidgenre.library.database import Connection
+from vidgenre.library.database import Connection, Database
 from vidgenre.library.entries import LabelConflictError, Names, RowKey
 from vidgenre.library.label_rows import RowReader, Rules, are_results
 from vidgenre.library.labels import Ids, Standing
@@ -28,7 +28,8 @@ log = logging.getLogger(__name__)
 _OF_RESULTS = ("decision", "confidence", "reason", "by", "row_key")
 _SCHEMA = replace(
     MANIFEST,
-    synonyms={**MANIFEST.synonyms, **dict.fromkeys(_OF_RESULTS, "")},
+    synonyms={**MANIFEST.synonyms, **dict.fromkeys(_OF_RESULTS, ""), "suggested": "guess"},
+    lists=(*MANIFEST.lists, "suggested"),
     needed=("id", *MANIFEST.needed),
     may_be_empty=True,
 )
@@ -48,6 +49,16 @@ class LabelTable:
     def __init__(self, path: Path, columns: Columns | None) -> None:
         self._path, self._table = path, read_table(path, _SCHEMA.headed(columns))
         self.file, self.saved_s = storable(str(path.resolve())), path.stat().st_mtime
+
+    def is_edited_copy(self) -> bool:
+        """Tell by their keys whether any rows differ from what the library wrote."""
+        keyed = ((row, RowKey.parse(row.raw("row_key"))) for row in self._table.rows)
+        return any(
+            not key.has(row.items("genre"))
+            or row.text("decision").lower() == ("review" if key.accepted else "accept")
+            for row, key in keyed
+            if key
+        )
 
     def videos(self, connection: Connection, among: Sequence[bool] | None = None) -> list[int]:
         """Return the number of each row's video; 0 for the rows that `among` leaves out."""
@@ -112,6 +123,7 @@ class LabelTable:
             key = key if key and key.number == number else None
             if number and not key and not rules.overwrite:
                 number = self._among_namesakes(finder, reader, row, cell, number)
+            cell = reader.verdict(row, cell, number, is_asked="suggested" in self._table.columns)
             is_forced = cell and (rules.every_row or (rules.overwrite and key and key.by_person))
             if not (of_results or key):  # A manifest may give a video's genres in several rows.
                 if cell:
@@ -155,6 +167,21 @@ class LabelTable:
         if now.version <= (key.version if key else 0) or self._gave(now, key, reader.who):
             return False
         return bool(key) or self.saved_s + _TICK_S < now.said_s or reader.was_taken(number, label)
+
+
+def has_new_labels(database: Database, path: Path) -> bool:
+    """Tell whether a table of ours, with row keys, holds edits that the library has not taken."""
+    try:
+        table = LabelTable(path, None)
+    except InputError:  # It is some other output, such as the counts.
+        return False
+    if not table.is_edited_copy():
+        return False
+    with database.reading() as connection:
+        try:  # Reading a table may add genres and parts, which must not last.
+            return bool(table.labels(connection, Rules(labels.person(None), False, False, True)))
+        finally:
+            connection.rollback()
 
 
 def read_tables(

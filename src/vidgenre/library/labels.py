@@ -150,6 +150,11 @@ def labelled(connection: Connection) -> dict[int, Ids]:
     return {video: tuple(json.loads(ids)) for video, ids in connection.execute(query)}
 
 
+def count_sampled(connection: Connection) -> int:
+    query = "SELECT count(*) FROM standing WHERE sampled AND genres IS NOT NULL"
+    return int(scalar(connection, query))
+
+
 def by_author(connection: Connection, who: str) -> list[int]:
     query = "SELECT video FROM actions JOIN standing ON action = number WHERE who = ? AND version"
     return column(connection, query, storable(who))

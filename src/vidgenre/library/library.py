@@ -16,6 +16,7 @@ from vidgenre.extraction import Options, extract_all
 from vidgenre.inputs import Columns, read_columns, read_videos
 from vidgenre.inputs.folders import exists
 from vidgenre.library import (
+    audits,
     discover,
     editing,
     labels,
@@ -25,6 +26,8 @@ from vidgenre.library import (
     retraining,
     search,
     segments,
+    sidecar_labels,
+    suggestions,
     sync,
     videos,
     watching,
@@ -51,6 +54,7 @@ from vidgenre.library.migrations import migrate
 from vidgenre.library.models import Models, wording
 from vidgenre.library.naming import Finder
 from vidgenre.library.settings import Settings
+from vidgenre.library.status import USUAL_COUNT, Status, status
 from vidgenre.model import Model, predict
 from vidgenre.model.spec import Spec
 from vidgenre.records import Example, Genre
@@ -109,8 +113,9 @@ class Library:
         Args:
             stop: set it to end early. What was read is kept.
             keywords: the fields of `Spec` and of `Options`, as for `tag`; `series` (`uploaders`,
-                `folders` or `none`); and `timeline`. They are remembered, and laid over those
-                remembered before unless `forget` is true.
+                `folders` or `none`); `timeline`; `learning` (false stops retraining on new
+                labels); and `precision`. They are remembered, and laid over those remembered
+                before unless `forget` is true.
         """
         return sync.sync(self.models, keywords, stop or threading.Event())
 
@@ -250,7 +255,46 @@ class Library:
         """Return the groups of like videos that no genre fits well, the clearest first."""
         return discover.discover(self.models, top)
 
+    # Finishing
+
+    def status(self, precision: float | None = None) -> Status:
+        """Say how much is tagged, what the audit showed, and what to do next.
+
+        `precision` is the one that an audit should show: by default the library's, or 0.9.
+        """
+        Settings(precision=precision or 0)
+        with self.database.reading() as connection:
+            return status(connection, precision)
+
+    def suggest(self, count: int = USUAL_COUNT) -> builtins.list[Record]:
+        """Return the videos that most need a person: the least sure, and a few at random."""
+        with self.database.writing() as connection:
+            looks = suggestions.next_looks(connection, _checked(count))
+            suggestions.note_drawn(connection, filter(looks.get, looks))
+            return listing.records(connection, [*looks])
+
+    def audit(self, count: int = USUAL_COUNT, *, one_by_one: bool = False) -> builtins.list[Record]:
+        """Draw accepted answers at random. Label each, and `status` has the result.
+
+        Each record's `suggested` is the answer to check. Unanswered ones come again. With
+        `one_by_one`, those after the last that is labelled or skipped do not count as unanswered.
+        """
+        sync.end_outdated_audit(self.models)
+        with self.database.writing() as connection:
+            drawn = audits.draw(connection, _checked(count), one_by_one=one_by_one)
+            names, found = Vocabulary(connection).names, listing.records(connection, [*drawn])
+        return [replace(one, suggested=names(drawn[one.number])) for one in found]
+
     # Labels
+
+    def label_from_sidecars(
+        self, *, who: str | None = None, new_genres: bool = False
+    ) -> Action | None:
+        """Give unlabelled videos the categories in their sidecars that are among the genres."""
+        with self.database.reading() as connection:
+            numbers = Selection(connection, by="model").numbers()
+            found = sidecar_labels.categories(connection, numbers, new=new_genres)
+        return self.label(found, who=who, new_genres=new_genres)
 
     def label(
         self,
@@ -301,7 +345,8 @@ class Library:
                 given, origin = read_tables(connection, read, rules)
             if not given:
                 return None
-            action = editing.label(connection, given, person(who), {*map(find, sampled)}, **origin)
+            at_random = {*map(find, sampled), *suggestions.drawn(connection)}
+            action = editing.label(connection, given, person(who), at_random, **origin)
         return self._informing(action, inform)
 
     def skip(self, videos: Iterable[Ref], *, who: str | None = None) -> Action | None:
@@ -389,3 +434,9 @@ class Library:
         except VidgenreError as error:  # The action is saved, whatever became of the model.
             log.warning("The rest of the series must wait for the next sync. %s", error)
         return action
+
+
+def _checked(count: int) -> int:
+    if count < 1:
+        raise InputError(f"--count must be at least 1, not {count}.")
+    return count

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vidgenre.learn import neighbours
-from vidgenre.library import answers, labels
+from vidgenre.library import answers, audits, labels
 from vidgenre.library.answers import Reading
 from vidgenre.library.collection import storable
 from vidgenre.library.database import Connection, read_state, write_state
@@ -43,7 +43,8 @@ def inform_all(models: Models) -> None:
         now = Informed(_state(connection, scorer), labels.last_action(connection))
         is_stale = read_state(connection, Informed).state != now.state
         if is_stale and (found := answers.scored(connection, scorer.number)):
-            series, informed = _informed(connection, models, scorer, found)
+            own = answers.probabilities(found, "own")
+            series, informed = _informed(connection, models, scorer, found, own)
             shown = _pulled(connection, models, scorer, found, series, informed)
     if is_stale:
         with database.writing() as connection:
@@ -86,17 +87,33 @@ def follow_labels(models: Models) -> None:
         write_state(connection, replace(done, action=labels.last_action(connection)))
 
 
+def as_shown(
+    connection: Connection,
+    models: Models,
+    scorer: Scorer,
+    found: Sequence[sqlite3.Row],
+    own: np.ndarray,
+) -> np.ndarray:
+    """Return what would be shown if the model gave these probabilities."""
+    series, informed = _informed(connection, models, scorer, found, own)
+    return _pulled(connection, models, scorer, found, series, informed)
+
+
 def _state(connection: Connection, scorer: Scorer) -> str:
     scans, series = read_state(connection, Contents).scans, read_state(connection, Settings).series
-    return f"{scans} {scorer.number} {series}"
+    # When an audit ends, its labels begin to pull.
+    return f"{scans} {scorer.number} {series} {audits.last_ended(connection)}"
 
 
 def _informed(
-    connection: Connection, models: Models, scorer: Scorer, found: Sequence[sqlite3.Row]
+    connection: Connection,
+    models: Models,
+    scorer: Scorer,
+    found: Sequence[sqlite3.Row],
+    own: np.ndarray,
 ) -> tuple[list[str], np.ndarray]:
     """Return each video's series, and its probabilities after the videos that are like it."""
-    own, grouping = answers.probabilities(found, "own"), read_state(connection, Settings).series
-    if grouping == "none":
+    if (grouping := read_state(connection, Settings).series) == "none":
         return [""] * len(found), own
     readings = list(map(Reading.of, found))
     series = [_series(one, grouping) for one in readings]
@@ -124,7 +141,8 @@ def _pulled(
     informed: np.ndarray,
 ) -> np.ndarray:
     numbers, members = [row["video"] for row in found], dict[str, list[int]]()
-    vocabulary, given = Vocabulary(connection), labels.standing(connection, numbers)
+    vocabulary = Vocabulary(connection)
+    given = labels.standing(connection, {*numbers} - audits.held_back(connection))
     # A label keeps to its own column after a merge, so that the merge changes no answer.
     columns = {id: column for column, id in enumerate(scorer.genres)}
     marks, shown = np.zeros(informed.shape, bool), informed.copy()

@@ -22,7 +22,7 @@ from vidgenre.library.genres import Vocabulary, key_of
 from vidgenre.library.index import Index, IndexCache
 from vidgenre.library.labels import Ids
 from vidgenre.library.scorer import Scorer, Wording, record_scorer
-from vidgenre.library.settings import Settings
+from vidgenre.library.settings import Settings, Threshold
 from vidgenre.library.videos import Contents
 from vidgenre.model import Model, load, revise
 from vidgenre.model.recipes import read_recipe
@@ -138,13 +138,16 @@ class Models:
         else:
             model, ids = _brought_up_to_date(model, ids, vocabulary, options)
             model = spec.deciding(model)
+        # A threshold that is chosen for a precision changes no score, and so makes no new scorer.
+        scoring = Threshold().applied_to(model) if settings.precision else model
+        model = self.database.read(Threshold).applied_to(model) if settings.precision else model
         name = storable(f"retrained {number}" if number else _name(settings.spec()))
         saved = Path(str(folder), "model.json").read_bytes() if folder else b""
 
         def record(connection: Connection) -> Scorer | None:
             if _state(connection) != state:
                 return None
-            row = record_scorer(connection, _digest(model, name, ids, saved), name, model, ids)
+            row = record_scorer(connection, _digest(scoring, name, ids, saved), name, model, ids)
             write_state(connection, InUse(row))
             genres.set_in_model(connection, ids)
             return Scorer(model, ids, row, number, given_labels)
@@ -166,7 +169,8 @@ def _state(connection: Connection) -> object:
     files = [file_state(path / "model.json") or file_state(path) for path in paths]
     edits = len(vocabulary.edits), vocabulary.undone
     number = retrained.usable(connection, settings.model)
-    return settings.chosen, number, read_state(connection, Contents).genres, edits, files
+    accept = read_state(connection, Threshold).accept if settings.precision else None
+    return settings.chosen, number, read_state(connection, Contents).genres, edits, files, accept
 
 
 def _digest(model: Model, name: str, ids: Ids, saved: bytes) -> str:

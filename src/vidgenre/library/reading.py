@@ -29,7 +29,8 @@ _SAVE_EVERY_S, _MOST_UNSAVED = 0.5, 250
 
 def answer_all(models: Models, options: Options, changes: Changes, stop: threading.Event) -> None:
     """Answer for every video that is due. If the model changes meanwhile, begin again."""
-    told, scorer = {*changes.added, *changes.returned, *(new for _, new in changes.moved)}, None
+    moved, scorer = (new for _, new in changes.moved), None
+    told = {*changes.added, *changes.changed, *changes.returned, *moved}
     while scorer != (scorer := models.in_use(options)) and not stop.is_set():
         with models.database.reading() as connection:
             if not (numbers := answers.due(connection, scorer.number)):

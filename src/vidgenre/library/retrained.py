@@ -41,6 +41,16 @@ def add(
     )
 
 
+def drop_old(connection: Connection, kept: int, in_use: int) -> list[int]:
+    """Forget the older models that nobody asked for, and return their numbers."""
+    made = entries(connection)
+    own = [number for number, entry in made.items() if entry.by_itself]
+    dropped = [n for n in own[:-kept] if n not in (in_use, usable(connection, in_use))]
+    connection.execute(f"DELETE FROM held_out WHERE model {AMONG}", (array(dropped),))
+    connection.execute(f"DELETE FROM models WHERE number {AMONG}", (array(dropped),))
+    return dropped
+
+
 def genres(connection: Connection, model: int) -> Ids:
     stored = scalar(connection, "SELECT genres FROM models WHERE number = ?", model)
     return tuple(json.loads(stored or "[]"))
@@ -69,9 +79,9 @@ def usable(connection: Connection, model: int) -> int:
 
     A model cannot unlearn that two genres were one, or that a genre was there or was gone.
     """
-    if not model:
+    if not model or not (entry := entries(connection).get(model)):
         return 0
-    entry, vocabulary = entries(connection)[model], Vocabulary(connection)
+    vocabulary = Vocabulary(connection)
     columns = set(genres(connection, model))
     for action, id, kind, _ in vocabulary.edits:
         was_learned = action <= entry.action < vocabulary.undone.get(action, 0)

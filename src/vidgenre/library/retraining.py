@@ -16,14 +16,15 @@ from vidgenre.errors import InputError
 from vidgenre.evaluation.summary import Evaluation, validate
 from vidgenre.extraction import Options, extract_all
 from vidgenre.learn import metrics
-from vidgenre.library import labels, listing, retrained, uploads, videos
+from vidgenre.learn.threshold_choice import NEVER, threshold_for
+from vidgenre.library import audits, labels, listing, retrained, suggestions, uploads, videos
 from vidgenre.library.database import Connection
 from vidgenre.library.entries import Comparison, Figures, Retraining
 from vidgenre.library.genres import Vocabulary
 from vidgenre.library.labels import Ids
 from vidgenre.library.models import Models
 from vidgenre.library.scorer import Scorer
-from vidgenre.model import save
+from vidgenre.model import Model, save
 from vidgenre.model.fitting import trained_on
 from vidgenre.model.training import Trained, train_model
 from vidgenre.records import Example, Genre
@@ -99,20 +100,53 @@ def train(
 
     spec, options = replace(spec, model=earlier, genres=genres), settings.options(keywords)
     trained = train_model(list(lesson.examples.values()), spec, options, known=kept, **how)
-    model = trained.model
+    model = (
+        _with_fair_threshold(models, trained, lesson, options)
+        if how.get("precision")
+        else trained.model
+    )
     model = model.with_genres(model.genres, [vocabulary.named(name) or 0 for name in model.names])
     return replace(trained, model=model), lesson, options
 
 
-def retrain(models: Models, keywords: Mapping[str, Any]) -> Retraining:
+def _with_fair_threshold(
+    models: Models, trained: Trained, lesson: Lesson, options: Options
+) -> Model:
+    """Choose the threshold for a precision again, from those labels alone that chance chose."""
+    with models.database.reading() as connection:
+        fair = {*suggestions.random_sample(connection).labelled} & lesson.examples.keys()
+    model, ids = trained.model, {lesson.examples[number].video.id for number in fair}
+    if len(fair) == len(lesson.examples):
+        return model
+    accept, share = NEVER, 0.0
+    if fair and (evaluation := validate(trained, options)):
+        trial = evaluation.trial
+        rows = np.array([one.video.id in ids for one in trial.collection.videos])
+        chances, groups = trial.probabilities[rows], trial.collection.groups[rows]
+        if rows.any():
+            reasons = np.full(len(chances), "")
+            accept = threshold_for(
+                trained.precision, model.rule, chances, reasons, trial.right[rows], groups
+            )
+            share = float((model.rule.totals(chances).max(1) >= accept).mean())
+    if accept == NEVER:
+        log.warning(
+            "Only %d labels were drawn at random, which do not show that precision, so every "
+            "video will go to review. `vidgenre suggest --library` draws more.",
+            len(fair),
+        )
+    return replace(model, thresholds=replace(model.thresholds, accept=accept, share=share))
+
+
+def retrain(models: Models, keywords: Mapping[str, Any], *, by_itself: bool = False) -> Retraining:
     """Train a model and keep it. Put it to use unless there is evidence that it is worse."""
     with FileLock(models.database.folder / "retrain.lock"):
-        before, chosen = models.in_use(), models.settings().chosen
+        before, basis = models.in_use(), models.settings().basis
         trained, lesson, options = train(models, keywords)
         evaluation, ids = validate(trained, options), trained.model.library_ids
         scores, suspects = _held_out(lesson, evaluation, len(ids))
         with models.database.reading() as connection:
-            fair = _fair_sample(connection, scores)
+            fair = [n for n in suggestions.random_sample(connection).labelled if n in scores]
             earlier = _earlier_scores(connection, before, lesson, scores, options)
             number = max(retrained.entries(connection), default=0) + 1
         while (folder := models.folder / str(number)).exists():
@@ -137,14 +171,18 @@ def retrain(models: Models, keywords: Mapping[str, Any]) -> Retraining:
             sample=sample.videos if sample else 0,
             withheld="worse" if check and is_worse(check.gained, check.lost) else None,
             action=lesson.action,
+            basis=basis,
+            by_itself=by_itself,
         )
         save(trained.model, folder)
         with models.database.writing() as connection:
             retrained.add(connection, entry, ids, scores, suspects)
             is_usable = retrained.usable(connection, number) == number
         # Somebody may have chosen other options, or undone an edit, while it was training.
-        if not entry.withheld and is_usable and models.settings().chosen == chosen:
+        if not entry.withheld and is_usable and models.settings().basis == basis:
             models.use(number)
+            with models.database.writing() as connection:
+                audits.end(connection)
         return entry
 
 
@@ -165,17 +203,6 @@ def _held_out(
     judged = zip(evaluation.trial.collection.videos, evaluation.trial.probabilities, strict=True)
     scores |= {numbers[one.video.id]: row for one, row in judged}
     return scores, [numbers[one.id] for one in evaluation.suspects if one.doubt >= _LEAST_DOUBT]
-
-
-def _fair_sample(connection: Connection, labelled: Iterable[int]) -> list[int]:
-    """Return the labelled videos that chance chose.
-
-    Others flatter or slight a model: people confirm its surest answers and correct its worst.
-    These are the queue's random share, and all that come before the first open video in the
-    library's random order. So a collection that is labelled throughout counts whole.
-    """
-    end = next(iter(listing.open_videos(connection, "random", 1)), math.inf)
-    return [n for n, one in labels.standing(connection, labelled).items() if one.sampled or n < end]
 
 
 def _earlier_scores(

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from vidgenre.library import listing
+from vidgenre.library import listing, suggestions
 from vidgenre.library.library import Library
 
 BATCH = 24
@@ -29,10 +29,7 @@ class _Batch:
 
 
 class ReviewQueue:
-    """Hands out open videos: in turn, one at random and one that the model is least sure of.
-
-    The random ones are the fair sample that models are compared on. Any thread may call it.
-    """
+    """Hands out open videos in the order of `suggestions`. Any thread may call it."""
 
     def __init__(self, library: Library, clock: Callable[[], float] = time.monotonic) -> None:
         self._library, self._clock = library, clock
@@ -79,17 +76,10 @@ class ReviewQueue:
 
     def _top_up(self, own: _Batch) -> None:
         reserved = {number for batch in self._batches.values() for number in batch.numbers}
-        enough = len(reserved) + BATCH - len(own.numbers)
         with self._library.database.reading() as connection:
-            drawn = iter(listing.open_videos(connection, "random", enough))
-            unsure = iter(listing.open_videos(connection, "unsure", enough))
-        while len(own.numbers) < BATCH:
-            at_random = not own.numbers or own.numbers[-1] not in self._random
-            free = drawn if at_random else unsure
-            if (number := next((n for n in free if n not in reserved), None)) is None:
-                return
+            looks = suggestions.next_looks(connection, BATCH - len(own.numbers), reserved)
+        for number, at_random in looks.items():
             (self._random.add if at_random else self._random.discard)(number)
-            reserved.add(number)
             own.numbers.append(number)
 
     def _share(self, own: _Batch, others: list[_Batch]) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 
 from vidgenre.errors import InputError
 from vidgenre.extraction import Options
+from vidgenre.learn.threshold_choice import NEVER
 from vidgenre.model import Model, save
 from vidgenre.model.recipes import Recipe, recipe_from_data
 from vidgenre.model.spec import Spec
@@ -21,7 +22,7 @@ SPEC_FIELDS = tuple(one.name for one in fields(Spec))
 SERIES = ("uploaders", "folders", "none")
 # A cluster is not remembered: it may be gone by the next night.
 _MACHINE_FIELDS = ("cache", "device", "time_limit_s")
-_OWN_FIELDS = ("series", "timeline", "exports")
+_OWN_FIELDS = ("series", "timeline", "exports", "learning", "precision")
 # An option, and the remembered ones that cannot stand beside it.
 _DISPLACES = {
     "model": ("genres", "recipe", "effort", "detectors", "use"),
@@ -39,6 +40,8 @@ class Settings:
     Attributes:
         chosen, machine: the fields of `Spec` and of `Options` that were given, as JSON.
         exports: the options of each target that `vidgenre sync` exports to.
+        learning: whether new labels lead to a retraining.
+        precision: the share of the accepted answers that should be right; 0 if none is asked for.
         model: the retrained model that is wanted; 0 for the one that `chosen` stands for.
     """
 
@@ -47,11 +50,21 @@ class Settings:
     series: str = "uploaders"
     timeline: bool = False
     exports: dict[str, dict[str, Any]] = field(default_factory=dict)
+    learning: bool = True
+    precision: float = 0.0
     model: int = 0
 
     def __post_init__(self) -> None:
         if self.series not in SERIES:
             raise InputError(f"--series takes {', '.join(SERIES)}; not {self.series!r}.")
+        if not 0 <= self.precision < 1:
+            raise InputError(f"--precision must be under 1, such as 0.9; not {self.precision:g}.")
+
+    @property
+    def basis(self) -> str:
+        """Stand for the options that a retrained model depends on."""
+        chosen = {name: value for name, value in self.chosen.items() if name not in _DECIDING}
+        return digest(json.dumps(chosen, sort_keys=True))[:12]
 
     def spec(self) -> Spec:
         values = dict(self.chosen)
@@ -77,8 +90,13 @@ class Settings:
         asked = _as_json({name: given[name] for name in SPEC_FIELDS if name in given}, models)
         new = [name for name in asked if asked[name] != kept.chosen.get(name)]
         dropped = {other for name in new for other in _DISPLACES.get(name, ())}
+        Spec(threshold=given.get("threshold")).check_precision(given.get("precision", 0))
+        if given.get("precision"):
+            dropped.add("threshold")
+        elif "threshold" in given:
+            given["precision"] = 0.0
         chosen = {k: value for k, value in kept.chosen.items() if k not in dropped} | asked
-        same = all(chosen.get(k) == self.chosen.get(k) for k in SPEC_FIELDS if k not in _DECIDING)
+        same = replace(self, chosen=chosen).basis == self.basis
         if "cache" in given:
             given["cache"] = str(Path(given["cache"]).expanduser().absolute())
         return replace(
@@ -88,6 +106,25 @@ class Settings:
             model=self.model if same else 0,
             **{name: given[name] for name in _OWN_FIELDS if name in given},
         )
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """The threshold that was chosen for `Settings.precision`. Over 1, nothing is accepted.
+
+    Attributes:
+        scorer, sample, said: the model, the number of random labels, and their digest.
+    """
+
+    accept: float = NEVER
+    precision: float = 0.0
+    scorer: int = 0
+    sample: int = 0
+    said: str = ""
+
+    def applied_to(self, model: Model) -> Model:
+        own = replace(model.thresholds, accept=self.accept, precision=self.precision, share=0.0)
+        return replace(model, thresholds=own)
 
 
 def _as_json(given: dict[str, Any], models: Path) -> dict[str, Any]:

@@ -13,14 +13,18 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from vidgenre.errors import InputError
+from vidgenre.extraction import Options
 from vidgenre.inputs import read_videos
 from vidgenre.inputs.folders import exists
 from vidgenre.library import (
     answers,
+    audits,
     embeddings,
     labels,
+    learning,
     like_videos,
     listing,
+    precision,
     segments,
     uploads,
     videos,
@@ -52,8 +56,13 @@ def sync(
     keywords: Mapping[str, Any],
     stop: threading.Event,
     is_settled: IsSettled | None = None,
+    *,
+    learn: bool = True,
 ) -> Changes:
-    """With `is_settled`, files that still change are left, and failed ones are not tried again."""
+    """With `is_settled`, files that still change are left, and failed ones are not tried again.
+
+    `learn` is false where the caller chooses the moments to retrain.
+    """
     database = models.database
     # A wrong INPUT must not leave a library behind.
     examples = [] if database.exists else _read_collection(models, keywords)
@@ -74,7 +83,7 @@ def sync(
                 segments.drop(connection, segments.failures(connection))
             uploads.drop_expired(connection)
             _forget_deleted(connection)
-        return _answer(models, keywords, changes, stop)
+        return _answer(models, keywords, changes, stop, learn=learn)
 
 
 def rescore(models: Models, keywords: Mapping[str, Any], stop: threading.Event) -> Changes:
@@ -83,12 +92,35 @@ def rescore(models: Models, keywords: Mapping[str, Any], stop: threading.Event) 
         return _answer(models, keywords, Changes(), stop) if ours else Changes()
 
 
-def _answer(
-    models: Models, keywords: Mapping[str, Any], changes: Changes, stop: threading.Event
-) -> Changes:
-    options = models.options(**keywords)
+def end_outdated_audit(models: Models) -> None:
+    """Once an audit no longer speaks for the answers, its labels count as any others do."""
+    models.database.update(audits.end_if_outdated)
+    like_videos.inform_all(models)
+
+
+def _decide(models: Models, options: Options, changes: Changes, stop: threading.Event) -> None:
     answer_all(models, options, changes, stop)
     like_videos.inform_all(models)
+    if not stop.is_set():
+        precision.keep_up(models)
+        end_outdated_audit(models)
+
+
+def _answer(
+    models: Models,
+    keywords: Mapping[str, Any],
+    changes: Changes,
+    stop: threading.Event,
+    *,
+    learn: bool = False,
+) -> Changes:
+    options = models.options(**keywords)
+    _decide(models, options, changes, stop)
+    if learn and not stop.is_set():
+        scorer, changes.learned = models.in_use(), learning.learn(models, vars(options))
+        if models.in_use() != scorer:
+            changes.rescored = 0  # They are about to be counted again.
+            _decide(models, options, changes, stop)
     segments.keep_up(models, options, stop)
     with models.database.reading() as connection:
         errors = segments.failures(connection)

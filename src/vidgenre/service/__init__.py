@@ -19,12 +19,14 @@ def serve(
     options: Options,
     collection: str | Path | None = None,
     folder: Path | None = None,
+    learning: bool | None = None,
 ) -> None:
     """Answer requests until interrupted.
 
     Args:
         collection: a media file, a folder or a manifest to review.
         folder: where its labels and retrained models are kept.
+        learning: whether it retrains by itself; None leaves that as the library has it.
     """
     if not all(map(find_spec, ("fastapi", "prometheus_client", "python_multipart", "uvicorn"))):
         raise SetupError(
@@ -33,4 +35,4 @@ def serve(
         )
     from vidgenre.service.server import run
 
-    run(settings, spec, options, collection, folder)
+    run(settings, spec, options, collection, folder, learning)

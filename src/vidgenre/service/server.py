@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from vidgenre.errors import SetupError
 from vidgenre.extraction import Options
+from vidgenre.model import Model
 from vidgenre.model.spec import Spec
 from vidgenre.service.app import create_app
 from vidgenre.service.review.served_library import ServedLibrary
@@ -36,6 +37,7 @@ def run(
     options: Options,
     collection: str | Path | None,
     folder: Path | None,
+    learning: bool | None,
 ) -> None:
     """Answer in a thread of its own from the first moment, while this one loads the model."""
     delete_abandoned_uploads()
@@ -60,7 +62,11 @@ def run(
         answering.start()
         try:
             log.info("Listening at %s and loading the model.", address)
-            _load(tagger, served, spec, options)
+            _load(
+                tagger,
+                served,
+                served.load_model(spec, learning) if served else spec.resolve(options),
+            )
             log.info("Ready at %s (Ctrl-C stops it).", address)
             # Not `join`: once that is interrupted, Python takes the thread for finished.
             while answering.is_alive():
@@ -72,8 +78,7 @@ def run(
             answering.join()
 
 
-def _load(tagger: Tagger, served: ServedLibrary | None, spec: Spec, options: Options) -> None:
-    model = served.load_model(spec) if served else spec.resolve(options)
+def _load(tagger: Tagger, served: ServedLibrary | None, model: Model) -> None:
     tagger.warm(model)
     tagger.use(model)
     if served:

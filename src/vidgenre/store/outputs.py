@@ -67,6 +67,11 @@ RESULTS = Kind(
     ),
     (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".trec"),
 )
+SHEET = Kind(
+    "a table to fill in",
+    (_header("id", "genre", "guess", "confidence"), _header("id", "suggested", "genres")),
+    (".csv", ".tsv", ".xlsx"),
+)
 PAGE = Kind(
     "a report", (r"<!doctype html>\n(?:<.*\n){1,9}<title>[^<]* · vidgenre</title>",), (".html",)
 )

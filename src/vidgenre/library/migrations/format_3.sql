@@ -157,20 +157,25 @@ CREATE TRIGGER count_buckets AFTER UPDATE OF bucket ON answers BEGIN
     UPDATE buckets SET videos = videos + 1 WHERE number = new.bucket;
 END;
 
--- audits: random samples of the accepted answers, in the order of the draw.
+-- suggestions.py: the videos that were drawn at random for a table.
+CREATE TABLE drawn (video INTEGER PRIMARY KEY REFERENCES videos);
+
+-- audits.py: the last audit, and the answers that were accepted when it began.
 CREATE TABLE audits (
     number INTEGER PRIMARY KEY,
     made TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
-    action INTEGER NOT NULL  -- the last one before the draw
+    action INTEGER NOT NULL,  -- the last one before the draw
+    ended INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE audit_answers (
     audit INTEGER NOT NULL REFERENCES audits,
-    video INTEGER NOT NULL REFERENCES videos,
+    video INTEGER PRIMARY KEY REFERENCES videos,
     genres TEXT NOT NULL,  -- the answer that was accepted
-    place INTEGER NOT NULL,
-    drawn INTEGER NOT NULL DEFAULT 0,
-    PRIMARY KEY (audit, video)
+    place INTEGER NOT NULL,  -- in the random order
+    batch INTEGER NOT NULL DEFAULT 0,  -- the table that it was drawn for; 0 if it is not yet drawn
+    asked INTEGER NOT NULL DEFAULT 0  -- it had no label when it was drawn
 );
+CREATE INDEX audit_answers_asked ON audit_answers (audit) WHERE asked;
 
 -- A language model's replies by the digest of the request, so that none is paid for twice.
 CREATE TABLE replies (

@@ -22,16 +22,22 @@ class BackgroundSync:
     """Syncs at once and then now and again, and renews the answers after this service's changes.
 
     `on_answers` is called once the model's answers have changed, and not for a mere label.
+    `on_rest` is called after each round of that, about once a second.
 
     Attributes:
         error: why the last run stopped early, if it did.
     """
 
     def __init__(
-        self, library: Library, follow_model: Callable[[], None], on_answers: Callable[[], None]
+        self,
+        library: Library,
+        follow_model: Callable[[], None],
+        on_answers: Callable[[], None],
+        on_rest: Callable[[], None],
     ) -> None:
         self.error: str | None = None
         self._library, self._follow_model, self._on_answers = library, follow_model, on_answers
+        self._on_rest = on_rest
         self._scan_due, self._rescore_due, self._working = True, False, False
         self._next_look_s, self._settling = 0.0, Settling(_SETTLE_S)
         self._woken, self._stop = threading.Event(), threading.Event()
@@ -60,6 +66,8 @@ class BackgroundSync:
             self._woken.clear()
             try:
                 self._step()
+                if not self._stop.is_set():
+                    self._on_rest()
             except Exception as error:  # Such as a full disk. What has been read stays usable.
                 if str(error) != self.error and not self._stop.is_set():
                     unexpected = not isinstance(error, VidgenreError)
@@ -79,9 +87,8 @@ class BackgroundSync:
         elif scan or time.monotonic() >= self._next_look_s:
             started_s, renewed = time.monotonic(), scan
             try:
-                changes = sync.sync(
-                    self._library.models, {}, self._stop, None if scan else self._settling
-                )
+                settling = None if scan else self._settling
+                changes = sync.sync(self._library.models, {}, self._stop, settling, learn=False)
                 renewed, self.error = renewed or bool(changes), None
             finally:
                 # Reading new videos says nothing of how long a mere look takes.

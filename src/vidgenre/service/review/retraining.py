@@ -3,15 +3,25 @@
 from __future__ import annotations
 
 import logging
+import math
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
+from starlette.exceptions import HTTPException
+
 from vidgenre.errors import VidgenreError
-from vidgenre.library import Library
+from vidgenre.library import Library, learning
 from vidgenre.service.answers import refusal
 
 log = logging.getLogger(__name__)
+
+# New labels are learned once there are this many, and a tenth of all; or when people pause.
+_ENOUGH_LABELS, _ENOUGH_SHARE, _PAUSE_S = 10, 0.1, 30.0
+# A new model would end the audit that somebody is in the middle of.
+_AUDIT_PAUSE_S = 600
 
 
 @dataclass(frozen=True)
@@ -37,26 +47,51 @@ class Retrainer:
         self.step: Step | None = None
         self.ended = 0
         self.error: str | None = None
+        self._revision, self._new_labels, self._due_s, self._audit_until_s = -1, 0, 0.0, 0.0
 
-    def start(self) -> None:
+    def note_auditing(self) -> None:
+        self._audit_until_s = time.monotonic() + _AUDIT_PAUSE_S
+
+    def start_if_due(self) -> None:
+        """Begin to learn from the new labels, if there are enough or no more are coming."""
+        library, now_s = self._library, time.monotonic()
+        if self.step or now_s < self._audit_until_s or not library.models.settings().learning:
+            return
+        if self._revision != (revision := library.revision()):
+            with library.database.reading() as connection:
+                count = learning.new_labels(connection)
+            if count != self._new_labels:
+                enough = max(_ENOUGH_LABELS, _ENOUGH_SHARE * library.count(by="person"))
+                self._due_s = now_s + _PAUSE_S * (count < enough)
+            self._revision, self._new_labels = revision, count
+        if self._new_labels and now_s >= self._due_s:
+            self._due_s = math.inf  # If it fails, it is tried again only after another label.
+            with suppress(HTTPException):  # Somebody has just asked for it.
+                self.start(by_itself=True)
+
+    def start(self, *, by_itself: bool = False) -> None:
         with self._lock:
             self.check_idle()
             self.step, self.error = Step("Preparing", 0, 1), None
-        threading.Thread(target=self._run, daemon=True).start()
+        threading.Thread(target=self._run, args=(by_itself,), daemon=True).start()
 
     def check_idle(self) -> None:
         if self.step:
             raise refusal(409, "Retraining is under way. Wait until it ends.")
 
-    def _run(self) -> None:
+    def _run(self, by_itself: bool) -> None:
         try:
-            self._library.retrain(rescore=False, progress=self._advance)
+            if by_itself:
+                learning.learn(self._library.models, {"progress": self._advance})
+            else:
+                self._library.retrain(rescore=False, progress=self._advance)
             self._on_end()
         except Exception as error:  # The page must hear of any end, or it would wait for ever.
             unexpected = not isinstance(error, VidgenreError)
             log.warning("Retraining failed: %s", error, exc_info=unexpected)
             self.error = str(error) or type(error).__name__
         finally:
+            self._revision, self._new_labels = -1, self._new_labels if self.error else 0
             self.ended += 1
             self.step = None
 

@@ -46,12 +46,14 @@ class ServedLibrary:
         self.previews = Previews(self.options.time_limit_s)
         self.retrainer = Retrainer(library, self.model_changed)
         self.groups = Groups(library)
-        self.sync = BackgroundSync(library, self._follow_model, self.groups.renew)
+        self.sync = BackgroundSync(
+            library, self._follow_model, self.groups.renew, self.retrainer.start_if_due
+        )
         log.info("Labels and retrained models are kept in %s.", library.folder)
 
-    def load_model(self, spec: Spec) -> Model:
+    def load_model(self, spec: Spec, learning: bool | None = None) -> Model:
         """Lay the options over the remembered ones, as `sync` does, and return their model."""
-        sync.choose(self.library.models, vars(spec) | self._given)
+        sync.choose(self.library.models, vars(spec) | self._given | {"learning": learning})
         self._follow_model()
         return self.scorer.model
 
