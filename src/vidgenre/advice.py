@@ -89,11 +89,11 @@ def _failures(model: Model, found: Sequence[Extracted]) -> tuple[Prediction, ...
 
 
 def _new_rows(found: Sequence[Extracted], known: Sequence[Extracted]) -> list[int]:
-    """Return the first row of each content that is readable and has no label yet."""
-    seen, first = {one.content for one in known}, dict[str, int]()
+    """Return the first row of each content or part that is readable and has no label yet."""
+    seen, first = {(one.content, one.video.part) for one in known}, dict[object, int]()
     for row, one in enumerate(found):
-        if one.content and one.content not in seen:
-            first.setdefault(one.content, row)
+        if one.content and (key := (one.content, one.video.part)) not in seen:
+            first.setdefault(key, row)
     return list(first.values())
 
 

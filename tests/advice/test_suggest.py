@@ -122,3 +122,12 @@ def test_wrong_calls():
         suggest(Video("a", title="a"), count=0)
     with pytest.raises(InputError, match="has a genre already"):
         suggest(Example(Video("a", title="a"), ("red",)))
+
+
+def test_the_parts_of_one_file_are_suggested_as_parts(tmp_path, colours, colour_model):
+    video = colours.with_name("0.mp4")
+    rows = [{"id": f"p{n}", "video": video, "start_s": n, "end_s": n + 1} for n in (0, 1)]
+    parts = write_manifest(tmp_path / "parts.csv", rows)
+    assert command(parts, "--model", colour_model, "-o", tmp_path / "next.csv").exit_code == 0
+    found = {row["id"]: float(row["end_s"]) for row in rows_of(tmp_path / "next.csv")}
+    assert found == {"p0": 1, "p1": 2}

@@ -119,7 +119,7 @@ def test_retrain_compares_the_models_own_scores(tmp_path, tiny):
     rows = [{"title": title(g, n), "genre": g, "uploader": f"{g} {n // 12}"} for n, g in genres]
     source, state = write_manifest(tmp_path / "all.csv", rows), tmp_path / "state"
     with Library(source, state) as library:
-        library.sync(recipe=tiny, use="metadata")
+        library.sync(recipe=tiny, use="metadata", learning=False)
         alone = vidgenre.tag(source, model=library.model())
         right = [one.genres == (row["genre"],) for one, row in zip(alone, rows, strict=True)]
         done = library.retrain()

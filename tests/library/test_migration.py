@@ -49,7 +49,7 @@ def test_format_1_opens_whole(old):
     manifest, state = old
     before = execute(state / "labels.sqlite", "")
     with Library(manifest, state) as library:
-        library.sync()
+        library.sync(learning=False)
         assert [(one.by, one.genres, one.skipped) for one in library.list()] == [
             ("person", ("blue", "teal"), False),
             ("model", library.get("note").suggested, True),
@@ -68,7 +68,7 @@ def test_format_1_opens_whole(old):
 
 def test_other_options_leave_the_retrained_model(old, tiny):
     with Library(*old) as library:
-        library.sync(genres="blip", recipe=tiny)
+        library.sync(genres="blip", recipe=tiny, learning=False)
         assert library.models.in_use().retrained == 1
         library.sync(genres="youtube")
         assert (library.models.in_use().retrained, library.count(by="person")) == (0, 3)
@@ -197,7 +197,7 @@ def test_format_2_syncs_and_retrains_with_every_label(released):
     manifest, _ = released
     manifest.write_text(manifest.read_text().replace("clover moss moss no4", "a mended title"))
     with Library(*released) as library:
-        before, changes = labelled(library), library.sync()
+        before, changes = labelled(library), library.sync(learning=False)
         assert (changes.added, changes.moved, changes.missing) == ([], [], [])
         assert library.get("1005").model == "retrained 1"
         assert library.retrain().labels == 13

@@ -49,7 +49,7 @@ def test_a_correction_stands_through_a_renaming_and_a_new_model(
         json.loads, command("list", videos, "--by", "person", "--format", "jsonl").splitlines()
     )
     assert (record["id"], record["genres"]) == (str(videos / "first.mp4"), [right])
-    assert (record["who"], list(record["scores"])) == ("ann", ["cats", "dogs"])
+    assert (record["who"], list(record["scores"])) == ("ann", ["cats", "dogs", right])
     assert genres_in(videos / "first.nfo") == [right]
 
     command("label", videos, "first.mp4", "--genre", "cats")

@@ -115,7 +115,7 @@ def test_a_moved_collection_needs_only_its_state(library, videos, tmp_path):
     library.label({"0.mp4": ["blue"]})
     moved = videos.rename(tmp_path / "moved")
     with Library(moved, library.folder) as again:
-        assert not again.sync()
+        assert not again.sync(learning=False)
         assert [one.path for one in again.list(by="person")] == [str(moved / "0.mp4")]
 
 

@@ -7,7 +7,7 @@ from vidgenre.service.review.background_sync import BackgroundSync
 
 
 def test_a_rescore_asked_for_during_an_idle_look_counts_as_busy(monkeypatch):
-    monkeypatch.setattr("vidgenre.library.sync.sync", lambda *_: None)
+    monkeypatch.setattr("vidgenre.library.sync.sync", lambda *_, **__: None)
     looks, busy = [], []
 
     def follow_model():
@@ -16,7 +16,7 @@ def test_a_rescore_asked_for_during_an_idle_look_counts_as_busy(monkeypatch):
             sync.rescore()
 
     library = SimpleNamespace(models=None, rescore=lambda stop: busy.append(sync.busy))
-    with closing(sync := BackgroundSync(library, follow_model, lambda: None)):
+    with closing(sync := BackgroundSync(library, follow_model, lambda: None, lambda: None)):
         sync.start()
         until(lambda: busy and not sync.busy)
     assert busy == [True]

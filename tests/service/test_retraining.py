@@ -28,6 +28,13 @@ def test_a_given_model_is_built_on(review, texts, colour_model):
     assert [path.read_bytes() for path in sorted(colour_model.iterdir())] == before
 
 
+@pytest.fixture
+def half_at_random(monkeypatch):
+    """Let one batch of the queue hold enough random videos for a figure."""
+    monkeypatch.setattr("vidgenre.library.suggestions._LONGEST_PERIOD", 2)
+
+
+@pytest.mark.usefixtures("half_at_random")
 def test_a_model_that_measures_worse_does_not_go_live(review, texts, colour_model):
     service = review(texts(120), model=colour_model, use=USE)
     answer = service.tag(title="moss fern").json
@@ -43,6 +50,7 @@ def test_a_model_that_measures_worse_does_not_go_live(review, texts, colour_mode
     assert service.tag(title="moss fern").json == answer
 
 
+@pytest.mark.usefixtures("half_at_random")
 def test_confirming_the_surest_gives_no_figure_until_the_queue_is_labelled(review, texts):
     service = review(texts(300), use=USE)
     surest = service.cards("view=surest")

@@ -107,6 +107,8 @@ def _row(example: Example, guess: Prediction | None, folder: Path | None) -> dic
         "uploader": video.uploader,
         "group": video.group,
         "fold": example.fold,
+        "start_s": "" if video.start_s is None else str(video.start_s),
+        "end_s": "" if video.end_s is None else str(video.end_s),
     }
 
 

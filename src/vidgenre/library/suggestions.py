@@ -16,8 +16,11 @@ from vidgenre.library.answers import Selection
 from vidgenre.library.database import Connection, column, read_state
 from vidgenre.library.settings import Settings
 
-# One look in so many is drawn at random, until the sample has so many labels.
-_USUAL_DRAW, _DRAW_FOR_PRECISION = (8, 40), (2, 200)
+# So many labels are drawn at random; more if a threshold is to rest on them.
+_SAMPLE, _SAMPLE_FOR_PRECISION = 50, 200
+# One look in eight is such a draw, and from 2,000 videos on every other. In a large collection
+# the draws cost next to nothing, and the least sure are oddities that alone would mislead a model.
+_LONGEST_PERIOD, _LARGE = 8, 2000
 # A label pulls on its series, so the series' next video waits as if it were this much surer.
 _SERIES_WAIT = 0.1
 _CANDIDATES_A_LOOK = 4
@@ -36,8 +39,11 @@ def next_looks(connection: Connection, count: int, taken: Collection[int] = ()) 
 
     `taken` are those that somebody is about to look at.
     """
-    has_precision = read_state(connection, Settings).precision
-    period, enough = _DRAW_FOR_PRECISION if has_precision else _USUAL_DRAW
+    if read_state(connection, Settings).precision:
+        period, enough = 2, _SAMPLE_FOR_PRECISION
+    else:
+        smallness = _LARGE / max(Selection(connection).count(), 1)
+        period, enough = min(round(2 * max(smallness, 1)), _LONGEST_PERIOD), _SAMPLE
     wanted = enough - labels.count_sampled(connection)
     by_chance = iter(listing.open_videos(connection, "random", count + len(taken)))
     unsure, chosen = iter(_least_sure(connection, count, taken)), dict[int, bool]()
