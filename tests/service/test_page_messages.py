@@ -93,6 +93,19 @@ def test_none_of_these_is_downloaded_taken_back_and_not_learned(
     assert service.labels()["red-0"][0] == ()
 
 
+def test_a_new_model_is_named_only_once_its_answers_are_shown(review, texts, opened, monkeypatch):
+    service = review(texts())
+    service.label(service.cards("view=all")[1:])
+    service.settled()
+    page, library, go_on = opened(service), service.served.library, threading.Event()
+    rescore = library.rescore
+    monkeypatch.setattr(library, "rescore", lambda **given: go_on.wait(120) and rescore(**given))
+    page.keyboard.press("r")
+    expect(page.locator("#model")).to_have_text("Renewing the answers…")
+    go_on.set()
+    expect(page.locator("#model")).to_contain_text("Model 1")
+
+
 def test_messages_end_with_their_cause(review, texts, opened, monkeypatch):
     service = review(texts())
     page = opened(service)

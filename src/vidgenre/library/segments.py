@@ -89,7 +89,8 @@ def read_segments(connection: Connection, number: int) -> list[LibrarySegment]:
     query = "SELECT segments, scorer FROM timelines WHERE video = ?"
     stored, scorer = connection.execute(query, (number,)).fetchone() or ("[]", None)
     wording = Wording(connection, Vocabulary(connection), scorer)
-    found = shown = [wording.answer(LibrarySegment(**one)) for one in json.loads(stored)]
+    answered = (wording.answer(Segment(**one)) for one in json.loads(stored))
+    found = shown = [LibrarySegment(**asdict(one)) for one in answered]
     parts = listing.records(connection, videos.cut_from(connection, number)) if found else []
     for part in sorted(parts, key=lambda one: one.version):
         if part.by == "person" and (labelled := _as_segment(part, found)):

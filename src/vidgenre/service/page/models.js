@@ -4,7 +4,7 @@ import { call } from "./api.js";
 import { $, button, counted, date, fill, make, quiet, whenChanged } from "./dom.js";
 import { accuracyChange, learnedFrom, measurement, modelName } from "./model_words.js";
 import { act, refresh } from "./navigation.js";
-import { update } from "./state.js";
+import { state, update } from "./state.js";
 
 const WORTH_RETRAINING = 20;
 
@@ -29,17 +29,17 @@ export function drawModels({ models, model, retraining, new_labels: fresh }) {
   $("fresh").textContent = fresh ? ` with ${counted(fresh, "new label")}` : "";
   $("retrain").classList.toggle("primary", fresh >= WORTH_RETRAINING);
   $("retrain").disabled = Boolean(retraining);
-  drawInUse(models, model, retraining);
+  drawInUse(models, model, retraining, state.renewing);
   drawVersions(models, model, Boolean(retraining));
 }
 
-const drawInUse = whenChanged((models, inUse, step) => {
+const drawInUse = whenChanged((models, inUse, step, renewing) => {
   if (step) return fill($("model"), `Retraining. ${step.stage}${step.total > 1 ? ` ${step.done} of ${step.total}` : ""}…`);
   const [current, latest] = [models.find(({ number }) => number === inUse), models.at(-1)];
   const result = current.comparison ? `: accuracy ${accuracyChange(current.comparison)}` : "";
   const waiting = latest.withheld && latest.earlier === inUse ? ` (model ${latest.number} is not in use)` : "";
   const summary = `${modelName(inUse)}, ${learnedFrom(current)}${result}${waiting}`;
-  fill($("model"), button(summary, () => $("models").showModal(), { className: "link" }));
+  fill($("model"), button(renewing ? "Renewing the answers…" : summary, () => $("models").showModal(), { className: "link" }));
 });
 
 const drawVersions = whenChanged((models, inUse, retraining) => {

@@ -71,6 +71,7 @@ export async function moveOn(decided) {
 export async function refresh(choose) {
   await loadOverview();
   await loadList(choose);
+  showOverview();
 }
 
 const isInView = (card) => card.number === Number(state.place.video);
@@ -90,18 +91,21 @@ async function loadOverview() {
   if (before && overview.retrainings > before.retrainings) {
     Object.assign(news, retraining ? { error: retraining } : { said: retrainingOutcome(overview.models.at(-1)) });
   }
-  // Until the list has the new model's suggestions too, the page must not announce that model.
+  if (before && (overview.model !== before.model || overview.retrainings > before.retrainings)) news.renewing = true;
   Object.assign(state, news);
 }
 
+/** Redraw once the list is as new as the overview. Only then may the page announce a new model. */
+const showOverview = () => update({ renewing: state.renewing && state.overview.updating });
+
 async function loadList(choose) {
   if (state.place.view === "groups") loadGroups();
-  if (NOT_LISTS.includes(state.place.view)) return update({});
+  if (NOT_LISTS.includes(state.place.view)) return;
   if (state.place.genre && !genreNamed(state.place.genre)) update({ place: tidied({ ...state.place, genre: null }) });
   const [asked, listedAt] = [listAsked(), state.overview];
   const list = await call("GET", "/videos", state.place);
   // What is selected stays on the screen as it was, whatever the model or other people do meanwhile.
-  if (asked !== listAsked() || state.selected.size) return update({});
+  if (asked !== listAsked() || state.selected.size) return;
   if (!list.videos.length && offset()) {
     update({ place: tidied({ ...state.place, offset: Math.max(0, Math.ceil(list.total / list.per_page) - 1) * list.per_page || null }) });
     return loadList(choose);
@@ -138,7 +142,8 @@ export async function follow() {
     await new Promise((resolve) => setTimeout(resolve, retraining || updating ? BUSY_POLL_MS : IDLE_POLL_MS));
     await inTurn(async () => {
       await loadOverview();
-      await (listIsDue() ? loadList() : update({}));
+      if (listIsDue()) await loadList();
+      showOverview();
     }).catch((error) => update({ offline: error.message }));
   }
 }

@@ -15,6 +15,7 @@ export const state = {
   selected: new Map(), // The same for each selected video. The list holds still while there are any.
   marked: null, // The genres that the person has marked; null while they are the proposed ones.
   saving: false,
+  renewing: false, // The model has changed, and the list may still have the earlier one's suggestions.
   described: null, // The genre whose description was last changed, and its count before.
   said: "Each label is saved as you give it.",
   error: null,
