@@ -2,7 +2,7 @@
 
 import { call, UNREACHABLE } from "./api.js";
 import { retrainingOutcome } from "./model_words.js";
-import { cards, genreNamed, inView, isReading, state, tidied, update } from "./state.js";
+import { cards, genreNamed, inView, isHandedOut, isReading, state, tidied, update } from "./state.js";
 
 const [BUSY_POLL_MS, IDLE_POLL_MS] = [500, 2000];
 const NOT_LISTS = ["genres", "groups"];
@@ -39,7 +39,7 @@ export const move = (by) => open(cards()[cards().indexOf(inView()) + by]?.number
 export function go(place, { remember = true } = {}) {
   update({ place: tidied(place), list: null, listedAt: null, groups: null, selected: new Map(), marked: null, segment: null }, { remember });
   // An address copied from a colleague may name a video of their queue.
-  const named = (list) => (state.place.view === "queue" ? list.videos.find(isInView) : list.in_view);
+  const named = (list) => (isHandedOut() ? list.videos.find(isInView) : list.in_view);
   return act(() => refresh((list) => named(list) ?? list.videos[0]));
 }
 
@@ -57,7 +57,7 @@ export async function moveOn(decided) {
   let isLast = false;
   await refresh(({ videos }) => {
     const listed = (card) => videos.find(({ number }) => number === card.number);
-    const next = following.map(listed).find(Boolean) ?? (state.place.view === "queue" ? videos[0] : videos.find(isNew));
+    const next = following.map(listed).find(Boolean) ?? (isHandedOut() ? videos[0] : videos.find(isNew));
     isLast = !next;
     return next ?? videos.find(isInView) ?? videos.at(-1);
   });
@@ -129,7 +129,7 @@ async function loadGroups() {
 
 function listIsDue() {
   const { overview, listedAt: then, place, selected } = state;
-  if (place.view === "queue") return true; // Asking for the queue keeps it reserved.
+  if (isHandedOut()) return true; // Asking keeps the queue reserved, and retraining away from an audit.
   if (!then) return !state.error;
   const changed = overview.order !== then.order || overview.model !== then.model;
   return place.view === "groups" ? !overview.updating && (changed || then.updating) : changed && !selected.size;

@@ -7,12 +7,14 @@ import { drawModels } from "./models.js";
 import { go, hasNextPage, offset } from "./navigation.js";
 import { drawPicker } from "./picker.js";
 import { drawStage } from "./stage.js";
-import { inView, state } from "./state.js";
+import { inView, isHandedOut, state } from "./state.js";
+import { drawStatus } from "./status.js";
 import { drawTiles } from "./tiles.js";
 
 // For each tab: its name, what it holds, and what to say when it is empty.
 const VIEWS = {
-  queue: ["Queue", "Reserved for you: in turn, a video drawn at random and one that the model is unsure of.", "All done. Retrain, or download your labels."],
+  queue: ["Queue", "Reserved for you: the videos that the model is least sure of, and a few drawn at random.", "All done."],
+  audit: ["Audit", "An accepted answer, drawn at random. Press Enter if it is right, or give the right genre. A skip counts against the result.", "No accepted answer is left to check."],
   surest: ["Surest", "The model’s surest suggestions. Select all, unselect the wrong ones, and confirm.", "No unlabelled video is left."],
   all: ["All", "In the collection’s order.", "No video has been read yet."],
   labelled: ["Labelled", "The latest first. Open one to change it.", "No video has a label yet."],
@@ -39,6 +41,7 @@ export function drawPage() {
   $("said").textContent = $("said").title = said || (overview.retraining && !offline ? "Retraining. You can go on labelling meanwhile." : "");
   Object.assign($("undo"), { disabled: overview.last_action === null, title: overview.last_action_text ?? "" });
   $("download").disabled = !counts.labelled;
+  drawStatus();
   drawTabs(counts, place.view);
   drawModels(offline ? { ...overview, retraining: null } : overview);
   drawFilters();
@@ -61,7 +64,7 @@ function drawList() {
   show($("nothing"), card ? null : emptiness());
   $("work").hidden = !card;
   $("work").ariaBusy = String(state.saving);
-  $("work").classList.toggle("browsing", place.view !== "queue");
+  $("work").classList.toggle("browsing", !isHandedOut());
   $("confirm-selected").hidden = !selected.size;
   drawStage(card);
   drawTiles();
@@ -69,7 +72,7 @@ function drawList() {
   drawPicker();
   drawSelectAll(selected.size > 0);
   $("about").textContent = about(place);
-  show($("range"), place.view !== "queue" && list.total && `${number(offset() + 1)} to ${number(offset() + list.videos.length)} of ${number(list.total)}`);
+  show($("range"), !isHandedOut() && list.total && `${number(offset() + 1)} to ${number(offset() + list.videos.length)} of ${number(list.total)}`);
   $("earlier").hidden = $("later").hidden = list.total <= list.per_page;
   $("earlier").disabled = offset() === 0;
   $("later").disabled = !hasNextPage();
@@ -88,6 +91,7 @@ function emptiness() {
   const [, holds, empty] = VIEWS[place.view] ?? [];
   if (!holds || !list) return holds && !error && "Loading…";
   if (isFiltered(place)) return "No video matches.";
+  if (overview.retraining && place.view === "audit") return "The audit waits for the new model…";
   if (overview.updating && ["queue", "surest", "all"].includes(place.view)) return "Reading videos…";
   return place.view === "queue" && overview.counts.queue ? "Other people have the last videos." : empty;
 }

@@ -44,6 +44,8 @@ export function tidied(place) {
   return { view: "queue", ...Object.fromEntries(given.map((key) => [key, String(place[key])])) };
 }
 
+/** Whether the service chooses the videos, and not the person. */
+export const isHandedOut = () => ["queue", "audit"].includes(state.place.view);
 export const cards = () => state.list?.videos ?? [];
 export const inView = () => [...cards(), state.list?.in_view].find((card) => card?.number === Number(state.place.video));
 export const selectedCards = () => cards().filter(({ number }) => state.selected.has(number));

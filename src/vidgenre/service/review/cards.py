@@ -35,9 +35,13 @@ Text = Annotated[str, Field(max_length=500)]
 
 
 class View(StrEnum):
-    """`queue` is the videos reserved for the person who asks, and takes no filter."""
+    """`queue` is the videos reserved for the person who asks, and `audit` the next to check.
+
+    Those two take no filter.
+    """
 
     QUEUE = "queue"
+    AUDIT = "audit"
     SUREST = "surest"
     ALL = "all"
     SUSPECT = "suspect"
@@ -213,11 +217,21 @@ def _page(served: ServedLibrary, query: ListQuery, hits: list[int]) -> tuple[int
         every = served.groups.videos(query.group)
     elif query.view == View.QUEUE:
         every = served.queue.batch(query.who, query.video)
+    elif query.view == View.AUDIT:
+        every = _to_audit(served)
     elif query.view == View.SUSPECT:
         every = served.suspects()
     else:
         return _stored_page(served, query)
     return len(every), list(every[query.offset : query.offset + query.per_page])
+
+
+def _to_audit(served: ServedLibrary) -> list[int]:
+    """Draw one video at a time, so that nobody can pick the easy ones."""
+    if served.retrainer.step or not served.library.count(by="model", decision="accept"):
+        return []
+    served.retrainer.note_auditing()
+    return [one.number for one in served.library.audit(1, one_by_one=True)]
 
 
 def _stored_page(served: ServedLibrary, query: ListQuery) -> tuple[int, list[int]]:

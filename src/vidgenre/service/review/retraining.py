@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 # New labels are learned once there are this many, and a tenth of all; or when people pause.
 _ENOUGH_LABELS, _ENOUGH_SHARE, _PAUSE_S = 10, 0.1, 30.0
 # A new model would end the audit that somebody is in the middle of.
-_AUDIT_PAUSE_S = 600
+_AUDIT_PAUSE_S = 180
 
 
 @dataclass(frozen=True)

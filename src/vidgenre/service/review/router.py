@@ -18,6 +18,7 @@ from vidgenre.service.review.label_routes import (
 )
 from vidgenre.service.review.overview import Overview, overview
 from vidgenre.service.review.served_library import ServedLibrary
+from vidgenre.service.review.status_route import add_status_route
 from vidgenre.service.review.video_routes import add_video_routes
 from vidgenre.service.tagger import Tagger
 
@@ -67,7 +68,7 @@ def collection_routes(served: ServedLibrary, tagger: Tagger, media_key: str) -> 
         served.retrainer.error = None
         served.model_changed()
 
-    for add_routes in (add_video_routes, add_label_routes, add_genre_routes):
+    for add_routes in (add_video_routes, add_label_routes, add_genre_routes, add_status_route):
         add_routes(review, served)
     router.include_router(review)
     return router

@@ -1,0 +1,29 @@
+"""The status at the top of the page, and the Audit tab."""
+
+from support.tab import ChromiumPage, Tab
+
+import vidgenre
+
+
+def test_an_audit_takes_one_key_an_answer_and_a_skip_counts(review, texts, tiny, opened):
+    known = [
+        vidgenre.Example(one.video, (one.video.id.split("-")[0],))
+        for one in vidgenre.inputs.read_videos([texts(60)])
+    ]
+    model = vidgenre.train(known, recipe=tiny, use="metadata", validate=False).model
+    service = review(texts(60), model=model, use="metadata", threshold=0.34)
+    tab = Tab(ChromiumPage(opened(service)))
+    tab.sees("#status", "No audit yet")
+    tab.click("#view-audit")
+    tab.sees("#about", "drawn at random. Press Enter")
+    seen = []
+    for key in "\n\nsn\n":
+        for earlier in seen[-1:]:
+            tab.lacks("#work[aria-busy=false] #name", earlier)
+        seen.append(tab.sees("#work[aria-busy=false] #name").split()[-1])
+        tab.press(key)
+        tab.lacks("#name", seen[-1])
+    assert "count as wrong for the lower end: 1." in tab.sees("#status", "1 of 4 were wrong")
+    audit = service.served.library.status().audit
+    assert (audit.checked, audit.wrong, audit.skipped, len(set(seen))) == (4, 1, 1, 5)
+    assert audit.range in tab.sees("#status")
