@@ -75,7 +75,10 @@ class Person:
         }
 
     def accepted(self) -> dict[str, bool]:
-        return self.right("--by", "model", "--decision", "accept")
+        by_people = self.right("--by", "person")
+        return {
+            id: r for id, r in self.right("--decision", "accept").items() if id not in by_people
+        }
 
     def status(self) -> Any:
         return json.loads(self.run("status", "--format", "json"))
@@ -93,20 +96,29 @@ def share(right: dict[str, bool]) -> float:
     return sum(right.values()) / len(right) if right else np.nan
 
 
+def label_until_right(person: Person) -> tuple[float, list[tuple[int, float]]]:
+    """Label in rounds until 90% of the collection is right.
+
+    Returns:
+        The share that was seen, with the last round interpolated, and the share right by looks.
+    """
+    curve, videos = [(0, share(person.right()))], len(person.truth)
+    while curve[-1][1] < TARGET:
+        # A round is a third of what was seen before, from 2% to 6% of the collection.
+        count = round(np.clip(curve[-1][0] / 3, videos * 0.02, videos * 0.06))
+        person.answer("suggest", count)
+        person.run("sync")
+        curve.append((curve[-1][0] + count, share(person.right())))
+    seen, right = zip(*curve[-2:], strict=True)
+    return float(np.interp(TARGET, right, seen)) / videos, curve
+
+
 def looks(examples: Sequence[Example], given: argparse.Namespace) -> None:
-    """Label in rounds until 90% of the collection is right. The last round is interpolated."""
     found = []
     for _ in range(given.draws):
         with starting(examples, "--learning" if given.learning else "--no-learning") as person:
-            curve = [(0, share(person.right()))]
-            while curve[-1][1] < TARGET:
-                # A round is a third of what was seen before, from 2% to 6% of the collection.
-                count = round(np.clip(curve[-1][0] / 3, len(examples) * 0.02, len(examples) * 0.06))
-                person.answer("suggest", count)
-                person.run("sync")
-                curve.append((curve[-1][0] + count, share(person.right())))
-            seen, right = zip(*curve[-2:], strict=True)
-            found.append(np.interp(TARGET, right, seen) / len(examples))
+            seen, curve = label_until_right(person)
+            found.append(seen)
             now, accepted = person.status(), person.accepted()
         print(
             f"  seen {found[-1]:.1%}; then tagged {1 - now['review'] / now['videos']:.1%}, and of "

@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from vidgenre.cli import (
+    ask,
     audit,
     cache,
     detectors,
@@ -51,6 +52,7 @@ for command in (
     sync.sync,
     status.status,
     audit.audit,
+    ask.ask,
     label.label,
     retrain.retrain,
     search.search,

@@ -30,7 +30,7 @@ def _filter(metavar: str, text: str) -> tuple[object, None]:
 FILTERS: Group = {
     "genre": _filter("NAME", "Only this genre and its descendants."),
     "decision": _filter("WORD", "Only accept, or review."),
-    "by": _filter("WORD", "Only the answers of the model, or of a person."),
+    "by": _filter("WORD", "Only the answers of the model, an llm or a person."),
     "status": _filter("WORD", "Only ok, partial, failed, waiting or missing."),
     "folder": _filter("DIR", "Only this folder of the collection, and those below it."),
 }
@@ -51,7 +51,7 @@ def opened(collection: str, state: Path | None) -> Iterator[vidgenre.Library]:
 def totals(library: vidgenre.Library) -> str:
     return (
         f"Labelled by people: {library.count(by='person'):,}; "
-        f"accepted: {library.count(by='model', decision='accept'):,}; "
+        f"accepted: {library.count(labelled=False, decision='accept'):,}; "
         f"to review: {library.count(decision='review'):,}."
     )
 

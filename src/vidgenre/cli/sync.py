@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Context, Exit, Option
 
 import vidgenre
-from vidgenre.cli import libraries
+from vidgenre.cli import ask, libraries
 from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.export import SERVER, Create, Target, show_changes
@@ -25,7 +25,7 @@ Exports = dict[str, dict[str, Any]]
 _MOST_NAMED = 10
 
 
-@shared.takes(shared.SPEC, shared.MACHINE, SERVER)
+@shared.takes(shared.SPEC, shared.MACHINE, SERVER, ask.LLM)
 def sync(
     context: Context,
     collection: libraries.Input,
@@ -51,12 +51,17 @@ def sync(
         float | None,
         Option(metavar="P", help="Accept only what random labels show to be this often right."),
     ] = None,
+    llm_count: Annotated[
+        int | None,
+        Option(metavar="N", min=0, help="With --llm, the most requests a day; by default 100."),
+    ] = None,
     forget: Annotated[bool, Option("--forget", help="Drop the remembered options first.")] = False,
     state: libraries.State = None,
     **keywords: Any,
 ) -> None:
     """Bring a collection's library up to date. The options are remembered for the next time."""
     server = {name: keywords.pop(name) for name in SERVER}
+    llm = [keywords.pop(name) for name in ask.LLM]
     typed = {name: value for name, value in keywords.items() if _was_typed(context, name)}
     typed |= {"timeline": timeline, "series": series, "forget": forget}
     typed |= {"learning": learning, "precision": precision}
@@ -65,6 +70,7 @@ def sync(
         remembered = {} if forget else library.models.settings().exports
         exports = _exports(remembered, export, server, create)
         typed["exports"] = exports
+        typed["llm"] = _llm({} if forget else library.models.settings().llm, *llm, count=llm_count)
         if watch:
             rounds = library.watch(interval_s=interval, progress=progress, **typed)
         else:
@@ -82,7 +88,7 @@ def sync(
             # A label from the page changes no file, but must be exported too.
             if (revision := library.revision()) != exported:
                 exported = revision if _export(library, exports, watching=watch) else None
-            failed = bool(changes.failed)
+            failed = bool(changes.failed or (changes.asked and changes.asked.error))
     if failed or exported is None:
         raise Exit(3 if exported is None else 1)
 
@@ -90,6 +96,21 @@ def sync(
 def _was_typed(context: Context, name: str) -> bool:
     source = context.get_parameter_source(name)
     return source is not None and source.name != "DEFAULT"
+
+
+def _llm(
+    remembered: dict[str, Any], *given: str | None, count: int | None
+) -> dict[str, Any] | None:
+    """Return the language model's options, if any is given now. `--llm none` drops them."""
+    from vidgenre.library.asking import USUAL_DAILY_COUNT, server_of
+
+    if (given[0] or "").lower() == "none":
+        return {}
+    if count is None and not any(given):
+        return None
+    count = remembered.get("count", USUAL_DAILY_COUNT) if count is None else count
+    server = server_of(remembered, *given)
+    return {"url": server.url, "model": server.model, "send": list(server.send), "count": count}
 
 
 def _exports(
@@ -148,6 +169,8 @@ def _lines(changes: Changes, library: vidgenre.Library) -> Iterator[str]:
             yield f"{kind:<8} and {len(names) - _MOST_NAMED:,} more"
     if changes.learned:
         yield outcome(changes.learned)
+    if changes.asked:
+        yield ask.outcome(changes.asked)
     counts = {kind: len(names) for kind, names in kinds.items()} | {"rescored": changes.rescored}
     found = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
     yield f"{plural(changes.videos)}: {found or 'nothing new'}. {libraries.totals(library)}"

@@ -152,7 +152,8 @@ def calibrated(
     log_scale, exponent, shift, noise = np.hsplit(rows, rows.shape[1])
     scale = np.exp(log_scale + exponent * settings.log_lead(terms.logits() - terms.bias))
     scaled = {name: term * scale for name, term in terms.channels.items()}
-    return Terms(scaled, terms.bias + shift, noise, scale, state.get("curve"), settings.knots)
+    curve = state.get("curve"), settings.knots, state.get("label_noise", 0.0)
+    return Terms(scaled, terms.bias + shift, noise, scale, *curve)
 
 
 def _chance_lead(genres: int) -> float:

@@ -35,6 +35,7 @@ class Terms:
 
     Calibration adds each video's label `noise`, and the `scale` by which it multiplied the terms.
     After training it also gives the `curve`: a log slope on each side of the `knots`.
+    `label_noise` is the share of its agreement with a language model's labels that is mistaken.
     """
 
     channels: dict[str, np.ndarray]
@@ -43,15 +44,16 @@ class Terms:
     scale: np.ndarray | float = 1.0
     curve: np.ndarray | None = None
     knots: tuple[float, ...] = ()
+    label_noise: np.ndarray | float = 0.0
 
     def logits(self) -> np.ndarray:
         return sum(self.channels.values(), self.bias)
 
     def probabilities(self, multi_label: bool) -> np.ndarray:
         chances = with_noise(probabilities(self.logits(), multi_label), self.noise)
-        return (
-            chances if self.curve is None else curved(chances, self.curve, multi_label, self.knots)
-        )
+        if self.curve is not None:
+            chances = curved(chances, self.curve, multi_label, self.knots)
+        return with_noise(chances, self.label_noise)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,7 +16,7 @@ _CANDIDATES = 101
 NEVER = 2.0
 LEAST_SAMPLE = 20
 # A small sample leans on the form of a curve, and so must be surer.
-_CURVE_ASSURANCE = 0.7
+_CURVE_ASSURANCE = 0.8
 
 
 def best_genre_threshold(probabilities: np.ndarray, labels: np.ndarray) -> float:

@@ -2,6 +2,7 @@
 
 from vidgenre.library.entries import (
     Action,
+    Asked,
     Audit,
     Changes,
     Group,
@@ -15,6 +16,7 @@ from vidgenre.library.status import Status
 
 __all__ = [
     "Action",
+    "Asked",
     "Audit",
     "Changes",
     "Group",

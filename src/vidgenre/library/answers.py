@@ -14,7 +14,7 @@ from typing import Literal, TypedDict, Unpack
 import numpy as np
 
 from vidgenre.errors import InputError
-from vidgenre.library import labels, videos
+from vidgenre.library import labels, llm_answers, videos
 from vidgenre.library.database import AMONG, Connection, array, column, rows, scalar
 from vidgenre.library.genres import Vocabulary
 from vidgenre.library.scorer import Scorer
@@ -31,7 +31,7 @@ _ORDERS = {
 }
 _CHOICES = {
     "decision": ("accept", "review"),
-    "by": ("model", "person"),
+    "by": ("model", "llm", "person"),
     "status": ("ok", "partial", "failed", "waiting", "missing"),
 }
 # Up to so many videos are fetched and sorted. More are found sooner by walking the order's index.
@@ -149,8 +149,9 @@ def show(
 
 
 def settle(connection: Connection, numbers: Iterable[int] | None) -> None:
-    """Work out what videos show, or all of them: the label if one stands, and else the answer."""
-    query = "SELECT video, bucket, position, latest, status, suggested, accepted FROM answers"
+    """Work out what videos show, or all: a person's label, a language model's, or our answer."""
+    query = """SELECT video, bucket, position, latest, confidence, status, suggested, accepted
+        FROM answers"""
     if numbers is None:
         found = rows(connection, query)
     else:
@@ -167,19 +168,30 @@ def settle(connection: Connection, numbers: Iterable[int] | None) -> None:
             scalar(connection, f"SELECT number FROM buckets WHERE {fields} = {marks}", *values)
         )
 
-    updates = []
+    updates, asked = [], llm_answers.usable(connection, found)
     for number, present, position, cut_from in videos.presence(connection, found).values():
         row, label, own = found[number], standing[number], None
+        said, confidence = asked.get(number), row["confidence"]
         # A label whose genres were all deleted is no label; it never meant "none of these".
         if (ids := vocabulary.ids(label.genres or ())) or label.genres == ():
             own = bucket(present, ids, "accept", "person", row["status"], False)
+        elif said and (
+            (ids := vocabulary.ids(json.loads(said["genres"]))) or said["genres"] == "[]"
+        ):
+            decision, confidence = (
+                "accept" if said["accepted"] else "review",
+                said["confidence"] or 0,
+            )
+            own = bucket(present, ids, decision, "llm", row["status"], label.skipped)
         elif not cut_from:
             ids = suggested(row["suggested"])
             decision = "accept" if row["accepted"] and ids else "review"
             own = bucket(present, ids, decision, "model", row["status"], label.skipped)
-        if (own, position, label.latest) != tuple(row)[1:4]:
-            updates.append((own, position, label.latest, number))
-    query = "UPDATE answers SET (bucket, position, latest) = (?, ?, ?) WHERE video = ?"
+        if (own, position, label.latest, confidence) != tuple(row)[1:5]:
+            updates.append((own, position, label.latest, confidence, number))
+    query = (
+        "UPDATE answers SET (bucket, position, latest, confidence) = (?, ?, ?, ?) WHERE video = ?"
+    )
     connection.executemany(query, updates)
 
 
@@ -190,8 +202,8 @@ def read(connection: Connection, numbers: Iterable[int]) -> dict[int, sqlite3.Ro
 
 
 def accepted(connection: Connection) -> dict[int, list[int]]:
-    """Return the genres of each video that the model has accepted and no person has labelled."""
-    buckets = _buckets(connection, {"by": "model", "decision": "accept"})
+    """Return the genres of each video that is accepted and that no person has labelled."""
+    buckets = _buckets(connection, {"labelled": False, "decision": "accept"})
     genres = {number: json.loads(row["genres"]) for number, row in buckets.items()}
     query = f"SELECT video, bucket FROM answers WHERE bucket {AMONG}"
     return {n: genres[bucket] for n, bucket in connection.execute(query, (array(buckets),))}
@@ -213,6 +225,7 @@ class Filters(TypedDict, total=False):
         folder: a folder of the collection, with those below it.
         text: words that are all in the id, the path or the title.
         who: the author of the label.
+        labelled: whether a person has labelled it.
     """
 
     genre: str | None
@@ -223,6 +236,7 @@ class Filters(TypedDict, total=False):
     text: str | None
     who: str | None
     skipped: bool | None
+    labelled: bool | None
 
 
 class Selection:
@@ -287,6 +301,8 @@ def _buckets(connection: Connection, filters: Filters) -> dict[int, sqlite3.Row]
     wanted = {name: value for name, value in wanted.items() if value is not None}
     tests = [f'"{name}" = ?' for name in wanted]
     tests += ["status != 'waiting'"] * bool(wanted["present"] and "status" not in wanted)
+    if (labelled := filters.get("labelled")) is not None:
+        tests.append(f""" "by" {"=" if labelled else "!="} 'person' """)
     query = f"SELECT number, genres, videos FROM buckets WHERE videos AND {' AND '.join(tests)}"
     found = rows(connection, query, *wanted.values())
     if (genre := filters.get("genre")) is None:

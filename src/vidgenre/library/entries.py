@@ -31,7 +31,8 @@ class Record(Prediction):
     """A video's current answer. Where a person gave a label, `genres` is that label.
 
     Attributes:
-        who, when: the label's author and time (UTC); None for the labels of the manifest itself.
+        who, when: the label's author, or the language model, and its time (UTC); None for the
+            labels of the manifest itself.
         suggested: the model's own genres. `scores` are always the model's.
         model: the name of the model that answered.
         columns: the manifest's cells that mean nothing to vidgenre, by heading.
@@ -45,7 +46,7 @@ class Record(Prediction):
         named_at: the last action that took a name from a genre.
     """
 
-    by: Literal["model", "person"] = "model"
+    by: Literal["model", "llm", "person"] = "model"
     who: str | None = None
     when: str | None = None
     suggested: Names = ()
@@ -205,6 +206,7 @@ class Retraining:
         withheld: why it did not replace `earlier`.
         action: the last action that it took in.
         basis: stands for the options that it was trained under.
+        llm_labels: how many of its `labels` a language model gave.
         by_itself: nobody asked for it, so it is deleted once there are several newer ones.
     """
 
@@ -217,6 +219,7 @@ class Retraining:
     withheld: str | None = None
     action: int = 0
     basis: str = ""
+    llm_labels: int = 0
     by_itself: bool = False
 
 
@@ -252,6 +255,21 @@ class Audit:
 
 
 @dataclass
+class Asked:
+    """What came of asking a language model.
+
+    Attributes:
+        answered, unusable: the videos that got an answer, and the replies that held none.
+        error: why a sync's asking stopped.
+    """
+
+    requests: int = 0
+    answered: int = 0
+    unusable: int = 0
+    error: str | None = None
+
+
+@dataclass
 class Changes:
     """What a sync found, as the videos' ids.
 
@@ -261,6 +279,7 @@ class Changes:
         unsettled: files that are still being written, and were left for later.
         videos: how many the library now lists.
         learned: the retraining that new labels led to, if any.
+        asked: what came of asking the remembered language model, if there is one.
     """
 
     added: list[str] = field(default_factory=list)
@@ -273,10 +292,11 @@ class Changes:
     rescored: int = 0
     videos: int = 0
     learned: Retraining | None = None
+    asked: Asked | None = None
 
     def __bool__(self) -> bool:
         files = self.added, self.changed, self.moved, self.missing, self.returned
-        return any((*files, self.rescored, self.learned))
+        return any((*files, self.rescored, self.learned, self.asked not in (None, Asked())))
 
 
 class LabelConflictError(InputError):

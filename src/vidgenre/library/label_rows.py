@@ -116,7 +116,8 @@ class RowReader:
         accepted = row.text("decision").lower() == "accept"
         if key := RowKey.parse(row.raw("row_key")):
             confirmed = accepted and not key.accepted and bool(cell)
-            by_changed = row.text("by").lower() not in ("", "person" if key.by_person else "model")
+            as_written = ("person",) if key.by_person else ("model", "llm")
+            by_changed = row.text("by").lower() not in ("", *as_written)
             return self._as_listed(key, cell) is None or confirmed or by_changed
         if accepted and cell and row.text("reason"):
             return True

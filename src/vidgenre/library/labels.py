@@ -20,7 +20,7 @@ from vidgenre.library.entries import Action
 
 Ids = tuple[int, ...]
 """Genres, by the library's ids."""
-Source = Literal["person", "manifest", "site", "llm"]
+Source = Literal["person", "manifest", "site"]
 
 _LONGEST_NAME = 100
 # A manifest's labels and the undoing of an action are no steps that anybody could take back.
@@ -110,8 +110,8 @@ def _added_up(facts: Sequence[sqlite3.Row]) -> tuple[object, ...]:
     # A manifest says one thing of a video at a time, and an emptied cell removes no other label.
     cell = next((fact for fact in reversed(facts) if fact["source"] == "manifest"), None)
     said = [f for f in facts if f["source"] != "manifest" or (f is cell and f["genres"])]
-    # People outrank a language model. What they say here outranks what a manifest had all along.
-    said.sort(key=lambda fact: (fact["source"] != "llm", fact["kind"] != "manifest"))
+    # What people say here outranks what a manifest had all along.
+    said.sort(key=lambda fact: fact["kind"] != "manifest")
     last = next((fact for fact in reversed(said) if not fact["skip"]), None)
     here = [fact for fact in said if fact["kind"] != "manifest"]
     return (

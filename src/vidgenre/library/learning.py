@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vidgenre.errors import InputError
-from vidgenre.library import audits, labels, retrained, retraining
+from vidgenre.library import audits, labels, llm_answers, retrained, retraining
 from vidgenre.library.database import Connection, read_state, write_state
 from vidgenre.library.entries import Retraining
 from vidgenre.library.models import Models
@@ -22,10 +22,11 @@ _KEPT_MODELS = 5
 
 @dataclass(frozen=True)
 class Attempt:
-    """The last action that learning has tried to take in, and `Settings.basis` at that time."""
+    """The last action that learning has tried to take in, and how things stood then."""
 
     action: int = -1
     basis: str = ""
+    llm_labels: int = 0
 
 
 def new_labels(connection: Connection) -> int:
@@ -36,11 +37,26 @@ def new_labels(connection: Connection) -> int:
     attempt, basis = read_state(connection, Attempt), read_state(connection, Settings).basis
     last = max(retrained.entries(connection).values(), key=lambda one: one.number, default=None)
     since = attempt.action if attempt.basis == basis else -1
-    if last and last.basis in (basis, ""):
+    if last and last.basis in (basis, "") and not last.llm_labels:
         since = max(since, last.action)
+    asked = len(llm_answers.with_genres(connection))
+    more = abs(asked - (attempt.llm_labels if attempt.basis == basis else 0))
     if (began := audits.began_at(connection)) is not None:
         since = max(since, began)
-    return len({*labels.changed_since(connection, since)} - audits.held_back(connection))
+    return more + len({*labels.changed_since(connection, since)} - audits.held_back(connection))
+
+
+def unlearn_llm(models: Models) -> None:
+    """Go back to the last model in use that had learned from no language model."""
+    with models.database.writing() as connection:
+        made, number = retrained.entries(connection), read_state(connection, Settings).model
+        while number in made and made[number].llm_labels:
+            number = made[number].earlier or 0
+        number = retrained.usable(connection, number)
+        # What people have labelled since that model is new again.
+        learned = made[number].action if number else -1
+        write_state(connection, Attempt(learned, read_state(connection, Settings).basis))
+    models.use(number)
 
 
 def learn(models: Models, keywords: Mapping[str, Any]) -> Retraining | None:
@@ -49,8 +65,9 @@ def learn(models: Models, keywords: Mapping[str, Any]) -> Retraining | None:
         settings = read_state(connection, Settings)
         if not (settings.learning and new_labels(connection)):
             return None
-        attempt = Attempt(labels.last_action(connection), settings.basis)
-        has_labels, done = any(labels.labelled(connection).values()), None
+        asked, done = len(llm_answers.with_genres(connection)), None
+        attempt = Attempt(labels.last_action(connection), settings.basis, asked)
+        has_labels = asked or any(labels.labelled(connection).values())
     try:
         if has_labels:
             done = retraining.retrain(models, keywords, by_itself=True)

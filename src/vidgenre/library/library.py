@@ -16,6 +16,7 @@ from vidgenre.extraction import Options, extract_all
 from vidgenre.inputs import Columns, read_columns, read_videos
 from vidgenre.inputs.folders import exists
 from vidgenre.library import (
+    asking,
     audits,
     discover,
     editing,
@@ -37,6 +38,7 @@ from vidgenre.library.collection import Collection
 from vidgenre.library.database import Database, Revision, read_state
 from vidgenre.library.entries import (
     Action,
+    Asked,
     Changes,
     Group,
     Hit,
@@ -114,10 +116,13 @@ class Library:
             stop: set it to end early. What was read is kept.
             keywords: the fields of `Spec` and of `Options`, as for `tag`; `series` (`uploaders`,
                 `folders` or `none`); `timeline`; `learning` (false stops retraining on new
-                labels); and `precision`. They are remembered, and laid over those remembered
-                before unless `forget` is true.
+                labels); `precision`; and `llm`, as in `Settings`. They are remembered, and laid
+                over those remembered before unless `forget` is true.
         """
-        return sync.sync(self.models, keywords, stop or threading.Event())
+        stop = stop or threading.Event()
+        changes = sync.sync(self.models, keywords, stop)
+        changes.asked = asking.ask_within_budget(self.models, keywords, stop)
+        return changes
 
     def watch(
         self,
@@ -285,6 +290,49 @@ class Library:
             names, found = Vocabulary(connection).names, listing.records(connection, [*drawn])
         return [replace(one, suggested=names(drawn[one.number])) for one in found]
 
+    # A language model
+
+    def ask(
+        self,
+        llm: str | None = None,
+        llm_model: str | None = None,
+        *,
+        count: int | None = None,
+        send: str | Iterable[str] | None = None,
+        stop: threading.Event | None = None,
+        **keywords: Any,
+    ) -> Asked:
+        """Ask a language model about the videos that are hardest to settle, and learn from it.
+
+        Args:
+            llm, llm_model: a server with OpenAI's chat protocol, and its model. By default those
+                that a sync was given. The key is read from VIDGENRE_LLM_KEY.
+            count: the most requests; by default a quarter of the videos, from 20 to 1,000.
+            send: some of `text`, `speech` and `frames`. Frames leave this machine only if named.
+            keywords: the fields of `Options`.
+
+        Raises:
+            SetupError: the server fails, or the model does badly on videos whose genres are known.
+        """
+        server = asking.server_of(self.models.settings().llm, llm, llm_model, send)
+        return asking.ask(self.models, server, count, keywords, stop or threading.Event())
+
+    def preview_asking(
+        self,
+        llm: str | None = None,
+        llm_model: str | None = None,
+        *,
+        count: int | None = None,
+        send: str | Iterable[str] | None = None,
+    ) -> asking.Preview:
+        """Return what `ask` would send, and send nothing."""
+        server = asking.server_of(self.models.settings().llm, llm, llm_model, send)
+        return asking.preview(self.models, server, count, {})
+
+    def forget_llm(self, llm_model: str | None = None) -> int:
+        """Take back the answers of one language model, or of all, and return how many they were."""
+        return asking.forget(self.models, {}, llm_model)
+
     # Labels
 
     def label_from_sidecars(
@@ -292,7 +340,7 @@ class Library:
     ) -> Action | None:
         """Give unlabelled videos the categories in their sidecars that are among the genres."""
         with self.database.reading() as connection:
-            numbers = Selection(connection, by="model").numbers()
+            numbers = Selection(connection, labelled=False).numbers()
             found = sidecar_labels.categories(connection, numbers, new=new_genres)
         return self.label(found, who=who, new_genres=new_genres)
 
@@ -388,9 +436,10 @@ class Library:
             return labels.history(connection, number, who and person(who), limit)
 
     def examples(self) -> builtins.list[Example]:
-        """Return the labelled videos to train on, with folds only if all have one."""
+        """Return the videos that people have labelled, with folds only if all have one."""
         with self.database.reading() as connection:
-            return [*retraining.Lesson.of(connection).examples.values()]
+            lesson = retraining.Lesson.of(connection)
+        return [one for number, one in lesson.examples.items() if number not in lesson.stated]
 
     def manifest(self) -> bytes:
         """Return the labels as CSV that `train` and `label` read, without files that are gone."""

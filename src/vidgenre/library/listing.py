@@ -6,15 +6,16 @@ import json
 import logging
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from vidgenre.library import answers, labels, videos
-from vidgenre.library.answers import Order, Reading, Selection
+from vidgenre.library import answers, labels, llm_answers, videos
+from vidgenre.library.answers import Filters, Order, Reading, Selection
 from vidgenre.library.database import Connection
 from vidgenre.library.entries import Record
 from vidgenre.library.genres import Vocabulary
+from vidgenre.library.labels import Ids
 from vidgenre.library.scorer import Wording
 from vidgenre.records import Example
 from vidgenre.results import Reason
@@ -28,7 +29,7 @@ def records(connection: Connection, numbers: Sequence[int]) -> list[Record]:
     """Return the records of those videos that exist, in the order asked."""
     collection, vocabulary = connection.collection, Vocabulary(connection)
     known, standing = videos.read(connection, numbers), labels.standing(connection, numbers)
-    answered = answers.read(connection, numbers)
+    answered, asked = answers.read(connection, numbers), llm_answers.usable(connection, numbers)
     wording = cache(lambda scorer: Wording(connection, vocabulary, scorer))
 
     def record(number: int) -> Record:
@@ -37,7 +38,12 @@ def records(connection: Connection, numbers: Sequence[int]) -> list[Record]:
         status: Any = answer["status"] if video["present"] else "missing"
         # An answer that was accepted goes to review only if its genre is deleted.
         reason = answer["reason"] or (Reason.NO_FIT if answer["accepted"] else None)
-        by_person, decision = answer["by"] == "person", answer["decision"]
+        decision, who, when = answer["decision"], "", ""
+        if answer["by"] == "person":
+            who, when = label.who, label.when
+        elif answer["by"] == "llm":
+            who, when = asked[number]["model"], asked[number]["made"]
+            reason = Reason.NO_FIT if answer["genres"] == "[]" else Reason.UNSURE
         return Record(
             id=collection.id(stored),
             path=str(collection.base / stored["path"]["path"]) if "path" in stored else None,
@@ -53,8 +59,8 @@ def records(connection: Connection, numbers: Sequence[int]) -> list[Record]:
             start_s=stored.get("start_s"),
             end_s=stored.get("end_s"),
             by=answer["by"] or "model",
-            who=label.who or None if by_person else None,
-            when=label.when or None if by_person else None,
+            who=who or None,
+            when=when or None,
             suggested=vocabulary.names(vocabulary.answered(json.loads(answer["suggested"]))),
             model=wording(answer["scorer"]).model,
             columns=stored.get("columns", {}),
@@ -77,24 +83,35 @@ def ids(connection: Connection, numbers: Sequence[int]) -> list[str]:
     return [connection.collection.id(stored[number]) for number in numbers]
 
 
-def open_videos(connection: Connection, order: Order, count: int) -> list[int]:
+def open_videos(
+    connection: Connection, order: Order, count: int | None, **filters: Unpack[Filters]
+) -> list[int]:
     """Return the first videos that still wait for a person, in the order `random` or `unsure`."""
-    lists = (Selection(connection, by="model", skipped=False, status=one) for one in READABLE)
+    wanted: Filters = {"labelled": False, "skipped": False, **filters}
+    lists = (Selection(connection, **wanted | {"status": one}) for one in READABLE)
     found = answers.read(connection, (n for one in lists for n in one.numbers(order, 0, count)))
     return sorted(found, key=lambda n: n if order == "random" else found[n]["confidence"])[:count]
 
 
-def examples(connection: Connection) -> dict[int, Example]:
-    """Return the videos that people have labelled, by number.
+def given(connection: Connection, by: str = "person") -> dict[int, Ids]:
+    """Return the genres that people have given, or a language model."""
+    if by == "person":
+        return labels.labelled(connection)
+    said = llm_answers.usable(connection, Selection(connection, by=by).numbers())
+    return {number: tuple(json.loads(row["genres"])) for number, row in said.items()}
+
+
+def examples(connection: Connection, by: str = "person") -> dict[int, Example]:
+    """Return the videos that people have labelled, or a language model, by number.
 
     One whose file has gone or changed since the last sync is left out: it may be another work.
     """
-    lists = (Selection(connection, by="person", status=status) for status in (None, "waiting"))
+    lists = (Selection(connection, by=by, status=status) for status in (None, "waiting"))
     numbers = [number for one in lists for number in one.numbers()]
-    vocabulary, given = Vocabulary(connection), labels.labelled(connection)
+    vocabulary, said = Vocabulary(connection), given(connection, by)
     found, current = {}, videos.current(connection, numbers)
     for number, stored in videos.stored_fields(connection, current).items():
-        video, names = connection.collection.video(stored), vocabulary.names(given[number])
+        video, names = connection.collection.video(stored), vocabulary.names(said[number])
         found[number] = Example(video, names, stored.get("fold", ""))
     if changed := len(numbers) - len(found):
         log.warning("Labelled files that are left out, as they moved or changed: %d.", changed)

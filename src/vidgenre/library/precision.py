@@ -11,7 +11,15 @@ import numpy as np
 
 from vidgenre.learn.decision import Thresholds, all_right
 from vidgenre.learn.threshold_choice import threshold_from_sample
-from vidgenre.library import answers, audits, labels, like_videos, retrained, suggestions
+from vidgenre.library import (
+    answers,
+    audits,
+    labels,
+    like_videos,
+    llm_answers,
+    retrained,
+    suggestions,
+)
 from vidgenre.library.answers import Reading
 from vidgenre.library.database import Connection, read_state, write_state
 from vidgenre.library.genres import Vocabulary
@@ -77,12 +85,21 @@ def _chosen(
     size = sum(numbers[row] in given for row in checked)
     checked = [row for row in checked if acceptable[row]]
     # A video that was passed over has no right genre: people skip the hard ones.
-    truths = (vocabulary.with_ancestors(vocabulary.ids(given.get(numbers[r], ()))) for r in checked)
+    truths = [vocabulary.with_ancestors(vocabulary.ids(given.get(numbers[r], ()))) for r in checked]
     right = [[vocabulary.now(id) in truth for id in scorer.genres] for truth in truths]
     decided = usual.decide(fair[checked])
     hits = all_right(np.array(right, bool).reshape(decided.given.shape), decided.given)
+    # Where a language model has answered, its answer is the one that the threshold is for.
+    asked = llm_answers.usable(connection, numbers)
+    for place, row in enumerate(checked):
+        if said := asked.get(numbers[row]):
+            genres = set(vocabulary.ids(json.loads(said["genres"])))
+            hits[place] = set() < genres <= truths[place]
+            decided.confidence[place] = said["confidence"] or 0
 
     unlabelled = acceptable & np.array([number not in given for number in numbers])
-    shown = answers.probabilities(found, "shown")[unlabelled] if unlabelled.any() else fair
-    confidence = usual.decide(shown).confidence
+    confidence = usual.decide(answers.probabilities(found, "shown")).confidence
+    for number, said in asked.items():
+        confidence[rows[number]] = said["confidence"] or 0
+    confidence = confidence[unlabelled] if unlabelled.any() else confidence
     return threshold_from_sample(precision, decided.confidence, hits, confidence), size

@@ -17,7 +17,16 @@ from vidgenre.evaluation.summary import Evaluation, validate
 from vidgenre.extraction import Options, extract_all
 from vidgenre.learn import metrics
 from vidgenre.learn.threshold_choice import NEVER, threshold_for
-from vidgenre.library import audits, labels, listing, retrained, suggestions, uploads, videos
+from vidgenre.library import (
+    audits,
+    labels,
+    listing,
+    llm_answers,
+    retrained,
+    suggestions,
+    uploads,
+    videos,
+)
 from vidgenre.library.database import Connection
 from vidgenre.library.entries import Comparison, Figures, Retraining
 from vidgenre.library.genres import Vocabulary
@@ -45,6 +54,7 @@ class Lesson:
     Attributes:
         action: the last one that it takes in.
         examples: by their videos' numbers, with `labels` as ids.
+        stated: the confidence of each of those that a language model labelled.
     """
 
     action: int
@@ -52,20 +62,25 @@ class Lesson:
     genres: list[Genre]
     examples: dict[int, Example]
     labels: dict[int, Ids]
+    stated: dict[int, float]
 
     @classmethod
     def of(cls, connection: Connection) -> Lesson:
-        vocabulary, found = Vocabulary(connection), listing.examples(connection)
+        vocabulary, asked = Vocabulary(connection), listing.examples(connection, "llm")
+        found = listing.examples(connection) | asked
         found = {n: one for n, one in (found | uploads.examples(connection)).items() if one.genres}
         if not all(one.fold for one in found.values()):
             found = {number: replace(one, fold="") for number, one in found.items()}
-        given = {
-            n: vocabulary.ids(ids) for n, ids in labels.labelled(connection).items() if n in found
+        said = listing.given(connection) | listing.given(connection, "llm")
+        given = {n: vocabulary.ids(ids) for n, ids in said.items() if n in found}
+        stated = {
+            n: row["stated"]
+            for n, row in llm_answers.usable(connection, asked.keys() & found).items()
         }
         # A genre that was added, and has neither a label nor a description, may be a slip.
         ids = {*vocabulary.modelled, *(id for own in given.values() for id in own)}
         genres = vocabulary.genres(term.id for term in vocabulary.live if term.id in ids)
-        return cls(labels.last_action(connection), vocabulary, genres, found, given)
+        return cls(labels.last_action(connection), vocabulary, genres, found, given, stated)
 
 
 def train(
@@ -105,6 +120,11 @@ def train(
         if how.get("precision")
         else trained.model
     )
+    if lesson.stated:
+        # The model has learned how often it agrees with a language model, which is itself wrong
+        # at times. Where the two agree, that is about half as often as elsewhere.
+        doubt = sum(1 - one for one in lesson.stated.values()) / len(lesson.examples) / 2
+        model = replace(model, calibration={**model.calibration, "label_noise": np.array([doubt])})
     model = model.with_genres(model.genres, [vocabulary.named(name) or 0 for name in model.names])
     return replace(trained, model=model), lesson, options
 
@@ -172,6 +192,7 @@ def retrain(models: Models, keywords: Mapping[str, Any], *, by_itself: bool = Fa
             withheld="worse" if check and is_worse(check.gained, check.lost) else None,
             action=lesson.action,
             basis=basis,
+            llm_labels=len(lesson.stated),
             by_itself=by_itself,
         )
         save(trained.model, folder)

@@ -39,7 +39,7 @@ class ReviewQueue:
 
     def count(self) -> int:
         return sum(
-            self._library.count(by="model", skipped=False, status=s) for s in listing.READABLE
+            self._library.count(labelled=False, skipped=False, status=s) for s in listing.READABLE
         )
 
     def batch(self, who: str, in_view: int | None = None) -> list[int]:
@@ -72,7 +72,7 @@ class ReviewQueue:
 
     def _still_open(self, numbers: list[int]) -> list[int]:
         found = (one for one in self._library.records(numbers) if one.status in listing.READABLE)
-        return [one.number for one in found if one.by == "model" and not one.skipped]
+        return [one.number for one in found if one.by != "person" and not one.skipped]
 
     def _top_up(self, own: _Batch) -> None:
         reserved = {number for batch in self._batches.values() for number in batch.numbers}

@@ -22,7 +22,7 @@ SPEC_FIELDS = tuple(one.name for one in fields(Spec))
 SERIES = ("uploaders", "folders", "none")
 # A cluster is not remembered: it may be gone by the next night.
 _MACHINE_FIELDS = ("cache", "device", "time_limit_s")
-_OWN_FIELDS = ("series", "timeline", "exports", "learning", "precision")
+_OWN_FIELDS = ("series", "timeline", "exports", "learning", "precision", "llm")
 # An option, and the remembered ones that cannot stand beside it.
 _DISPLACES = {
     "model": ("genres", "recipe", "effort", "detectors", "use"),
@@ -42,6 +42,7 @@ class Settings:
         exports: the options of each target that `vidgenre sync` exports to.
         learning: whether new labels lead to a retraining.
         precision: the share of the accepted answers that should be right; 0 if none is asked for.
+        llm: the `url`, `model`, `send` and daily `count` of the language model that a sync asks.
         model: the retrained model that is wanted; 0 for the one that `chosen` stands for.
     """
 
@@ -52,6 +53,7 @@ class Settings:
     exports: dict[str, dict[str, Any]] = field(default_factory=dict)
     learning: bool = True
     precision: float = 0.0
+    llm: dict[str, Any] = field(default_factory=dict)
     model: int = 0
 
     def __post_init__(self) -> None:

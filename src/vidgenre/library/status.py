@@ -34,6 +34,7 @@ class Status:
     videos: int
     labelled: int
     accepted: int
+    accepted_from_llm: int
     review: int
     waiting: int
     failed: int
@@ -53,10 +54,11 @@ class Status:
 
     @property
     def tagged_text(self) -> str:
-        tagged = self.labelled + self.accepted
+        tagged, llm = self.labelled + self.accepted, self.accepted_from_llm
+        asked = f", {llm:,} by a language model" if llm else ""
         text = (
             f"{tagged:,} of {self.videos:,} videos are tagged ({tagged / (self.videos or 1):.0%}): "
-            f"{self.labelled:,} by people and {self.accepted:,} by the model. "
+            f"{self.labelled:,} by people{asked} and {self.accepted - llm:,} by the model. "
             f"To review: {self.review:,}."
         )
         return text + f" Of those, unreadable: {self.failed:,}." * bool(self.failed)
@@ -112,7 +114,8 @@ def status(connection: Connection, wanted: float | None = None) -> Status:
     now = Status(
         videos=count(),
         labelled=count(by="person"),
-        accepted=count(by="model", decision="accept"),
+        accepted=count(labelled=False, decision="accept"),
+        accepted_from_llm=count(by="llm", decision="accept"),
         review=count(decision="review"),
         waiting=count(status="waiting"),
         failed=count(by="model", status="failed"),

@@ -91,5 +91,5 @@ def random_sample(connection: Connection) -> Sample:
     labelled = [n for n, one in standing.items() if one.sampled or n < end]
     # Draws go in the order of the numbers, so one before the last labelled one was passed over.
     last = max(labelled, default=0)
-    offered = drawn(connection) | {*Selection(connection, by="model", skipped=True).numbers()}
+    offered = drawn(connection) | {*Selection(connection, labelled=False, skipped=True).numbers()}
     return Sample(labelled, sorted(n for n in offered - standing.keys() if n < last))

@@ -24,6 +24,7 @@ from vidgenre.library import (
     learning,
     like_videos,
     listing,
+    llm_weighing,
     precision,
     segments,
     uploads,
@@ -86,10 +87,12 @@ def sync(
         return _answer(models, keywords, changes, stop, learn=learn)
 
 
-def rescore(models: Models, keywords: Mapping[str, Any], stop: threading.Event) -> Changes:
+def rescore(
+    models: Models, keywords: Mapping[str, Any], stop: threading.Event, *, learn: bool = False
+) -> Changes:
     models.in_use()
     with _alone(models.database, stop) as ours:
-        return _answer(models, keywords, Changes(), stop) if ours else Changes()
+        return _answer(models, keywords, Changes(), stop, learn=learn) if ours else Changes()
 
 
 def end_outdated_audit(models: Models) -> None:
@@ -103,6 +106,8 @@ def _decide(models: Models, options: Options, changes: Changes, stop: threading.
     like_videos.inform_all(models)
     if not stop.is_set():
         precision.keep_up(models)
+        scorer = models.in_use()
+        models.database.update(lambda connection: llm_weighing.weigh(connection, scorer))
         end_outdated_audit(models)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from vidgenre.errors import VidgenreError
 from vidgenre.inputs.folders import is_arriving
-from vidgenre.library import sync
+from vidgenre.library import asking, sync
 from vidgenre.library.entries import Changes
 from vidgenre.library.models import Models
 
@@ -69,6 +69,7 @@ def _rounds(
                 log.warning("%s Still watching.", error)
             changes, trouble = Changes(), str(error)
         else:
+            changes.asked = asking.ask_within_budget(models, keywords, stop)
             yield changes
         if changes.unsettled:
             stop.wait(settle_s)

@@ -12,7 +12,7 @@ from vidgenre.report.page import write_page
 
 def write_status_report(path: Path, library: Library, status: Status) -> None:
     """Write the shares, the audit's interval, the method and the date as a page."""
-    people, model = library.counts(by="person"), library.counts(by="model", decision="accept")
+    people, model = library.counts(by="person"), library.counts(labelled=False, decision="accept")
     genres = [(name, people.get(name, 0), model.get(name, 0)) for name in people | model]
     write_page(
         path,

@@ -37,10 +37,10 @@ CREATE VIRTUAL TABLE IF NOT EXISTS titles USING fts5 (text, tokenize = 'trigram'
 CREATE TABLE actions (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     made TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
-    who TEXT NOT NULL,  -- a person, a manifest or a language model
+    who TEXT NOT NULL,  -- a person, or a manifest
     kind TEXT NOT NULL,
     text TEXT NOT NULL,
-    source TEXT NOT NULL DEFAULT 'person',  -- or manifest, site or llm
+    source TEXT NOT NULL DEFAULT 'person',  -- or manifest or site
     from_file TEXT NOT NULL DEFAULT '',  -- the tables that it was read from, a line each
     said_s REAL NOT NULL DEFAULT 0,  -- when that table was saved, or else when it was made
     undone_by INTEGER REFERENCES actions
@@ -53,7 +53,6 @@ CREATE TABLE labels (
     genres TEXT,  -- [] is "none of these"; NULL removes the label, unless it is a skip
     skip INTEGER NOT NULL DEFAULT 0,
     sampled INTEGER NOT NULL DEFAULT 0,  -- the video was drawn at random
-    confidence REAL,  -- a language model's own
     PRIMARY KEY (action, video)
 );
 CREATE INDEX labels_by_video ON labels (video, action);
@@ -177,12 +176,21 @@ CREATE TABLE audit_answers (
 );
 CREATE INDEX audit_answers_asked ON audit_answers (audit) WHERE asked;
 
--- A language model's replies by the digest of the request, so that none is paid for twice.
-CREATE TABLE replies (
-    request TEXT PRIMARY KEY,
-    video INTEGER NOT NULL REFERENCES videos,
+-- llm_answers.py. Replies are kept by the digest of the request, so that none is paid for twice.
+CREATE TABLE replies (request TEXT PRIMARY KEY, made_s REAL NOT NULL, reply TEXT NOT NULL);
+CREATE TABLE llm_answers (
+    video INTEGER PRIMARY KEY REFERENCES videos,
     model TEXT NOT NULL,
-    reply TEXT NOT NULL
+    made TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
+    digest TEXT NOT NULL,  -- of what was read of the video
+    genres TEXT,  -- [] is "none of these"; NULL is a reply that could not be used
+    stated REAL NOT NULL,  -- the model's own confidence
+    sampled INTEGER NOT NULL,  -- the video was drawn at random
+    needed REAL,  -- for a video whose genre was known: the points that the model had to earn
+    agreed INTEGER NOT NULL,
+    -- After our own model has had its say:
+    confidence REAL,
+    accepted INTEGER NOT NULL DEFAULT 0
 );
 
 -- embeddings.py. Piece 0 is the whole video, and the others are stretches of its timeline.

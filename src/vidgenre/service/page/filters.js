@@ -6,7 +6,7 @@ import { inView, state } from "./state.js";
 
 const ANY_GENRE = "|"; // No genre's name holds this sign.
 const FILTERED_LISTS = ["surest", "all", "labelled", "skipped", "unreadable", "missing"];
-const DECISIONS = { review: { decision: "review" }, accept: { decision: "accept", by: "model" }, person: { by: "person" } };
+const DECISIONS = { review: { decision: "review" }, accept: { decision: "accept", by: "model" }, llm: { by: "llm" }, person: { by: "person" } };
 const { words, mode, genre, decision } = $("filters").elements;
 
 export const isFiltered = ({ view, offset, video, ...filters }) => Object.keys(filters).length > 0;
@@ -48,5 +48,5 @@ const drawGenreChoices = whenChanged((names, chosen) => {
 const drawValues = whenChanged((place) => {
   words.value = place.meaning ?? place.name ?? "";
   if (words.value) mode.value = place.meaning ? "meaning" : "name";
-  decision.value = place.by === "person" ? "person" : (place.decision ?? "");
+  decision.value = ["llm", "person"].includes(place.by) ? place.by : (place.decision ?? "");
 });

@@ -4,7 +4,7 @@ import { request, takeTokenFromAddress } from "./api.js";
 import { $, show } from "./dom.js";
 import { moreLikeThis, wireFilters } from "./filters.js";
 import { confirm, download, none, remove, select, selectAll, skip, undo } from "./labelling.js";
-import { retrain } from "./models.js";
+import { askLanguageModel, retrain } from "./models.js";
 import { follow, go, move, turnPage } from "./navigation.js";
 import { wireName } from "./person.js";
 import { chooseByDigit, wireFinder } from "./picker.js";
@@ -25,6 +25,7 @@ const BUTTONS = {
   remove,
   undo,
   retrain,
+  "ask-llm": askLanguageModel,
   download,
   play: togglePlaying,
   whole: chooseWhole,

@@ -17,6 +17,13 @@ export function retrain() {
   });
 }
 
+export function askLanguageModel() {
+  return act(async () => {
+    await call("POST", "/questions");
+    await refresh();
+  });
+}
+
 function use(number) {
   return act(async () => {
     await call("PUT", "/model", { number });
@@ -25,7 +32,8 @@ function use(number) {
   });
 }
 
-export function drawModels({ models, model, retraining, new_labels: fresh }) {
+export function drawModels({ models, model, retraining, new_labels: fresh, llm }) {
+  Object.assign($("ask-llm"), { hidden: !llm, disabled: Boolean(retraining), textContent: `Ask ${llm}` });
   $("fresh").textContent = fresh ? ` with ${counted(fresh, "new label")}` : "";
   $("retrain").classList.toggle("primary", fresh >= WORTH_RETRAINING);
   $("retrain").disabled = Boolean(retraining);

@@ -53,7 +53,7 @@ export async function moveOn(decided) {
   if (!state.list) return; // The person has turned to another list meanwhile.
   const [before, asked] = [cards(), listAsked()];
   const following = before.slice(Math.max(0, before.indexOf(inView()))).filter(({ number }) => !decided.includes(number));
-  const isNew = ({ number, by }) => by === "model" && !before.some((card) => card.number === number);
+  const isNew = ({ number, by }) => by !== "person" && !before.some((card) => card.number === number);
   let isLast = false;
   await refresh(({ videos }) => {
     const listed = (card) => videos.find(({ number }) => number === card.number);

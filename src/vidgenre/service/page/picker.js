@@ -49,6 +49,7 @@ const drawChoices = whenChanged((rows, marked) => {
 });
 
 const drawStanding = whenChanged((card) => {
+  if (card?.by === "llm") return fill($("standing"), `Model-labelled by ${card.who}, and ${card.decision === "accept" ? "accepted" : "to review"}.`);
   if (card?.by !== "person") return fill($("standing"), card && (card.decision === "accept" ? "The model accepts its answer." : "The model asks for a review."));
   const author = card.who && button(card.who, () => go({ view: "labelled", author: card.who }), { className: "link", title: "Show their labels" });
   const source = author ? [" by ", author] : [card.when ? "" : " in the manifest"];

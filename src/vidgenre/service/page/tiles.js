@@ -67,7 +67,7 @@ function describe(element, { by, who, proposed, suggestions, suspect }) {
     textContent: labelled ? `${suspect ? "?" : "✓"}\u00a0${genres || "none of these"}` : suggested,
     className: suspect ? "genre suspect" : "genre",
   });
-  element.querySelector(".author").textContent = labelled ? who : "";
+  element.querySelector(".author").textContent = by === "llm" ? `model-labelled: ${who}` : labelled ? who : "";
 }
 
 function loadPoster(element) {

@@ -51,7 +51,7 @@ class View(StrEnum):
     MISSING = "missing"
 
 
-_OPEN: Filters = {"by": "model", "skipped": False, "status": "ok"}
+_OPEN: Filters = {"labelled": False, "skipped": False, "status": "ok"}
 # Each view's order, and its parts in turn. A confident answer may still fit no genre, so
 # the surest begin with the accepted.
 LISTS: dict[View, tuple[Order, list[Filters]]] = {
@@ -73,7 +73,7 @@ class ListQuery(BaseModel):
     video: Number | None = Field(None, description="The video in view; its card is always sent.")
     genre: Text | None = Field(None, description="Empty for the videos with no genre.")
     decision: Decision | None = None
-    by: Literal["model", "person"] | None = None
+    by: Literal["model", "llm", "person"] | None = None
     author: Text | None = Field(None, description="Who gave the label.")
     name: Text | None = Field(None, description="Words that are all in the name or title.")
     meaning: Text | None = Field(None, description="A sentence to search for, not `name`.")
@@ -122,7 +122,7 @@ class Card:
     proposed: tuple[str, ...]
     suggestions: list[Suggestion]
     decision: Decision
-    by: Literal["model", "person"]
+    by: Literal["model", "llm", "person"]
     who: str | None
     when: str | None
     version: int
@@ -228,7 +228,7 @@ def _page(served: ServedLibrary, query: ListQuery, hits: list[int]) -> tuple[int
 
 def _to_audit(served: ServedLibrary) -> list[int]:
     """Draw one video at a time, so that nobody can pick the easy ones."""
-    if served.retrainer.step or not served.library.count(by="model", decision="accept"):
+    if served.retrainer.step or not served.library.count(labelled=False, decision="accept"):
         return []
     served.retrainer.note_auditing()
     return [one.number for one in served.library.audit(1, one_by_one=True)]

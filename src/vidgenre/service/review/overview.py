@@ -41,6 +41,7 @@ class Overview:
         last_action: the last one of the person who asks, and `last_action_text` what it did.
         order: changes whenever any list may have.
         new_labels: the videos labelled or corrected since the last retraining.
+        llm: the language model that the library remembers, if any.
         retrainings: how many have ended since the service started.
     """
 
@@ -61,6 +62,7 @@ class Overview:
     retrainings: int
     retraining_error: str | None
     media_key: str
+    llm: str | None
 
 
 def overview(served: ServedLibrary, who: str, media_key: str) -> Overview:
@@ -89,6 +91,7 @@ def overview(served: ServedLibrary, who: str, media_key: str) -> Overview:
         retrainings=ended,
         retraining_error=retrainer.error,
         media_key=media_key,
+        llm=library.models.settings().llm.get("model"),
     )
 
 
@@ -113,8 +116,8 @@ def _models(served: ServedLibrary) -> list[ModelEntry]:
 
 def _genres(library: Library) -> list[GenreCount]:
     with library.database.reading() as connection:
-        kinds = ("person", None), ("model", "accept"), ("model", "review")
-        lists = (Selection(connection, by=by, decision=decision) for by, decision in kinds)
+        kinds = (True, None), (False, "accept"), (False, "review")
+        lists = (Selection(connection, labelled=is_, decision=decision) for is_, decision in kinds)
         columns = [one.counts(with_descendants=True) for one in lists]
     return [
         GenreCount(genre.name, genre.description, *(one.get(genre.name, 0) for one in columns))

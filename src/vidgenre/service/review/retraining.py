@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 from starlette.exceptions import HTTPException
 
-from vidgenre.errors import VidgenreError
-from vidgenre.library import Library, learning
+from vidgenre.errors import InputError, VidgenreError
+from vidgenre.library import Library, asking, learning
 from vidgenre.service.answers import refusal
 
 log = logging.getLogger(__name__)
@@ -67,24 +67,37 @@ class Retrainer:
         if self._new_labels and now_s >= self._due_s:
             self._due_s = math.inf  # If it fails, it is tried again only after another label.
             with suppress(HTTPException):  # Somebody has just asked for it.
-                self.start(by_itself=True)
+                self._start(lambda: learning.learn(library.models, {"progress": self._advance}))
 
-    def start(self, *, by_itself: bool = False) -> None:
+    def start(self) -> None:
+        self._start(lambda: self._library.retrain(rescore=False, progress=self._advance))
+
+    def start_asking(self) -> None:
+        if not self._library.models.settings().llm:
+            raise refusal(409, "The library has no language model. Name one with `sync --llm`.")
+        self._start(self._ask)
+
+    def _ask(self) -> None:
+        keywords = {"progress": self._advance}
+        done = asking.ask_within_budget(self._library.models, keywords, threading.Event())
+        if done and (done.error or not done.answered):
+            raise InputError(
+                done.error or "No doubted video is left, or the day's budget is spent."
+            )
+
+    def _start(self, work: Callable[[], object]) -> None:
         with self._lock:
             self.check_idle()
             self.step, self.error = Step("Preparing", 0, 1), None
-        threading.Thread(target=self._run, args=(by_itself,), daemon=True).start()
+        threading.Thread(target=self._run, args=(work,), daemon=True).start()
 
     def check_idle(self) -> None:
         if self.step:
             raise refusal(409, "Retraining is under way. Wait until it ends.")
 
-    def _run(self, by_itself: bool) -> None:
+    def _run(self, work: Callable[[], object]) -> None:
         try:
-            if by_itself:
-                learning.learn(self._library.models, {"progress": self._advance})
-            else:
-                self._library.retrain(rescore=False, progress=self._advance)
+            work()
             self._on_end()
         except Exception as error:  # The page must hear of any end, or it would wait for ever.
             unexpected = not isinstance(error, VidgenreError)

@@ -57,6 +57,11 @@ def collection_routes(served: ServedLibrary, tagger: Tagger, media_key: str) -> 
         """Begin to retrain. The overview tells of the progress and the result."""
         served.retrainer.start()
 
+    @review.post("/questions", status_code=202, response_class=Response, responses=problems(409))
+    def ask() -> None:
+        """Begin to ask the language model that the library remembers, within the day's budget."""
+        served.retrainer.start_asking()
+
     @review.put("/model", status_code=204, responses=BODY_PROBLEMS | problems(404, 409))
     def use_model(choice: ModelChoice) -> None:
         """Suggest and tag with another of the library's models."""
