@@ -89,6 +89,23 @@ def test_a_model_that_guesses_is_named_and_changes_nothing(labelled, server, tex
     assert len(server.bodies) == 12 and labelled.records() == before
 
 
+def test_a_second_model_leaves_the_firsts_answers_and_a_dry_run_undoes_nothing(labelled, server):
+    labelled.run("ask", *server.words, "--count", 30)
+    first = labelled.records("--by", "llm").keys()
+    labelled.run("ask", "--llm", server.url, "--llm-model", "other", "--count", 30)
+    labelled.run("ask", "--undo", "--dry-run", status=2)
+    assert "large, other" in labelled.run("ask", "--undo", "--llm-model", "x", status=2).stderr
+    labelled.run("ask", "--undo", "--llm-model", "other")
+    assert labelled.records("--by", "llm").keys() == first
+
+
+def test_a_few_answers_do_not_end_an_audit(labelled, server):
+    labelled.run("sync", "--threshold", 0.34)
+    labelled.give(labelled.table("audit", 10))
+    labelled.run("ask", *server.words, "--count", 8)
+    assert labelled.status()["audit"]["checked"] == 10
+
+
 def test_sync_asks_within_a_days_budget(labelled, server):
     labelled.run("sync", *server.words, "--llm-count", 25, "--threshold", 1)
     labelled.add(5)

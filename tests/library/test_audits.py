@@ -159,3 +159,20 @@ def test_a_list_is_not_written_over_edits_that_were_not_taken(archive):
     assert path.read_text("utf-8") == edited
     archive.run("label", path)
     archive.run("list", "-o", path)
+
+
+def test_an_unanswered_audit_is_named_and_its_rows_are_not_suggested(archive):
+    drawn = {row["id"] for row in archive.table("audit", 30)}
+    assert "none of it is answered" in archive.run("status").stdout
+    assert not drawn & {row["id"] for row in archive.table("suggest", 200)}
+
+
+def test_a_row_whose_video_is_gone_still_counts_but_is_not_asked_for(archive):
+    archive.run("sync", "--series", "none")
+    *rows, last = archive.table("audit", 20)
+    archive.give(rows, lambda _: "ok")
+    write_manifest(archive.manifest, [row for row in archive.rows if row["id"] != last["id"]])
+    archive.run("sync")
+    now = archive.status()
+    assert (now["audit"]["skipped"], now["audit"]["gone"]) == (1, 1)
+    assert "left empty" not in now["next"]

@@ -13,6 +13,7 @@ from vidgenre.cli import output as out
 from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.libraries import plural
+from vidgenre.errors import InputError
 
 if TYPE_CHECKING:
     from vidgenre.library import Asked
@@ -44,11 +45,16 @@ def ask(
     **keywords: Any,
 ) -> None:
     """Ask a language model about the videos that are hard to settle, and learn from its answers."""
+    if undo and dry_run:
+        raise InputError("Give --undo or --dry-run. `list --by llm` shows what --undo takes back.")
     with libraries.opened(collection, state) as library, progress_bars() as progress:
+        had_audit = library.status().audit
         if undo:
             say(f"Taken back: {plural(library.forget_llm(keywords['llm_model']), 'answer')}.")
         elif dry_run:
             found = library.preview_asking(count=count, **keywords)
+            if not found.requests:
+                raise InputError("Every video has a label, or a language model's answer.")
             body = json.dumps(found.body, indent=2, ensure_ascii=False)
             out.write_all([re.sub(r"(;base64,[\w+/]{20})[\w+/=]+", r"\1…", body) + "\n"], None)
             each_kb = found.mean_bytes / 1000
@@ -60,11 +66,13 @@ def ask(
             return
         else:
             say(outcome(library.ask(count=count, progress=progress, **keywords)))
-        say(library.status().tagged_text)
+        say((now := library.status()).tagged_text)
+        if had_audit:
+            say(now.audit_text)
 
 
 def outcome(done: Asked) -> str:
     return done.error or (
-        f"Sent {plural(done.requests, 'request')}; {plural(done.answered)} are now model-labelled."
+        f"Sent {plural(done.requests, 'request')}. Newly model-labelled: {plural(done.answered)}."
         + f" Replies that could not be used: {done.unusable:,}." * bool(done.unusable)
     )

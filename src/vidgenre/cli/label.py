@@ -121,7 +121,10 @@ def _report(action: Action | None) -> None:
     if action:
         say(f"Saved: {plural(len(action.videos), 'label')}, as action {action.number}.")
     else:
-        say("No label was changed. Of results, only edited rows count; see --all and --genre.")
+        say(
+            "No label was changed. Only the column 'genre' or 'genres' is read, and of results "
+            "only the edited rows; see --all and --genre."
+        )
 
 
 def _videos(library: vidgenre.Library, named: str, columns: list[str] | None) -> Sequence[Ref]:

@@ -64,9 +64,7 @@ def _from_library(collection: str, state: Path | None, count: int, output: Path 
     with libraries.opened(collection, state) as library:
         sheets.check_place(library, output)
         if not (found := library.suggest(count)):
-            raise InputError(
-                "People have seen every video that can be read. See `vidgenre status`."
-            )
+            raise InputError("No video is left to suggest. See `vidgenre status`.")
         cells = [
             {"genre": "", "guess": "|".join(one.genres), "confidence": f"{one.confidence:.0%}"}
             for one in found

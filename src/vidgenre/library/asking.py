@@ -16,7 +16,7 @@ from typing import Any
 from filelock import FileLock
 
 from vidgenre.errors import InputError, SetupError, VidgenreError
-from vidgenre.library import learning, listing, llm_answers, llm_checks, llm_weighing, sync
+from vidgenre.library import answers, learning, listing, llm_answers, llm_checks, llm_weighing, sync
 from vidgenre.library.answers import Order, Selection
 from vidgenre.library.database import Connection
 from vidgenre.library.entries import Asked
@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 USUAL_DAILY_COUNT = 100
 _FIRST_CHECKS, _LEAST_CHECKS, _ASKED_A_CHECK = 12, 6, 50
 # This share of a collection is asked about at random, since that teaches our model most.
-_RANDOM_SHARE = 1 / 8
+_RANDOM_SHARE = 1 / 12
 _ROUNDS, _LEAST_ROUND = 4, 20
 
 
@@ -151,9 +151,11 @@ def _asked(connection: Connection, server: Server) -> dict[int, Any]:
 def _unasked(
     connection: Connection, server: Server, order: Order, *, only_doubted: bool = False
 ) -> list[int]:
-    """Return the videos with no label that this model has not been asked about."""
+    """Return the videos with no label and no language model's answer, less those it was asked."""
     asked, decision = _asked(connection, server), "review" if only_doubted else None
-    numbers = listing.open_videos(connection, order, None, skipped=None, decision=decision)
+    numbers = listing.open_videos(
+        connection, order, None, by="model", skipped=None, decision=decision
+    )
     return [number for number in numbers if number not in asked]
 
 
@@ -182,7 +184,7 @@ class _Run:
         return self._budget - self.done.requests
 
     def next_round(self, only_doubted: bool) -> list[int]:
-        """Choose an eighth at random, with half the budget at most, and then the least sure."""
+        """Choose some at random, with half the budget at most, and then the least sure."""
         with self._models.database.reading() as connection:
             drawn = sum(row["sampled"] for row in _asked(connection, self._server).values())
             lacking = round(_RANDOM_SHARE * Selection(connection).count()) - drawn
@@ -213,6 +215,10 @@ class _Run:
         results += [(one.needed, one.agreed) for one in said]
         if self._stop.is_set():
             return
+        if len(results) < _LEAST_CHECKS and not self.left and not llm_checks.passes(results):
+            raise InputError(
+                f"{name} needs more than {self._budget} requests to be tested. Ask again."
+            )
         if llm_checks.passes(results):
             self._keep(said)
             return
@@ -239,9 +245,10 @@ class _Run:
         scorer = self._models.in_use()
         with self._models.database.writing() as connection:
             llm_answers.add(connection, self._server.model, said)
-            llm_weighing.weigh(connection, scorer, [one.video for one in said])
+            llm_weighing.weigh(connection, scorer, numbers := [one.video for one in said])
+            answered = sum(row["by"] == "llm" for row in answers.read(connection, numbers).values())
         unusable = sum(one.genres is None for one in said)
-        self.done.answered += len(said) - unusable
+        self.done.answered += answered
         self.done.unusable += unusable
 
     def _replies(self, questions: Questions, numbers: Sequence[int]) -> Iterator[Said]:

@@ -102,6 +102,7 @@ def result(connection: Connection, wanted: float) -> Audit | None:
         tally.wrong,
         *tally.interval(),
         skipped=tally.unknown,
+        gone=tally.gone,
         unseen=tally.kept + tally.added,
         changed=tally.changed,
         current=tally.is_current and not row["ended"],
@@ -162,6 +163,7 @@ class _Tally:
     Attributes:
         noted: the answers that it was drawn from.
         right, wrong, unknown: the sample. Nobody answered for the unknown ones.
+        gone: those of the unknown ones whose videos have left the collection.
         others_wrong: noted answers outside the sample that people have corrected.
         kept, dropped: noted answers with no label, which still stand or no longer do.
         added: accepted answers that it did not note.
@@ -172,6 +174,7 @@ class _Tally:
     right: int
     wrong: int
     unknown: int
+    gone: int
     others_wrong: int
     kept: int
     dropped: int
@@ -185,7 +188,8 @@ class _Tally:
         # A table counts whole once any row of it is answered, so that no hard row can drop out.
         seen = given.right.keys() | given.skipped
         last = max((r["batch"] for r in noted if r["asked"] and r["video"] in seen), default=0)
-        sample = [given.right.get(row["video"]) for row in noted if 0 < row["batch"] <= last]
+        drawn = videos.presence(connection, (r["video"] for r in noted if 0 < r["batch"] <= last))
+        sample = list(map(given.right.get, drawn))
         unseen = given.genres.keys() - given.right.keys()
         kept = {number for number in unseen if given.genres[number] == set(now.get(number, [0]))}
         return cls(
@@ -193,6 +197,7 @@ class _Tally:
             right=sample.count(True),
             wrong=sample.count(False),
             unknown=sample.count(None),
+            gone=sum(not row["present"] and n not in given.right for n, row in drawn.items()),
             others_wrong=list(given.right.values()).count(False) - sample.count(False),
             kept=len(kept),
             dropped=len(unseen) - len(kept),
@@ -225,9 +230,11 @@ class _Tally:
             return 0
         while 1 - share > wanted and (more := more + 1 + more // 20) < self.kept:
             # The unanswered rows are given first.
-            total = max(drawn, self.right + self.wrong + more)
+            total = max(drawn, self.right + self.wrong + self.gone + more)
             wrong = math.ceil(share * (self.right + self.wrong + more))
-            most = most_in_population(wrong + max(self.unknown - more, 0), total, self.noted)
+            most = most_in_population(
+                wrong + max(self.unknown - more, self.gone), total, self.noted
+            )
             if 1 - (most - wrong + self.added) / (self.kept + self.added - more) >= wanted:
                 return more
         return self.kept if 1 - share > wanted else None

@@ -229,7 +229,7 @@ class Audit:
 
     Attributes:
         low, high: the 95% interval for the share that is right among the `unseen` ones.
-        skipped: how many were drawn and not answered.
+        skipped: how many were drawn and not answered; `gone` of those have left the collection.
         changed: how many accepted answers have come, gone or changed since the draw.
         current: it still speaks for the accepted answers.
         made: when it was drawn, in UTC.
@@ -241,6 +241,7 @@ class Audit:
     low: float
     high: float
     skipped: int
+    gone: int
     unseen: int
     changed: int
     current: bool

@@ -32,17 +32,18 @@ class Attempt:
 def new_labels(connection: Connection) -> int:
     """Count the videos whose labels were given, changed or removed since the last retraining.
 
-    An open audit's own labels do not count, nor those from before it: learning would end it.
+    An open audit's own labels do not count, nor those from before it, nor a language model's:
+    learning would end it.
     """
     attempt, basis = read_state(connection, Attempt), read_state(connection, Settings).basis
     last = max(retrained.entries(connection).values(), key=lambda one: one.number, default=None)
     since = attempt.action if attempt.basis == basis else -1
     if last and last.basis in (basis, "") and not last.llm_labels:
         since = max(since, last.action)
-    asked = len(llm_answers.with_genres(connection))
+    asked = llm_answers.count(connection)
     more = abs(asked - (attempt.llm_labels if attempt.basis == basis else 0))
     if (began := audits.began_at(connection)) is not None:
-        since = max(since, began)
+        since, more = max(since, began), 0
     return more + len({*labels.changed_since(connection, since)} - audits.held_back(connection))
 
 
@@ -65,7 +66,7 @@ def learn(models: Models, keywords: Mapping[str, Any]) -> Retraining | None:
         settings = read_state(connection, Settings)
         if not (settings.learning and new_labels(connection)):
             return None
-        asked, done = len(llm_answers.with_genres(connection)), None
+        asked, done = llm_answers.count(connection), None
         attempt = Attempt(labels.last_action(connection), settings.basis, asked)
         has_labels = asked or any(labels.labelled(connection).values())
     try:

@@ -23,6 +23,7 @@ from vidgenre.library import (
     labels,
     like_videos,
     listing,
+    llm_answers,
     retrained,
     retraining,
     search,
@@ -274,7 +275,10 @@ class Library:
     def suggest(self, count: int = USUAL_COUNT) -> builtins.list[Record]:
         """Return the videos that most need a person: the least sure, and a few at random."""
         with self.database.writing() as connection:
-            looks = suggestions.next_looks(connection, _checked(count))
+            # What an audit has drawn is answered in the audit's own table.
+            looks = suggestions.next_looks(
+                connection, _checked(count), audits.held_back(connection)
+            )
             suggestions.note_drawn(connection, filter(looks.get, looks))
             return listing.records(connection, [*looks])
 
@@ -331,6 +335,12 @@ class Library:
 
     def forget_llm(self, llm_model: str | None = None) -> int:
         """Take back the answers of one language model, or of all, and return how many they were."""
+        with self.database.reading() as connection:
+            known = sorted({row["model"] for row in llm_answers.every(connection).values()})
+        if llm_model and llm_model not in known:
+            raise InputError(
+                f"{llm_model!r} gave no answer. These did: {', '.join(known) or 'none'}."
+            )
         return asking.forget(self.models, {}, llm_model)
 
     # Labels

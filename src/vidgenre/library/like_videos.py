@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vidgenre.learn import neighbours
-from vidgenre.library import answers, audits, labels
+from vidgenre.library import answers, audits, labels, llm_answers
 from vidgenre.library.answers import Reading
 from vidgenre.library.collection import storable
 from vidgenre.library.database import Connection, read_state, write_state
@@ -22,6 +23,8 @@ from vidgenre.results import Reason
 
 # One new video moves every other a little. Less than this is not worth rewriting them all.
 _NEGLIGIBLE = 1e-5
+# A language model's answer pulls as a label does, if it states at least this confidence.
+_LEAST_STATED = 0.6
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,8 @@ def as_shown(
 def _state(connection: Connection, scorer: Scorer) -> str:
     scans, series = read_state(connection, Contents).scans, read_state(connection, Settings).series
     # When an audit ends, its labels begin to pull.
-    return f"{scans} {scorer.number} {series} {audits.last_ended(connection)}"
+    ended, asked = audits.last_ended(connection), llm_answers.count(connection)
+    return f"{scans} {scorer.number} {series} {ended} {asked}"
 
 
 def _informed(
@@ -143,12 +147,16 @@ def _pulled(
     numbers, members = [row["video"] for row in found], dict[str, list[int]]()
     vocabulary = Vocabulary(connection)
     given = labels.standing(connection, {*numbers} - audits.held_back(connection))
+    said = {n: one.genres for n, one in given.items() if one.genres is not None}
+    for number, answer in llm_answers.usable(connection, numbers).items():
+        if answer["stated"] >= _LEAST_STATED:
+            said.setdefault(number, tuple(json.loads(answer["genres"])))
     # A label keeps to its own column after a merge, so that the merge changes no answer.
     columns = {id: column for column, id in enumerate(scorer.genres)}
     marks, shown = np.zeros(informed.shape, bool), informed.copy()
     for row, (number, name) in enumerate(zip(numbers, series, strict=True)):
         members.setdefault(name, []).append(row)
-        for id in given[number].genres or ():
+        for id in said.get(number, ()):
             if (column := columns.get(id, columns.get(vocabulary.now(id) or 0))) is not None:
                 marks[row, column] = True
     if labelled := [rows for name, rows in members.items() if name and marks[rows].any()]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from vidgenre.library.collection import storable
-from vidgenre.library.database import AMONG, Connection, array, column, rows, scalar
+from vidgenre.library.database import AMONG, Connection, array, rows, scalar
 from vidgenre.library.labels import Ids
 
 
@@ -62,8 +62,10 @@ def usable(connection: Connection, videos: Iterable[int]) -> dict[int, sqlite3.R
     return rows(connection, query, array(videos))
 
 
-def with_genres(connection: Connection) -> list[int]:
-    return column(connection, "SELECT video FROM llm_answers WHERE genres != '[]'")
+def count(connection: Connection) -> int:
+    """Count the answers that name a genre, less those about videos that were known anyway."""
+    query = "SELECT count(*) FROM llm_answers WHERE genres != '[]' AND needed IS NULL"
+    return int(scalar(connection, query))
 
 
 def set_weighed(connection: Connection, weighed: Iterable[tuple[float, bool, int]]) -> None:

@@ -14,8 +14,8 @@ from vidgenre.library.database import Connection
 from vidgenre.library.genres import Vocabulary
 from vidgenre.library.scorer import Scorer
 
-# The weights of the two log odds. `benchmarks/asking.py` measures what they do.
-_STATED_WEIGHT, _OWN_WEIGHT = 0.9, 0.15
+# Our model's log odds are added with this weight. It knows little that a large model does not.
+_OWN_WEIGHT = 0.15
 # Some models state a high confidence for everything. What our model all but rules out stays
 # below the usual threshold.
 _RULED_OUT, _CONTESTED = 0.02, 0.75
@@ -44,7 +44,7 @@ def weighed(stated: float, genres: Iterable[int], view: Mapping[int, float]) -> 
     """Return the confidence of an answer. Of several genres, our model judges the weakest."""
     own = min((view.get(id, 0.5) for id in genres), default=0.5)
     stated_odds, own_odds = (p / (1 - p) for p in np.clip([stated, own], 0.01, 0.99).tolist())
-    odds = stated_odds**_STATED_WEIGHT * own_odds**_OWN_WEIGHT
+    odds = stated_odds * own_odds**_OWN_WEIGHT
     return min(float(odds / (1 + odds)), _CONTESTED if own < _RULED_OUT else 1)
 
 

@@ -45,6 +45,8 @@ LEAST_FAIR_VIDEOS = 10
 _LEAST_DOUBT = 0.2
 # A model is withheld if an equally good one would lose so many videos less often than this.
 _SIGNIFICANCE = 0.05
+# With fewer labels than this, a model still judges mostly by the genres' descriptions.
+_FEW_LABELS = 60
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,7 @@ def train(
         # The model has learned how often it agrees with a language model, which is itself wrong
         # at times. Where the two agree, that is about half as often as elsewhere.
         doubt = sum(1 - one for one in lesson.stated.values()) / len(lesson.examples) / 2
+        doubt /= 1 + (_FEW_LABELS / len(lesson.examples)) ** 2
         model = replace(model, calibration={**model.calibration, "label_noise": np.array([doubt])})
     model = model.with_genres(model.genres, [vocabulary.named(name) or 0 for name in model.names])
     return replace(trained, model=model), lesson, options

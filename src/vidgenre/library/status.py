@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from vidgenre.learn.threshold_choice import LEAST_SAMPLE
-from vidgenre.library import answers, audits, learning, listing, sidecar_labels, suggestions
+from vidgenre.library import answers, audits, learning, listing, sidecar_labels, suggestions, videos
 from vidgenre.library.answers import Selection
 from vidgenre.library.database import Connection, read_state
 from vidgenre.library.entries import Audit
@@ -25,6 +25,8 @@ _COMMANDS = {
     "audit": "vidgenre audit {} -o audit.csv",
     "export": "vidgenre export {} --to nfo",
 }
+# Rows of text have no place for a sidecar.
+_LIST = "vidgenre list {} --decision accept -o catalogue.csv"
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Status:
     random_labels: int
     audit: Audit | None
     outdated_audit: Audit | None
+    is_auditing: bool
     step: Step = "export"
     next: str = ""
     command: str = ""
@@ -71,6 +74,13 @@ class Status:
                 f"found {old.wrong:,} of {old.checked:,} wrong."
             )
         if not (audit := self.audit):
+            if self.is_auditing:
+                return (
+                    "An audit is drawn, but none of it is answered. Earlier labels are not learned "
+                    "meanwhile; `vidgenre retrain` learns them, and ends it."
+                )
+            if not self.accepted:
+                return "The model has accepted no answer, so there is nothing to audit."
             return "No audit yet, so the share of the model's answers that is right is not known."
         text = f"Audit of {audit.made[:10]}: {audit.wrong:,} of {audit.checked:,} were wrong."
         if not audit.unseen:
@@ -125,9 +135,13 @@ def status(connection: Connection, wanted: float | None = None) -> Status:
         random_labels=threshold.sample if settings.precision else 0,
         audit=audit if audit and audit.current else None,
         outdated_audit=None if audit and audit.current else audit,
+        is_auditing=audits.is_open(connection),
     )
     step, text = _next_step(connection, now)
-    command = _COMMANDS[step].format(shlex.quote(str(connection.collection.source)))
+    has_files = step != "export" or videos.any_file(connection)
+    command = (_COMMANDS[step] if has_files else _LIST).format(
+        shlex.quote(str(connection.collection.source))
+    )
     return replace(now, step=step, next=text, command=command)
 
 
@@ -158,8 +172,8 @@ def _next_step(connection: Connection, now: Status) -> tuple[Step, str]:
 
 def _after_audit(audit: Audit, doubted: int) -> tuple[Step, str]:
     wanted = f"{audit.wanted * 100:g}%"
-    if audit.skipped and audit.more != 0:
-        return "audit", f"Answer the rows left empty ({audit.skipped:,}), to narrow the interval."
+    if (empty := audit.skipped - audit.gone) and audit.more != 0:
+        return "audit", f"Answer the rows left empty ({empty:,}), to narrow the interval."
     if audit.more:
         return "audit", (
             f"Check about {audit.more:,} more. At the same rate of errors, that shows that at "
@@ -168,7 +182,7 @@ def _after_audit(audit: Audit, doubted: int) -> tuple[Step, str]:
     if audit.more is None:
         return "suggest", (
             f"Label more of the least sure videos, and then audit again. At this rate of errors, "
-            f"no more checking would show {wanted}; `sync --precision` accepts fewer and better."
+            f"no more checking would show {wanted}. `sync --precision` aims for it."
         )
     rest = f" The {doubted:,} to review are left out." if doubted else ""
     return "export", f"Export the genres. At least {wanted} of the model's are right.{rest}"

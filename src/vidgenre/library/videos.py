@@ -192,6 +192,10 @@ def appearance(connection: Connection, number: int) -> Features | None:
     return from_bytes(packed) if packed else None
 
 
+def any_file(connection: Connection) -> bool:
+    return bool(scalar(connection, "SELECT 1 FROM videos WHERE path > '' AND present"))
+
+
 def gone_with_text(connection: Connection) -> list[int]:
     query = "SELECT number FROM videos WHERE NOT present AND has_text AND NOT is_upload"
     return column(connection, query)

@@ -19,7 +19,7 @@ export async function drawStatus() {
   if (!standing) return; // The next drawing tries again.
   shownAt = order;
   const { step, next, command, audit } = standing.status;
-  const [view, words] = step === "audit" && audit?.skipped ? ["skipped", "Open the skipped ones"] : (TABS[step] ?? []);
+  const [view, words] = step === "audit" && audit?.skipped > audit?.gone ? ["skipped", "Open the skipped ones"] : (TABS[step] ?? []);
   const way = view ? button(words, () => go({ view }), { className: "link" }) : step === "sync" ? "The page does that by itself." : make("code", {}, command);
   fill($("status"), make("p", {}, standing.lines.join(" ")), make("p", {}, make("b", {}, "Next: "), `${next} `, way));
   drawStatus();
