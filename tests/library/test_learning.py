@@ -104,3 +104,13 @@ def test_the_categories_of_sidecars_are_offered_and_taken_only_on_request(videos
         assert library.status().step == "sync"
         library.label_from_sidecars(new_genres=True)
         assert library.get("1.mp4").genres == ("Pets & Animals",)
+
+
+def test_the_labels_of_one_genre_do_not_tilt_the_rest_unasked(start):
+    archive = start("--series", "none")
+    before = archive.records("--by", "model")
+    rarest = min(COLOURS, key=lambda name: sum(name in one["genres"] for one in before.values()))
+    archive.run("label", *[id for id in before if truth(id) == rarest][:20], "--genre", rarest)
+    assert "Nearly all are of one genre" in archive.run("sync").stderr
+    assert all(one == before[id] for id, one in archive.records("--by", "model").items())
+    assert "now in use" in archive.run("retrain").stderr

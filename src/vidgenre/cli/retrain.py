@@ -29,6 +29,11 @@ def outcome(done: Retraining) -> str:
             f" On {plural(found.videos, 'random video')}, accuracy goes from "
             f"{found.before.accuracy:.0%} to {found.after.accuracy:.0%}."
         )
+    if done.withheld == "one genre":
+        return (
+            f"{told} Nearly all are of one genre, which would tilt the other answers, so the "
+            "earlier model stays in use. Label other genres too, or run `vidgenre retrain`."
+        )
     if done.withheld:
         return (
             f"{told} It is clearly worse on the labelled videos, so the earlier one stays in use."

@@ -16,7 +16,7 @@ _CANDIDATES = 101
 NEVER = 2.0
 LEAST_SAMPLE = 20
 # A small sample leans on the form of a curve, and so must be surer.
-_CURVE_ASSURANCE = 0.8
+_CURVE_ASSURANCE = 0.75
 
 
 def best_genre_threshold(probabilities: np.ndarray, labels: np.ndarray) -> float:
@@ -91,6 +91,8 @@ def threshold_from_sample(
     candidates = np.quantile(unseen, np.linspace(1, 0, min(len(unseen), 400)), method="lower")
     precisions = chances(candidates).cumsum(1) / np.arange(1, len(candidates) + 1)
     # Answers that are equally sure are accepted together.
-    assured = weights @ (precisions >= precision) >= _CURVE_ASSURANCE * weights.sum()
-    assured &= np.diff(candidates, append=-1) < 0
+    assurance = weights @ (precisions >= precision) / weights.sum()
+    assurance *= np.diff(candidates, append=-1) < 0
+    # Where no threshold is that sure, the surest few will do if they are likelier than not to.
+    assured = assurance >= np.clip(assurance.max() - 0.1, 0.5, _CURVE_ASSURANCE)
     return float(candidates[assured].min(initial=NEVER))

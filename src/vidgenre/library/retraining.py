@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -27,6 +28,7 @@ from vidgenre.library import (
     uploads,
     videos,
 )
+from vidgenre.library.answers import Selection
 from vidgenre.library.database import Connection
 from vidgenre.library.entries import Comparison, Figures, Retraining
 from vidgenre.library.genres import Vocabulary
@@ -45,6 +47,7 @@ LEAST_FAIR_VIDEOS = 10
 _LEAST_DOUBT = 0.2
 # A model is withheld if an equally good one would lose so many videos less often than this.
 _SIGNIFICANCE = 0.05
+_LOPSIDED_SHARE = 0.8
 # With fewer labels than this, a model still judges mostly by the genres' descriptions.
 _FEW_LABELS = 60
 
@@ -171,6 +174,7 @@ def retrain(models: Models, keywords: Mapping[str, Any], *, by_itself: bool = Fa
         with models.database.reading() as connection:
             fair = [n for n in suggestions.random_sample(connection).labelled if n in scores]
             earlier = _earlier_scores(connection, before, lesson, scores, options)
+            lopsided = _is_lopsided(connection, lesson)
             number = max(retrained.entries(connection), default=0) + 1
         while (folder := models.folder / str(number)).exists():
             number += 1
@@ -185,6 +189,7 @@ def retrain(models: Models, keywords: Mapping[str, Any], *, by_itself: bool = Fa
         measured = sample if sample and sample.videos >= LEAST_FAIR_VIDEOS else None
         # Labels that were not drawn at random give no figure, but a loss on them is a warning.
         check = measured or compare(scores)
+        withheld = "worse" if check and is_worse(check.gained, check.lost) else None
         entry = Retraining(
             number,
             labels=len(lesson.examples) - len(trained.failed),
@@ -192,7 +197,7 @@ def retrain(models: Models, keywords: Mapping[str, Any], *, by_itself: bool = Fa
             earlier=before.retrained,
             comparison=measured,
             sample=sample.videos if sample else 0,
-            withheld="worse" if check and is_worse(check.gained, check.lost) else None,
+            withheld=withheld or ("one genre" if by_itself and lopsided else None),
             action=lesson.action,
             basis=basis,
             llm_labels=len(lesson.stated),
@@ -208,6 +213,19 @@ def retrain(models: Models, keywords: Mapping[str, Any], *, by_itself: bool = Fa
             with models.database.writing() as connection:
                 audits.end(connection)
         return entry
+
+
+def _is_lopsided(connection: Connection, lesson: Lesson) -> bool:
+    """Tell whether nearly all the labels are of a genre that most of the collection is not.
+
+    No test on those labels can show how far they tilt the other videos towards that genre.
+    """
+    counts = Counter(id for ids in lesson.labels.values() for id in ids)
+    [(genre, labelled)] = counts.most_common(1)
+    if labelled < max(LEAST_FAIR_VIDEOS, _LOPSIDED_SHARE * len(lesson.labels)):
+        return False
+    guesses = Selection(connection, labelled=False).counts()
+    return guesses.get(lesson.vocabulary.name(genre), 0) < sum(guesses.values()) / 2
 
 
 def is_worse(gained: int, lost: int) -> bool:
