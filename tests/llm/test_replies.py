@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vidgenre.llm.reply import Reply, read_reply
+from vidgenre.llm.reply import Reply, read_completion, read_reply
 
 NAMES = ["News", "Film & TV"]
 PLAIN = '{"genres": ["news"], "confidence": 0.8}'
@@ -30,6 +30,32 @@ def test_an_answer_is_found_as_models_write_it(text):
 )
 def test_a_refusal_or_a_cut_reply_is_no_answer(text):
     assert read_reply(text, NAMES, several=False) is None
+
+
+@pytest.mark.parametrize(
+    ("message", "ending", "is_answer"),
+    [
+        ({"content": "", "reasoning_content": PLAIN}, "stop", True),
+        ({"content": None, "reasoning": PLAIN}, "stop", True),
+        ({"content": PLAIN, "reasoning_content": '{"genres": ["Film & TV"]}'}, "stop", True),
+        ({"content": [{"type": "thinking"}, {"type": "text", "text": PLAIN}]}, "stop", True),
+        ({"content": PLAIN + "\n" * 99}, "length", True),
+        ({"content": f"Hmm.</think>```json\n{PLAIN}\n``` It is"}, "length", True),
+        ({"content": "", "reasoning_content": f"Perhaps {PLAIN}, but"}, "length", False),
+        ({"content": f"Perhaps {PLAIN}, but"}, "length", False),
+        ({"content": None, "refusal": "I cannot help with that."}, "stop", False),
+        ({}, "content_filter", False),
+    ],
+)
+def test_an_answer_is_told_from_a_draft_by_how_the_reply_ended(message, ending, is_answer):
+    body = json.dumps({"choices": [{"message": message, "finish_reason": ending}]})
+    reply = read_reply(read_completion(body).text, NAMES, several=False)
+    assert reply == (Reply(("News",), 0.8) if is_answer else None)
+
+
+@pytest.mark.parametrize("body", ["<html>", "[]", '{"choices": []}', '{"choices": [1]}'])
+def test_another_protocol_is_no_completion(body):
+    assert read_completion(body) is None
 
 
 def test_none_of_these_and_several():

@@ -17,6 +17,7 @@ import urllib3
 
 from vidgenre.errors import InputError, SetupError
 from vidgenre.llm.prompt import Question
+from vidgenre.llm.reply import Completion, read_completion
 
 log = logging.getLogger(__name__)
 
@@ -87,13 +88,14 @@ class Server:
 class Form:
     """How requests are worded. It gets plainer with each thing that the server refuses."""
 
-    frames: bool = True
+    system_role: bool = True
+    most_frames: int | None = None
     reply_format: str | None = "json_schema"
     limits: bool = True
     room: float = 1.0
 
     def body(self, model: str, question: Question) -> dict[str, Any]:
-        messages = question.messages(self.room, with_frames=self.frames)
+        messages = question.messages(self.room, self.most_frames, system_role=self.system_role)
         body: dict[str, Any] = {"model": model, "messages": messages}
         if self.reply_format:
             body["response_format"] = {"type": self.reply_format}
@@ -107,17 +109,27 @@ class Form:
     def plainer(self, complaint: str, question: Question) -> tuple[Form, str] | None:
         """Return a form that may avoid a server's complaint, and what it gives up."""
         other_format = "json_object" if self.reply_format == "json_schema" else None
+        frames = len(question.frames[: self.most_frames])
+        one_frame = replace(self, most_frames=1)
         ways = [
             (
                 self.room > _LEAST_ROOM,
-                "context|too (long|large|many tokens)|token limit|exceed",
+                "context|model.len|too (long|large|many tokens)|token limit|exceed",
                 replace(self, room=self.room / 2),
                 "has a short context, so less is sent",
             ),
+            # This loses nothing, so it needs no warning.
+            (self.system_role, "system|role", replace(self, system_role=False), ""),
             (
-                self.frames and bool(question.frames),
+                frames > 1,
+                r"\b(1|one|single) image",
+                one_frame,
+                "takes one picture, so one frame is sent",
+            ),
+            (
+                frames > 0,
                 "image|vision|multi-?modal|mmproj|picture",
-                replace(self, frames=False),
+                replace(self, most_frames=0),
                 "takes no pictures, so no frames are sent",
             ),
             (
@@ -131,7 +143,8 @@ class Form:
         possible = [way[1:] for way in ways if way[0]]
         named = (way for way in possible if re.search(way[0], complaint, re.IGNORECASE))
         # A complaint that names nothing is tried against each thing that servers may lack.
-        found = next(named, None) or next((w for w in possible if w[1].room == self.room), None)
+        lacking = (w for w in possible if w[1].room == self.room and w[1] != one_frame)
+        found = next(named, None) or next(lacking, None)
         return found[1:] if found else None
 
 
@@ -140,6 +153,7 @@ class Client:
 
     def __init__(self, server: Server) -> None:
         self._server, self._form, self._lock = server, Form(), threading.Lock()
+        self._has_cut_a_request = False
         self._pool = urllib3.PoolManager(maxsize=AT_ONCE, timeout=_TIMEOUT, retries=_RETRY)
         # OpenAI's own variable is for OpenAI's own address.
         is_openai = urlsplit(server.url)[:2] == ("https", "api.openai.com")
@@ -152,28 +166,51 @@ class Client:
         self._pool.clear()
 
     def ask(self, question: Question) -> str:
-        """Return what the model wrote; nothing if it or a filter refused this video."""
-        form, given_up, first = self._form, list[str](), ""
+        """Return what the model wrote; nothing if it was cut off, or this video was refused."""
+        form, completion = self._complete(self._form, question)
+        # The count of tokens may be a coincidence, so only this video's request is shortened.
+        while completion.is_of_cut_request and form.room > _LEAST_ROOM:
+            with self._lock:
+                if not self._has_cut_a_request:
+                    self._has_cut_a_request = True
+                    log.warning(
+                        "Ollama seems to cut long requests, so those are sent again shorter. "
+                        "Start it with a larger OLLAMA_CONTEXT_LENGTH."
+                    )
+            form, completion = self._complete(replace(form, room=form.room / 2), question)
+        return completion.text
+
+    def _complete(self, form: Form, question: Question) -> tuple[Form, Completion]:
+        """Ask in ever plainer forms, until the server takes one."""
+        given_up, first = list[str](), ""
         while True:
-            status, text = self._post(form.body(self._server.model, question))
+            status, text = self._post(body := form.body(self._server.model, question))
+            # This status is a passing fault as often as a complaint about the request.
+            if status == 500 and not first:
+                status, text = self._post(body)
             if status == 200:
                 break
-            if re.search("content_(filter|policy)", text):
-                return ""
+            if re.search("content_(filter|policy)|invalid_prompt", text):
+                return form, Completion("")
             first = first or f"{status}: {' '.join(text.split())[:300]}"
             plainer = (
                 form.plainer(text, question) if status in (400, 413, 415, 422, 500, 501) else None
             )
             if not plainer:
-                remedy = f"Check {KEY_VARIABLE}." if status in (401, 403) else _CHECK
+                remedy = _REMEDIES.get(status, _CHECK)
                 raise SetupError(f"{self._server.address} answered {first} {remedy}")
             form = plainer[0]
             given_up.append(plainer[1])
         with self._lock:
             if given_up and form != self._form:
                 self._form = form
-                log.warning("%s %s.", self._server.model, "; and it ".join(dict.fromkeys(given_up)))
-        return self._content(text)
+                if lost := dict.fromkeys(filter(None, given_up)):
+                    log.warning("%s %s.", self._server.model, "; and it ".join(lost))
+        if not (completion := read_completion(text)):
+            raise SetupError(
+                f"{self._server.address} does not speak OpenAI's chat protocol. {_CHECK}"
+            )
+        return form, completion
 
     def _post(self, body: dict[str, Any]) -> tuple[int, str]:
         headers = {"Content-Type": "application/json"}
@@ -198,18 +235,11 @@ class Client:
         is_complaint = self._key and answer.status != 200
         return answer.status, text.replace(self._key, "…") if is_complaint else text
 
-    def _content(self, text: str) -> str:
-        try:
-            content = json.loads(text)["choices"][0]["message"].get("content") or ""
-            if isinstance(content, list):
-                return "".join(part.get("text", "") for part in content)
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            raise SetupError(
-                f"{self._server.address} does not speak OpenAI's chat protocol. {_CHECK}"
-            ) from error
-        return str(content)
 
-
-_CHECK = (
-    "Check the server, its address (most end in /v1) and --llm-model. What it has answered is kept."
-)
+_KEPT = "What it has answered is kept."
+_CHECK = f"Check the server, its address (most end in /v1) and --llm-model. {_KEPT}"
+_REMEDIES = {
+    **dict.fromkeys((401, 403), f"Check {KEY_VARIABLE}."),
+    # OpenAI has the same status for a rate limit and for an account with no credit.
+    **dict.fromkeys((402, 429), f"Check the account's credit and limits, or ask later. {_KEPT}"),
+}

@@ -43,7 +43,9 @@ class Question:
     transcript: str = ""
     frames: Sequence[bytes] = ()
 
-    def messages(self, room: float = 1.0, *, with_frames: bool = True) -> list[Message]:
+    def messages(
+        self, room: float = 1.0, most_frames: int | None = None, *, system_role: bool = True
+    ) -> list[Message]:
         """Return the chat. `room`, up to 1, shortens its texts for a model with a short context."""
         task = _TASK.format(how_many="every genre that fits" if self.several else "one genre")
         notes = round(_LONGEST_NOTE * room) if room > 0.2 else 0
@@ -62,13 +64,15 @@ class Question:
             tags=[tag[:_LONGEST_EXAMPLE] for tag in self.tags[: round(_MOST_TAGS * room)]],
             transcript=_excerpts(self.transcript, round(_LONGEST_TRANSCRIPT * room)),
         )
-        frames = self.frames[:: round(1 / room)] if with_frames else ()
+        frames = self.frames[:: round(1 / room)]
+        if most_frames is not None:  # The middle says more than the opening titles.
+            frames = frames[max(len(frames) - most_frames, 0) // 2 :][:most_frames]
         pictures = [{"type": "image_url", "image_url": {"url": _data_url(one)}} for one in frames]
         content = [*pictures, {"type": "text", "text": video}] if pictures else video
-        return [
-            {"role": "system", "content": "\n\n".join(parts)},
-            {"role": "user", "content": content},
-        ]
+        told = {"role": "system" if system_role else "user", "content": "\n\n".join(parts)}
+        # The video keeps a message of its own, and templates demand that the roles alternate.
+        agreed = [] if system_role else [{"role": "assistant", "content": "Send the video."}]
+        return [told, *agreed, {"role": "user", "content": content}]
 
     def schema(self) -> dict[str, Any]:
         """Return the JSON schema of a reply, in the strict form that OpenAI's servers demand."""

@@ -25,6 +25,51 @@ class Reply:
     confidence: float
 
 
+@dataclass(frozen=True)
+class Completion:
+    """What a server's response holds.
+
+    Attributes:
+        is_of_cut_request: the server seems to have dropped part of the request, with no error.
+    """
+
+    text: str
+    is_of_cut_request: bool = False
+
+
+def read_completion(body: str) -> Completion | None:
+    """Read the body of a response; None if it is not of OpenAI's chat protocol."""
+    try:
+        response = json.loads(body)
+        return Completion(_written(response["choices"][0]), _is_of_cut_request(response))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return None
+
+
+def _written(choice: dict[str, Any]) -> str:
+    message, ending = choice["message"], choice.get("finish_reason")
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part.get("text", "") for part in content)
+    text = str(content)
+    if ending in ("length", "content_filter"):
+        # Many templates open the thought themselves, so a cut one has no tag. Only a reply that
+        # begins with its answer, and then runs on, is more than a draft.
+        return text if re.match(r"\s*(```\w*\s*)?\{", text.rpartition("</think>")[2]) else ""
+    if ending == "stop" and not text.strip():
+        # A schema keeps a model from closing its thought, and the answer is then filed as one.
+        return str(message.get("reasoning_content") or message.get("reasoning") or "")
+    return text
+
+
+def _is_of_cut_request(response: dict[str, Any]) -> bool:
+    """Ollama cuts a long request to its context or to half, plus a few tokens that it keeps."""
+    if response.get("system_fingerprint") != "fp_ollama":
+        return False
+    tokens = (response.get("usage") or {}).get("prompt_tokens") or 0
+    return any(0 <= tokens - 2**power < 4 for power in range(10, 16))
+
+
 def read_reply(text: str, names: Sequence[str], several: bool) -> Reply | None:
     """Return a text's last whole answer; None if there is none, or it names no known genre."""
     # A thought that was cut off may hold a draft of an answer, which is no answer.
