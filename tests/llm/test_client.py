@@ -1,6 +1,7 @@
 """Servers as they are: what they refuse, and how they word it."""
 
 import json
+import threading
 import time
 from dataclasses import replace
 
@@ -177,10 +178,18 @@ def test_retry_after_is_waited_for():
 
 def test_a_request_that_times_out_is_not_paid_for_again(monkeypatch):
     monkeypatch.setattr("vidgenre.llm.client._TIMEOUT", 0.2)
-    with chat_server(lambda _: time.sleep(1) or "late") as server:
+    handlers = []
+
+    def answer(_):
+        handlers.append(threading.current_thread())
+        time.sleep(1)
+        return "late"
+
+    with chat_server(answer) as server:
         with pytest.raises(SetupError, match="does not answer"):
             Client(Server(server.url, "m")).ask(QUESTION)
         assert len(server.bodies) == 1
+        handlers[0].join()  # Or it would report its broken pipe in the middle of something else.
 
 
 def test_the_key_goes_to_the_named_address_alone_and_into_no_message(monkeypatch):
