@@ -64,6 +64,16 @@ def test_answers_are_model_labelled_learned_outranked_and_taken_back(labelled, s
     ]
 
 
+def test_a_model_that_learned_from_unsure_answers_is_less_sure_itself(labelled, server):
+    surest = []
+    for name, stated in (("sure", 0.99), ("unsure", 0.59)):
+        server.answer = lambda body, stated=stated: saying([true_genre(body)], stated)
+        labelled.run("ask", "--llm", server.url, "--llm-model", name, "--count", 120)
+        surest.append(max(one["confidence"] for one in labelled.records("--by", "model").values()))
+        labelled.run("ask", "--undo")
+    assert surest[0] > 0.92 > surest[1]
+
+
 def test_nothing_is_paid_for_twice_after_a_failure(labelled, server):
     knowing = server.answer
     server.answer = lambda body: (404, "gone") if server.bodies[30:] else knowing(body)

@@ -186,7 +186,7 @@ class _Run:
     def next_round(self, only_doubted: bool) -> list[int]:
         """Choose some at random, with half the budget at most, and then the least sure."""
         with self._models.database.reading() as connection:
-            drawn = sum(row["sampled"] for row in _asked(connection, self._server).values())
+            drawn = llm_answers.count_sampled(connection)
             lacking = round(_RANDOM_SHARE * Selection(connection).count()) - drawn
             count = 0 if self._drawn or only_doubted else min(lacking, self._budget // 2)
             if count >= _LEAST_ROUND:

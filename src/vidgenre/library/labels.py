@@ -1,4 +1,4 @@
-"""Who said what of which video, and when. Nothing is ever edited: an undo is one more action."""
+"""Who said what of which video, and when. No label is ever edited: an undo is one more action."""
 
 from __future__ import annotations
 

@@ -68,6 +68,10 @@ def count(connection: Connection) -> int:
     return int(scalar(connection, query))
 
 
+def count_sampled(connection: Connection) -> int:
+    return int(scalar(connection, "SELECT count(*) FROM llm_answers WHERE sampled"))
+
+
 def set_weighed(connection: Connection, weighed: Iterable[tuple[float, bool, int]]) -> None:
     """Keep the confidence and the decision of each video's answer."""
     query = "UPDATE llm_answers SET confidence = ?, accepted = ? WHERE video = ?"

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from vidgenre.library import answers, labels, listing
+from vidgenre.library import answers, labels, listing, llm_answers
 from vidgenre.library.answers import Selection
 from vidgenre.library.database import Connection, column, read_state
 from vidgenre.library.settings import Settings
@@ -43,7 +43,9 @@ def next_looks(connection: Connection, count: int, taken: Collection[int] = ()) 
         period, enough = 2, _SAMPLE_FOR_PRECISION
     else:
         smallness = _LARGE / max(Selection(connection).count(), 1)
-        period, enough = min(round(2 * max(smallness, 1)), _LONGEST_PERIOD), _SAMPLE
+        period = min(round(2 * max(smallness, 1)), _LONGEST_PERIOD)
+        # A language model's random answers keep a model on course as well as people's do.
+        enough = _SAMPLE - llm_answers.count_sampled(connection)
     wanted = enough - labels.count_sampled(connection)
     by_chance = iter(listing.open_videos(connection, "random", count + len(taken)))
     unsure, chosen = iter(_least_sure(connection, count, taken)), dict[int, bool]()
@@ -64,7 +66,8 @@ def _least_sure(connection: Connection, count: int, taken: Collection[int]) -> l
     numbers = listing.open_videos(connection, "unsure", _CANDIDATES_A_LOOK * (count + len(taken)))
     found, before, sureness = answers.read(connection, numbers), Counter[str](), {}
     for number in numbers:
-        series = found[number]["series"]
+        # No label moves a language model's answer, so those have nothing to wait for.
+        series = found[number]["series"] if found[number]["by"] == "model" else ""
         sureness[number] = found[number]["confidence"] + _SERIES_WAIT * before[series]
         before[series] += bool(series)
     return sorted(numbers, key=sureness.__getitem__)
