@@ -143,3 +143,13 @@ def test_built_in_lists_load_even_beside_a_folder_of_that_name(tmp_path, monkeyp
 def test_case_and_spacing_never_make_another_genre(name):
     assert genre_key(name) == genre_key(f" {name.upper().replace(' ', chr(0xA0) * 2)}\t")
     assert genre_key(name) != genre_key(name + "s")
+
+
+@pytest.mark.parametrize(
+    "start",
+    ['<?xml version="1.0"?>', '<rdf:RDF xmlns:skos="urn:x">', "@prefix skos: <urn:x> ."],
+)
+def test_markup_is_refused_and_not_read_as_a_genre_a_line(tmp_path, start):
+    (path := tmp_path / "terms.rdf").write_text(f"{start}\nnews\nsport\n")
+    with pytest.raises(InputError, match="XML or RDF"):
+        read_genres(path)

@@ -18,6 +18,7 @@ from vidgenre.inputs.kinds import MANIFESTS, suffix_of
 from vidgenre.inputs.names import genre_key
 from vidgenre.inputs.rows import Row, Table
 from vidgenre.inputs.tables import read_table
+from vidgenre.inputs.text import ascii_start
 from vidgenre.records import Genre
 
 logger = logging.getLogger(__name__)
@@ -38,6 +39,7 @@ GENRE_LIST = Schema(
     translations=GENRE_LIST_HEADINGS,
 )
 _GAP = re.compile(r"[,;](?!\d) ?|: | [-–—=] ")
+_MARKUP = re.compile(r"\s*(?:<\?xml|<[\w:]+\s+(?:xmlns|uri)|@prefix\s|@base\s)")
 _BULLET = re.compile(r"(?:[-*•–]|\d{1,4}[.)])\s+")
 
 
@@ -64,6 +66,11 @@ def read_genres(given: str | Path, columns: Columns | None = None) -> list[Genre
     if name.lower() in builtin_lists() and not path.is_file():
         path, columns = _LISTS / f"{name.lower()}.tsv", None
     if exists(path):
+        if _MARKUP.match(ascii_start(path)):
+            raise InputError(
+                f"{path} is XML or RDF, which is not read as a genre list. Save its terms as a "
+                "table with the columns name, description and parent."
+            )
         table = read_table(path, GENRE_LIST.headed(columns))
         nodes = _nodes(table)
         _link(nodes, table)

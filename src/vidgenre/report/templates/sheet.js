@@ -19,7 +19,7 @@ const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCa
 
 function textOf(card) {
   card.text ??= folded(
-    Array.from(card.element.querySelectorAll("h3, .id, .genre bdi, dd > q, dd:not(:last-child) > bdi"))
+    Array.from(card.element.querySelectorAll("h3, .id, .file, .genre bdi, dd > q, dd:not(:last-child) > bdi"))
       .map((part) => part.textContent)
       .join(" "),
   );
