@@ -53,6 +53,7 @@ def is_untouched(output):
     return [path.read_text() for path in output.parent.iterdir()] == ["earlier"]
 
 
+@pytest.mark.slow
 def test_a_killed_run_goes_on_from_where_it_was(tag, warm, tmp_path, earlier):
     command = *tag, tmp_path / "cache", "-o", earlier
     with held(tmp_path, *command) as (process, family):
@@ -99,6 +100,7 @@ def test_a_full_cache_stops_the_run_and_holds_no_half_entry(tag, warm, tmp_path)
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
+@pytest.mark.slow
 def test_two_runs_share_a_cache(tag, warm, tmp_path):
     command = "-m", "vidgenre", *tag, tmp_path
     with started(*command) as one, started(*command) as other:

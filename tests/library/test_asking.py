@@ -64,6 +64,7 @@ def test_answers_are_model_labelled_learned_outranked_and_taken_back(labelled, s
     ]
 
 
+@pytest.mark.slow
 def test_a_model_that_learned_from_unsure_answers_is_less_sure_itself(labelled, server):
     surest = []
     for name, stated in (("sure", 0.99), ("unsure", 0.59)):

@@ -40,6 +40,7 @@ def test_no_learning_is_remembered(start):
     assert "Trained model 1" in archive.run("sync", "--learning").stderr
 
 
+@pytest.mark.slow
 def test_a_model_does_not_outlast_its_labels_and_old_ones_are_deleted(start):
     archive = start(count=24)
     before = archive.records()

@@ -73,6 +73,7 @@ def hub(tiny, tmp_path):
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_what_was_downloaded_serves_with_no_network(hub, colours, tmp_path):
     server, command = hub
     done = command("download", "--use", "metadata")
@@ -90,6 +91,7 @@ def test_what_was_downloaded_serves_with_no_network(hub, colours, tmp_path):
     assert "Check the network" in done.stderr
 
 
+@pytest.mark.slow
 def test_text_alone_fetches_no_picture_encoder(hub, tmp_path):
     (tmp_path / "texts.csv").write_text("title\nmoss and fern\n")
     done = hub[1]("tag", tmp_path / "texts.csv", "--genres", "forest,sea")
@@ -117,6 +119,7 @@ def test_a_busy_hub_is_asked_again(hub):
 
 @pytest.mark.skipif(os.name == "nt", reason="sends signals")
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
+@pytest.mark.slow
 def test_a_stopped_download_leaves_no_part(hub, colours, tmp_path, stop):
     def start(*arguments, env):
         return subprocess.Popen(

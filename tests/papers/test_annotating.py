@@ -140,6 +140,7 @@ def test_a_videos_frames_share_a_fold_even_with_one_uploader(
     assert len(np.unique(by_video)) == 5
 
 
+@pytest.mark.slow
 def test_the_command_marks_the_built_in_concepts_and_says_who_did(striped, recipe, tmp_path):
     (tmp_path / "broken.mp4").write_bytes(b"not a video")
     paths = [*(e.video.path for e in read_examples(striped)), tmp_path / "broken.mp4"]

@@ -71,6 +71,7 @@ def retrain(server):
 
 
 @pytest.mark.parametrize("start", [pytest.param("a model", marks=pytest.mark.slow), "no label"])
+@pytest.mark.slow
 def test_serve_tags_and_retrains(
     start, small, recipe, tiny, striped, detectors, collection, tmp_path
 ):

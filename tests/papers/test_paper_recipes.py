@@ -37,6 +37,7 @@ def test_the_defaults_are_the_papers_values(name):
 
 
 @pytest.mark.parametrize("name", BOTH)
+@pytest.mark.slow
 def test_a_saved_model_remembers_its_codebooks_and_detectors(
     name, small, striped, detectors, tmp_path
 ):
@@ -80,6 +81,7 @@ def test_evaluate_prints_the_papers_tables(small, striped, detectors):
     assert len(rows["dense8-sift"]) == len(rows["combined"]) == 2
 
 
+@pytest.mark.slow
 def test_commands_and_recipes_share_one_collections_features(small, striped, tmp_path, monkeypatch):
     examples = read_examples(striped)
     list(vidgenre.extract(striped, recipe=small["visapp2012"], cache=tmp_path))
@@ -187,6 +189,7 @@ def test_a_missing_extra_says_how_to_install_it(striped, monkeypatch):
 
 
 @pytest.mark.parametrize("name", BOTH)
+@pytest.mark.slow
 def test_lone_genres_missing_sources_and_several_genres_a_video(name, small, striped):
     examples = [replace(e, video=replace(e.video, uploader="")) for e in read_examples(striped)]
     examples[0] = replace(examples[0], genres=(*examples[0].genres, "lone"))

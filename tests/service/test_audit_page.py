@@ -1,5 +1,6 @@
 """The status at the top of the page, the Audit tab, and asking a language model."""
 
+import pytest
 from support.llm import chat_server, saying, video_in
 from support.tab import ChromiumPage, Tab
 
@@ -31,6 +32,7 @@ def test_an_audit_takes_one_key_an_answer_and_a_skip_counts(review, texts, tiny,
     assert audit.range in tab.sees("#status")
 
 
+@pytest.mark.slow
 def test_the_page_asks_the_remembered_model_and_shows_its_answers_as_such(review, texts, opened):
     source = texts(30)
     truth = {one.video.title: one.video.id.split("-")[0] for one in read_videos([source])}

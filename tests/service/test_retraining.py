@@ -51,6 +51,7 @@ def test_a_model_that_measures_worse_does_not_go_live(review, texts, colour_mode
 
 
 @pytest.mark.usefixtures("half_at_random")
+@pytest.mark.slow
 def test_confirming_the_surest_gives_no_figure_until_the_queue_is_labelled(review, texts):
     service = review(texts(300), use=USE)
     surest = service.cards("view=surest")
@@ -67,6 +68,7 @@ def test_confirming_the_surest_gives_no_figure_until_the_queue_is_labelled(revie
     assert figures["before"]["accuracy"] < 1  # The stand-in networks only guess.
 
 
+@pytest.mark.slow
 def test_retraining_matches_train_finds_suspects_and_is_resumed(review, texts, tiny, tmp_path):
     service = review(manifest := texts(24), use=USE)
     cards = service.cards("view=all")

@@ -186,6 +186,7 @@ def test_a_client_that_reads_only_after_sending_learns_why_it_was_refused(server
     assert server.ask("POST", "/v1/tag", body, FORM | {"Connection": connection}).status == 413
 
 
+@pytest.mark.slow
 def test_a_full_queue_refuses_videos_but_not_text_until_the_stalled_are_dropped(server, clip):
     with ExitStack() as stack:
         body = form("a.mp4", clip)
@@ -200,6 +201,7 @@ def test_a_full_queue_refuses_videos_but_not_text_until_the_stalled_are_dropped(
 
 
 @pytest.mark.parametrize("cause", ["time limit", "crashed"])
+@pytest.mark.slow
 def test_a_decoder_that_hangs_or_crashes_costs_one_request(server, clip, cause):
     def written():
         return {child: child.io_counters().write_chars for child in decoders(server)}
