@@ -85,29 +85,25 @@ def _check_new(output: Path | None) -> None:
 
 
 def _row(example: Example, guess: Prediction | None, folder: Path | None) -> dict[str, str]:
+    from vidgenre.library.manifest_writing import manifest_row
+
     video, sidecars = example.video, example.video.metadata
     # A cell holds one file. Several that lie beside the video are found there again.
     if len(sidecars) > 1 and video.path and all(s.parent == video.path.parent for s in sidecars):
         sidecars = ()
     guess = guess if guess and guess.used else None
-    return {
-        "id": video.id,
-        "genre": "|".join(example.genres),
+    first = {
+        "id": "",
+        "genre": "",
         "guess": "|".join(guess.genres) if guess else "",
         "confidence": f"{guess.confidence:.0%}" if guess else "",
-        "video": _spelled(video.path, folder),
-        "title": video.title,
-        "description": video.description,
-        # Without a bar in the cell, a lone tag would be split at its commas.
-        "tags": "|".join(video.tags) + ("|" if len(video.tags) == 1 else ""),
-        "metadata": _spelled(sidecars[0] if sidecars else None, folder),
-        "transcript": "" if video.transcript_was_found else _spelled(video.transcript, folder),
-        "uploader": video.uploader,
-        "group": video.group,
-        "fold": example.fold,
-        "start_s": "" if video.start_s is None else str(video.start_s),
-        "end_s": "" if video.end_s is None else str(video.end_s),
     }
+    files = {
+        "video": video.path,
+        "metadata": sidecars[0] if sidecars else None,
+        "transcript": None if video.transcript_was_found else video.transcript,
+    }
+    return first | manifest_row(example) | {k: _spelled(path, folder) for k, path in files.items()}
 
 
 def _spelled(path: Path | None, folder: Path | None) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import logging
 import math
 import threading
 import time
@@ -28,8 +27,6 @@ from vidgenre.llm.client import AT_ONCE, Client, Form, Server
 from vidgenre.llm.prompt import Question
 from vidgenre.llm.reply import read_reply
 
-log = logging.getLogger(__name__)
-
 USUAL_DAILY_COUNT = 100
 _FIRST_CHECKS, _LEAST_CHECKS, _ASKED_A_CHECK = 12, 6, 50
 # This share of a collection is asked about at random, since that teaches our model most.
@@ -52,12 +49,10 @@ class Preview:
     mean_bytes: int
 
 
-def preview(
-    models: Models, server: Server, count: int | None, keywords: Mapping[str, Any]
-) -> Preview:
+def preview(models: Models, server: Server, count: int | None) -> Preview:
     with models.database.reading() as connection:
         unasked = _unasked(connection, server, "unsure")
-    questions = Questions(models, server, models.options(**keywords))
+    questions = Questions(models, server, models.options())
     bodies = [Form().body(server.model, one) for one in questions.about(unasked[:5])]
     size = sum(len(json.dumps(body)) for body in bodies) // max(len(bodies), 1)
     requests = min(_budget(models, count), len(unasked))
@@ -215,13 +210,13 @@ class _Run:
         results += [(one.needed, one.agreed) for one in said]
         if self._stop.is_set():
             return
-        if len(results) < _LEAST_CHECKS and not self.left and not llm_checks.passes(results):
-            raise InputError(
-                f"{name} needs more than {self._budget} requests to be tested. Ask again."
-            )
         if llm_checks.passes(results):
             self._keep(said)
             return
+        if len(results) < _LEAST_CHECKS and not self.left:
+            raise InputError(
+                f"{name} needs more than {self._budget} requests to be tested. Ask again."
+            )
         forget(self._models, vars(self._options), name)
         unusable, right = sum(one.genres is None for one in said), sum(r for _, r in results)
         are_ours = not all(check.by_person for check in checks.values())

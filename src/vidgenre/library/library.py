@@ -331,7 +331,7 @@ class Library:
     ) -> asking.Preview:
         """Return what `ask` would send, and send nothing."""
         server = asking.server_of(self.models.settings().llm, llm, llm_model, send)
-        return asking.preview(self.models, server, count, {})
+        return asking.preview(self.models, server, count)
 
     def forget_llm(self, llm_model: str | None = None) -> int:
         """Take back the answers of one language model, or of all, and return how many they were."""

@@ -32,13 +32,10 @@ class Check:
     by_person: bool
 
     def agrees(self, vocabulary: Vocabulary, said: Ids | None) -> bool:
-        return bool(said) and bool(self.genres & {*(said or ()), *_parents(vocabulary, said, self)})
-
-
-def _parents(vocabulary: Vocabulary, said: Ids | None, check: Check) -> set[int]:
-    """An answer that is narrower than the known genre agrees with it; a sibling does not."""
-    known_parents = {vocabulary.terms[id].parent for id in check.genres}
-    return vocabulary.with_ancestors(said or ()) - known_parents
+        """An answer that is narrower than the known genre agrees with it; a sibling does not."""
+        known_parents = {vocabulary.terms[id].parent for id in self.genres}
+        above = vocabulary.with_ancestors(said or ()) - known_parents
+        return not self.genres.isdisjoint({*(said or ()), *above})
 
 
 def checks(

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Iterable, Mapping
-from itertools import compress
 
 import numpy as np
 
@@ -76,9 +75,7 @@ def withdraw(connection: Connection, scorer: Scorer, numbers: Collection[int]) -
     """Drop videos' answers, so that they show our model's again."""
     if numbers:
         llm_answers.remove(connection, numbers)
-        found = list(answers.read(connection, numbers).values())
-        if found := [
-            *compress(found, (r["scorer"] == scorer.number and r["shown"] for r in found))
-        ]:
+        read = answers.read(connection, numbers).values()
+        if found := [row for row in read if row["scorer"] == scorer.number and row["shown"]]:
             answers.show(connection, scorer, found, answers.probabilities(found, "shown"))
         answers.settle(connection, numbers)

@@ -24,7 +24,10 @@ def as_manifest(records: Sequence[Record], examples: Mapping[int, Example]) -> b
     """
     # An empty cell would say that nobody has looked at the video.
     said = [replace(one, genres=one.genres or (NO_GENRE_FITS,)) for one in records]
-    rows = [_row(examples[one.number], one) for one in said]
+    rows = [
+        manifest_row(replace(examples[one.number], genres=one.genres)) | {"row_key": one.row_key}
+        for one in said
+    ]
     if not all(row["fold"] for row, one in zip(rows, records, strict=True) if one.genres):
         rows = [row | {"fold": ""} for row in rows]
     columns = list(dict.fromkeys([*_ALWAYS, *(k for row in rows for k in row if row[k])]))
@@ -35,13 +38,14 @@ def as_manifest(records: Sequence[Record], examples: Mapping[int, Example]) -> b
     return text.getvalue().encode("utf-8-sig", "backslashreplace")
 
 
-def _row(example: Example, record: Record) -> dict[str, str]:
+def manifest_row(example: Example) -> dict[str, str]:
+    """Return the cells that a manifest needs to give this example back, with absolute paths."""
     video = example.video
     tags = "|".join(video.tags)
     return {
         "id": video.id,
         "video": str(video.path or ""),
-        "genre": "|".join(record.genres),
+        "genre": "|".join(example.genres),
         "title": video.title,
         "description": video.description,
         # Without a bar, a lone tag would be split at its commas.
@@ -54,5 +58,4 @@ def _row(example: Example, record: Record) -> dict[str, str]:
         "fold": example.fold,
         "start_s": "" if video.start_s is None else str(video.start_s),
         "end_s": "" if video.end_s is None else str(video.end_s),
-        "row_key": record.row_key,
     }
