@@ -98,11 +98,25 @@ class Example:
 
 @dataclass(frozen=True, slots=True)
 class Genre:
-    """A genre's name, what it means in a sentence or two, and the name of its parent."""
+    """One term of a genre list. No two of a list have the same `name`, or the same `id`.
+
+    Attributes:
+        description: what it means: a few phrases, or a definition and a scope note.
+        parent: the name of the genre above it.
+        id: the term's id in the user's vocabulary, if that has ids.
+        other_names: synonyms, and its names in other languages. A label may give any of them.
+        scheme: the address or title of the vocabulary that it comes from.
+    """
 
     name: str
     description: str = ""
     parent: str = ""
+    id: str = ""
+    other_names: tuple[str, ...] = ()
+    scheme: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "other_names", tuple(self.other_names))  # JSON has no tuples.
 
 
 @dataclass(frozen=True, slots=True)

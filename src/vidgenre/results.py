@@ -98,6 +98,7 @@ class Prediction:
     confidence: float = math.nan
     start_s: float | None = None
     end_s: float | None = None
+    genre_ids: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if math.isnan(self.confidence):
@@ -125,6 +126,7 @@ class Segment:
     confidence: float = 0.0
     used: tuple[str, ...] = ()
     reason: Reason | None = None
+    genre_ids: tuple[str, ...] = ()
 
     @property
     def label(self) -> str:

@@ -68,6 +68,7 @@ def answer(model: Model, chances: np.ndarray, decided: Decisions, row: int) -> d
     given = model.rule.ranked(chances, decided.given[row])
     return {
         "genres": tuple(model.genres[column].name for column in given),
+        "genre_ids": tuple(model.genres[column].id for column in given),
         "scores": dict(zip(model.names, chances.tolist(), strict=True)),
         "decision": "accept" if decided.accepted[row] else "review",
         "reason": Reason(decided.reasons[row]) if decided.reasons[row] else None,

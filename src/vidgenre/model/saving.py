@@ -85,7 +85,7 @@ def _from_data(content: dict[str, Any], arrays: State) -> Model:
     # A single row, as version 1 has, holds for every source.
     coverage = background["coverage"] * np.ones((len(SOURCES), 1))
     model = Model(
-        genres=tuple(map(_genre, content["genres"])),
+        genres=tuple(Genre(**fields) for fields in content["genres"]),
         recipe=recipe.with_arrays(arrays),
         channels={name: states.get(f"channels/{name}", {}) for name in recipe.channels},
         fusion=states.get("fusion", {}),
@@ -105,9 +105,3 @@ def _from_data(content: dict[str, Any], arrays: State) -> Model:
     own = {n.removeprefix(_EARLIER): a for n, a in arrays.items() if n.startswith(_EARLIER)}
     earlier = _from_data(blend["model"], own)
     return Blend.of(model, earlier, np.array(blend["columns"]), blend["weight"])
-
-
-def _genre(fields: dict[str, Any]) -> Genre:
-    """A field that the model was saved without takes its default. JSON has no tuples."""
-    values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
-    return Genre(**values)
