@@ -106,6 +106,8 @@ class Genre:
         id: the term's id in the user's vocabulary, if that has ids.
         other_names: synonyms, and its names in other languages. A label may give any of them.
         scheme: the address or title of the vocabulary that it comes from.
+        narrower: the ids and names of the terms below it that `--depth` cut. A label that gives
+            one of them counts for this genre.
     """
 
     name: str
@@ -114,9 +116,11 @@ class Genre:
     id: str = ""
     other_names: tuple[str, ...] = ()
     scheme: str = ""
+    narrower: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "other_names", tuple(self.other_names))  # JSON has no tuples.
+        for name in ("other_names", "narrower"):  # JSON has no tuples.
+            object.__setattr__(self, name, tuple(getattr(self, name)))
 
 
 @dataclass(frozen=True, slots=True)
