@@ -42,12 +42,13 @@ def ask(
         bool, Option("--undo", help="Take back every answer, or those of --llm-model.")
     ] = False,
     state: libraries.State = None,
+    facet: libraries.Facet = None,
     **keywords: Any,
 ) -> None:
     """Ask a language model about the videos that are hard to settle, and learn from its answers."""
     if undo and dry_run:
         raise InputError("Give --undo or --dry-run. `list --by llm` shows what --undo takes back.")
-    with libraries.opened(collection, state) as library, progress_bars() as progress:
+    with libraries.opened(collection, state, facet) as library, progress_bars() as progress:
         had_audit = library.status().audit
         if undo:
             say(f"Taken back: {plural(library.forget_llm(keywords['llm_model']), 'answer')}.")

@@ -17,9 +17,10 @@ def audit(
     count: Annotated[int, Option(metavar="N", help="How many answers to check.")] = 50,
     output: sheets.Output = None,
     state: libraries.State = None,
+    facet: libraries.Facet = None,
 ) -> None:
     """Draw accepted answers at random, for a person to check."""
-    with libraries.opened(collection, state) as library:
+    with libraries.opened(collection, state, facet) as library:
         sheets.check_place(library, output)
         if not (drawn := library.audit(count)):
             raise InputError(

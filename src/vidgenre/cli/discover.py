@@ -25,10 +25,11 @@ def discover(
     output: out.Output = None,
     report: shared.Report = None,
     state: libraries.State = None,
+    facet: libraries.Facet = None,
 ) -> None:
     """Find groups of like videos that the genre list misses, the clearest first."""
     form = out.checked_format(form, output, collection, report=report)
-    with libraries.opened(collection, state) as library:
+    with libraries.opened(collection, state, facet) as library:
         groups = library.discover(top)
         if form in (out.Format.TABLE, out.Format.TREC):
             out.write_all((f"{plain(line)}\n" for line in _lines(groups)), output)

@@ -70,6 +70,7 @@ def label(
     ] = False,
     form: out.Form = None,
     state: libraries.State = None,
+    facet: libraries.Facet = None,
     **keywords: Any,
 ) -> None:
     """Give a library people's labels, which outrank the model's answers."""
@@ -83,7 +84,7 @@ def label(
             "Name a file of labels, or videos with --genre; or give --undo or --from-sidecars "
             "alone."
         )
-    with libraries.opened(collection, state) as library:
+    with libraries.opened(collection, state, facet) as library:
         if history:
             _show_history(library, labels[0] if labels else None, who, form)
             return

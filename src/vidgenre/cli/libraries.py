@@ -12,10 +12,15 @@ from typer import Argument, Option
 import vidgenre
 from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.parameters import Group
+from vidgenre.errors import InputError
 
 Input = Annotated[str, Argument(metavar="INPUT", help="The collection: a folder or a manifest.")]
 State = Annotated[
     Path | None, Option(metavar="DIR", help="The library's folder, if it is not the usual one.")
+]
+Facet = Annotated[
+    str | None,
+    Option(metavar="NAME", help="One of the collection's libraries, such as form or subject."),
 ]
 Learning = Annotated[
     bool | None,
@@ -37,15 +42,27 @@ FILTERS: Group = {
 
 
 @contextmanager
-def opened(collection: str, state: Path | None) -> Iterator[vidgenre.Library]:
+def opened(
+    collection: str, state: Path | None, facet: str | None, *, any_facet: bool = False
+) -> Iterator[vidgenre.Library]:
+    """Open a library. Where all have names, the first may stand in only with `any_facet`."""
     from vidgenre.library.videos import Contents
 
-    with vidgenre.Library(collection, state) as library:
+    with vidgenre.Library(collection, state, facet) as library:
+        if facet is None and not any_facet:
+            check_named(library)
         if not library.database.read(Contents).found:
             say("These labels come from an earlier vidgenre. Finding their videos first.")
             with progress_bars() as progress:
                 library.sync(progress=progress)
         yield library
+
+
+def check_named(library: vidgenre.Library) -> None:
+    """Refuse to guess which of several named facets a command without --facet means."""
+    if library.facet and len(names := library.database.collection.facet.existing()) > 1:
+        options = " or ".join(f"--facet {name}" for name in names)
+        raise InputError(f"This collection has several facets. Add {options}.")
 
 
 def totals(library: vidgenre.Library) -> str:

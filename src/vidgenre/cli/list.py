@@ -32,13 +32,14 @@ def list_videos(
     keep_columns: out.KeepColumns = False,
     report: shared.Report = None,
     state: libraries.State = None,
+    facet: libraries.Facet = None,
     **filters: Any,
 ) -> None:
     """List a library's current answers: a person's where there is one, else the model's."""
     from vidgenre.library.videos import Contents
 
     form = out.checked_format(form, output, collection, report=report)
-    with libraries.opened(collection, state) as library:
+    with libraries.opened(collection, state, facet, any_facet=True) as library:
         sheets.check_taken(library, output)
         if counts:
             _write_counts(library.counts(**filters), form, output)

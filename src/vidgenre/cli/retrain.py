@@ -14,9 +14,14 @@ if TYPE_CHECKING:
 
 
 @shared.takes(shared.CLUSTER)
-def retrain(collection: libraries.Input, state: libraries.State = None, **keywords: Any) -> None:
+def retrain(
+    collection: libraries.Input,
+    state: libraries.State = None,
+    facet: libraries.Facet = None,
+    **keywords: Any,
+) -> None:
     """Learn from a library's labels, and renew its answers with the new model."""
-    with libraries.opened(collection, state) as library, progress_bars() as progress:
+    with libraries.opened(collection, state, facet) as library, progress_bars() as progress:
         say(outcome(library.retrain(progress=progress, **keywords)))
         say(libraries.totals(library))
 

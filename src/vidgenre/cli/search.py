@@ -27,13 +27,14 @@ def search(
     form: out.Form = None,
     output: out.Output = None,
     state: libraries.State = None,
+    facet: libraries.Facet = None,
     **filters: Any,
 ) -> None:
     """Find a library's videos by a sentence, or by another video."""
     if bool(text) == (like is not None):
         raise InputError("Give a sentence to search for, or --like VIDEO.")
     form = out.checked_format(form, output, collection, like)
-    with libraries.opened(collection, state) as library:
+    with libraries.opened(collection, state, facet, any_facet=True) as library:
         if like is None:
             hits = library.search(" ".join(text or ()), top, **filters)
         else:

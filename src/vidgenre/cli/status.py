@@ -36,10 +36,11 @@ def status(
     ] = None,
     report: shared.Report = None,
     state: libraries.State = None,
+    facet: libraries.Facet = None,
 ) -> None:
     """Say how much of a collection is tagged, how right it is, and what to do next."""
     out.check_place(report, collection, kind=PAGE)
-    with libraries.opened(collection, state) as library:
+    with libraries.opened(collection, state, facet, any_facet=True) as library:
         now = library.status(precision)
         if report:
             from vidgenre.report import write_status_report

@@ -30,6 +30,7 @@ def suggest(
         bool, Option("--library", help="Ask INPUT's library, for a table that `label` takes.")
     ] = False,
     state: libraries.State = None,
+    facet: libraries.Facet = None,
     with_labelled: Annotated[
         bool,
         Option("--with-labelled", help="Add the labelled videos, to train on this file alone."),
@@ -38,11 +39,11 @@ def suggest(
 ) -> None:
     """List the unlabelled videos most worth labelling, as a manifest to fill in."""
     output = None if str(output) == "-" else output
-    if library or state:
+    if library or state or facet:
         chosen = (keywords[name] for name in shared.SPEC)
         if inputs[1:] or with_labelled or any(one not in (None, [], ()) for one in chosen):
             raise InputError("--library takes one INPUT, and the options that `sync` remembered.")
-        _from_library(inputs[0], state, count, output)
+        _from_library(inputs[0], state, facet, count, output)
         return
     _check_new(output)
     with progress_bars() as progress:
@@ -60,8 +61,10 @@ def suggest(
         raise Exit(1)
 
 
-def _from_library(collection: str, state: Path | None, count: int, output: Path | None) -> None:
-    with libraries.opened(collection, state) as library:
+def _from_library(
+    collection: str, state: Path | None, facet: str | None, count: int, output: Path | None
+) -> None:
+    with libraries.opened(collection, state, facet) as library:
         sheets.check_place(library, output)
         if not (found := library.suggest(count)):
             raise InputError("No video is left to suggest. See `vidgenre status`.")

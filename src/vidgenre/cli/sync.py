@@ -57,6 +57,7 @@ def sync(
     ] = None,
     forget: Annotated[bool, Option("--forget", help="Drop the remembered options first.")] = False,
     state: libraries.State = None,
+    facet: libraries.Facet = None,
     **keywords: Any,
 ) -> None:
     """Bring a collection's library up to date. The options are remembered for the next time."""
@@ -65,7 +66,7 @@ def sync(
     typed = {name: value for name, value in keywords.items() if _was_typed(context, name)}
     typed |= {"timeline": timeline, "series": series, "forget": forget}
     typed |= {"learning": learning, "precision": precision}
-    with vidgenre.Library(collection, state) as library, progress_bars() as progress:
+    with vidgenre.Library(collection, state, facet) as library, progress_bars() as progress:
         is_new = not library.exists
         remembered = {} if forget else library.models.settings().exports
         exports = _exports(remembered, export, server, create)

@@ -12,7 +12,7 @@ import vidgenre
 from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.figures import print_evaluation
-from vidgenre.cli.libraries import State, opened
+from vidgenre.cli.libraries import Facet, State, opened
 
 
 @shared.takes(shared.SPEC, shared.MACHINE)
@@ -32,6 +32,7 @@ def train(
         bool, Option("--library", help="Learn from the labels in INPUT's library.")
     ] = False,
     state: State = None,
+    facet: Facet = None,
     **keywords: Any,
 ) -> None:
     """Learn your genres from labelled videos, and print the cross-validated result.
@@ -40,7 +41,8 @@ def train(
     With --unlabelled, INPUT may be left out.
     """
     renamed = dict(pair.partition("=")[::2] for pair in rename or ())
-    source = opened(labelled or "", state) if library or state else nullcontext(labelled)
+    library = bool(library or state or facet)
+    source = opened(labelled or "", state, facet) if library else nullcontext(labelled)
     with source as labels, progress_bars() as progress:
         done = vidgenre.train(
             labels,

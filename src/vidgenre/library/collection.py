@@ -14,6 +14,7 @@ from typing import Any
 import platformdirs
 
 from vidgenre.errors import MediaError
+from vidgenre.library.facets import Facet
 from vidgenre.media import fingerprint
 from vidgenre.records import Example, Video
 from vidgenre.store.files import digest
@@ -31,13 +32,17 @@ class Collection:
         typed: as the caller spelled it, which is how the ids of its files begin.
         source: spelled one way. A linked manifest stays where it is, as its paths start there.
         base: the folder that its paths start from.
+        facet: which of its libraries is meant, and where that is kept.
     """
 
-    def __init__(self, typed: str | Path) -> None:
+    def __init__(
+        self, typed: str | Path, state: str | Path | None = None, facet: str | None = None
+    ) -> None:
         self.typed = path = Path(typed)
         is_file = os.path.isfile(path)  # noqa: PTH113 (Path.is_file may raise)
         self.source = path.parent.resolve() / path.name if is_file else path.resolve()
         self.base = self.source.parent if is_file else self.source
+        self.facet = Facet.named(Path(state).absolute() if state else self.usual_folder(), facet)
 
     def usual_folder(self) -> Path:
         name = re.sub(r"[^\w.-]+", "-", self.source.name)[:40]

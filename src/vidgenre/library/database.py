@@ -17,6 +17,7 @@ from filelock import FileLock
 
 from vidgenre.errors import InputError, SetupError
 from vidgenre.library.collection import Collection
+from vidgenre.library.facets import LABELS_FILE
 
 State = TypeVar("State")
 Result = TypeVar("Result")
@@ -51,7 +52,7 @@ class Database:
     def __init__(
         self, folder: Path, collection: Collection, migrate: Callable[[Connection, Path], None]
     ) -> None:
-        self.folder, self.collection, self.path = folder, collection, folder / "labels.sqlite"
+        self.folder, self.collection, self.path = folder, collection, folder / LABELS_FILE
         self._migrate, self._address, self._read_only = migrate, "", False
         self._idle: list[Connection] = []
         self._opening = threading.Lock()
@@ -156,6 +157,8 @@ class Database:
     def _open(self) -> str:
         """Check the file and bring it to the present format. Return the address to connect to."""
         if not self.exists:
+            if self.collection.facet.name:
+                raise self.collection.facet.unknown()
             raise InputError(
                 f"{self.collection.typed} has no library in {self.folder}. Run `vidgenre sync` "
                 "first; or, if the collection has moved, give its earlier library as --state."

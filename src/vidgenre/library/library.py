@@ -78,12 +78,17 @@ class Library:
     Args:
         input: a folder, a manifest or a media file.
         state: the library's folder; by default one for each input in the user's data folder.
+        facet: the name of another library of the collection, with its own genres, labels and
+            model. "" is the unnamed one. By default it is the first of `facets`.
     """
 
-    def __init__(self, input: str | Path, state: str | Path | None = None) -> None:
-        collection = Collection(input)
+    def __init__(
+        self, input: str | Path, state: str | Path | None = None, facet: str | None = None
+    ) -> None:
+        collection = Collection(input, state, facet)
         self.source = collection.source
-        self.folder = Path(state).absolute() if state else collection.usual_folder()
+        self.facet, self.folder = collection.facet.name, collection.facet.folder
+        self._others: dict[str, Library] = {}
         self.database = Database(self.folder, collection, migrate)
         self.models = Models(self.database)
         self._queries = search.QueryEncoder()
@@ -98,7 +103,20 @@ class Library:
         self.close()
 
     def close(self) -> None:
+        for other in self._others.values():
+            other.close()
         self.database.close()
+
+    def facets(self) -> builtins.list[Library]:
+        """Return all the collection's libraries that exist, the unnamed one first.
+
+        This one is among them as itself, and closing it closes the others.
+        """
+        collection = self.database.collection
+        names = collection.facet.existing()
+        for name in {*names} - {self.facet, *self._others}:
+            self._others[name] = Library(collection.typed, collection.facet.root, name)
+        return [self._others.get(name, self) for name in names]
 
     @property
     def exists(self) -> bool:
