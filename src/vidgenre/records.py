@@ -82,6 +82,7 @@ class Example:
         fold: its fixed outer fold, if any.
         extra: the cells of a manifest's other columns, by heading.
         has_id: its id was given to it, and is neither its path nor its row's number.
+        genre_ids: what a manifest's column of that name says, beside or in place of `genres`.
     """
 
     video: Video
@@ -89,6 +90,7 @@ class Example:
     fold: str = ""
     extra: Mapping[str, str] = field(default_factory=dict, compare=False)
     has_id: bool = field(default=False, compare=False)
+    genre_ids: tuple[str, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         # One name, given as text, must not be read as its letters.

@@ -23,6 +23,7 @@ from vidgenre.evaluation.runs import labelled_by
 from vidgenre.evaluation.summary import Evaluation, summarise
 from vidgenre.extraction import Options
 from vidgenre.inputs import Columns, genre_key
+from vidgenre.inputs.genre_finding import in_terms_of
 from vidgenre.model import Model, fit
 from vidgenre.model.training import only_labelled, prepare_training
 from vidgenre.model.training_set import all_genres, collect
@@ -112,7 +113,7 @@ def _examples(
     labelled: Labelled, columns: Columns | None, qrels: str | Path | None, genres: Sequence[Genre]
 ) -> Sequence[Example]:
     if qrels is None:
-        return labelled_examples(labelled, columns)
+        return in_terms_of(labelled_examples(labelled, columns), genres)
     return labelled_by(qrels, labelled, [genre.name for genre in genres], columns)
 
 

@@ -111,6 +111,7 @@ def rows(records: Iterable[Prediction], layout: Layout) -> Iterator[list[Cell]]:
     """Yield a spreadsheet's header and rows."""
     fixed = ("id", "path", "status", "genres", "confidence", "decision", "used", "error")
     ours = [*fixed, *(f"score:{genre}" for genre in layout.genres), "title", "reason", *layout.own]
+    ours.append("genre_ids")
     taken = {*ours, "by", "row_key"}
     yield [*ours, *(f"manifest:{h}" if h.strip().lower() in taken else h for h in layout.carried)]
     for one in records:
@@ -120,6 +121,7 @@ def rows(records: Iterable[Prediction], layout: Layout) -> Iterator[list[Cell]]:
             *map(one.scores.get, layout.genres),
             *(one.title, one.reason),
             *(getattr(one, name) for name in layout.own),
+            "|".join(one.genre_ids),
             *map(layout.cells(one).get, layout.carried),
         ]
 

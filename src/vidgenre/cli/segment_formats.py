@@ -73,7 +73,7 @@ def _spreadsheet(records: Iterable[Timeline], genres: Sequence[str]) -> Iterator
         "status",
         "error",
     )
-    yield row(*fixed, *(f"score:{genre}" for genre in genres))
+    yield row(*fixed, *(f"score:{genre}" for genre in genres), "genre_ids")
     for record in records:
         for one in record.segments:
             yield row(
@@ -85,9 +85,10 @@ def _spreadsheet(records: Iterable[Timeline], genres: Sequence[str]) -> Iterator
                     record.error,
                 ),
                 *map(one.scores.get, genres),
+                "|".join(one.genre_ids),
             )
         if not record.segments:
-            nothing = (None,) * len(genres)
+            nothing = (None,) * (len(genres) + 1)
             yield row(record.id, record.path, *(None,) * 5, record.status, record.error, *nothing)
 
 

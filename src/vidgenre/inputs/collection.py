@@ -12,6 +12,7 @@ from vidgenre.errors import InputError
 from vidgenre.inputs import manifests
 from vidgenre.inputs.columns import Columns
 from vidgenre.inputs.folders import Listing, absolute, exists, list_folder, natural_key
+from vidgenre.inputs.genre_finding import is_id_heading
 from vidgenre.inputs.kinds import MANIFESTS, suffix_of
 from vidgenre.inputs.left_out import report_left_out
 from vidgenre.inputs.manifests import MANIFEST, read_manifest
@@ -64,7 +65,7 @@ def read_examples(
         remedy = "Put the videos of each genre in a subfolder named after it."
     elif _is_manifest(path):
         table, entries = read_manifest(path, MANIFEST.headed(columns))
-        if labelled and "genre" not in table.columns:
+        if labelled and not ("genre" in table.columns or any(map(is_id_heading, table.headings))):
             raise InputError(
                 f"{path} has no column 'genre'; it has {', '.join(map(repr, table.headings))}. "
                 "Name the column with the labels 'genre', or give `--column genre=HEADING`."
@@ -77,7 +78,7 @@ def read_examples(
     else:
         examples = _to_tag(path, Locator(Path()), columns)
         remedy = "Give a manifest (.csv, .tsv, .jsonl, .xlsx), or a folder of genres' folders."
-    if labelled and not any(example.genres for example in examples):
+    if labelled and not any(example.genres or example.genre_ids for example in examples):
         raise InputError(f"{path} gives no video a genre. {remedy}")
     return _respelled(examples)
 

@@ -12,6 +12,7 @@ from vidgenre.errors import InputError
 from vidgenre.inputs.columns import Schema
 from vidgenre.inputs.folders import exists
 from vidgenre.inputs.genre_cells import read_genre_cells
+from vidgenre.inputs.genre_finding import ids_in
 from vidgenre.inputs.headings import MANIFEST_HEADINGS
 from vidgenre.inputs.names import usual_spellings
 from vidgenre.inputs.paths import Locator
@@ -62,6 +63,7 @@ class Entry:
     genres: tuple[str, ...]
     fold: str
     rows: list[Row]
+    has_genre_column: bool = True
 
     def labels(self, column: str) -> list[str]:
         """Return what any of its rows lists in a column."""
@@ -74,7 +76,10 @@ class Entry:
         extra = self.rows[0].extra
         if len(self.rows) > 1:
             extra = {name: cell for row in self.rows[::-1] for name, cell in row.extra.items()}
-        return Example(self.video, self.genres, self.fold, extra, bool(self.rows[0].raw("id")))
+        # Where a person has emptied the cell of genres, the ids beside it are only left over.
+        counted = self.rows if self.genres or not self.has_genre_column else []
+        ids = tuple(id for row in counted for id in ids_in(row.extra))
+        return Example(self.video, self.genres, self.fold, extra, bool(self.rows[0].raw("id")), ids)
 
 
 def read_manifest(path: Path, schema: Schema) -> tuple[Table, list[Entry]]:
@@ -96,7 +101,8 @@ def read_manifest(path: Path, schema: Schema) -> tuple[Table, list[Entry]]:
     for number, (row, video, genres, fold) in enumerate(zip(table.rows, *columns, strict=True), 1):
         name, part = video.id, fragment(video.start_s, video.end_s)
         id = name or (row.raw("video") + part if video.path else str(number))
-        entry = Entry(video if name else replace(video, id=id), genres, fold, [row])
+        video = video if name else replace(video, id=id)
+        entry = Entry(video, genres, fold, [row], "genre" in table.columns)
         earlier = entries.setdefault((name or video.path or number, part), entry)
         if earlier is not entry:
             _merge(earlier, entry)

@@ -23,6 +23,7 @@ GUEST = r"Guest [a-z0-9]{1,5}"
 """The name that the page makes up for somebody who has given none."""
 # A new genre whose name is this like a known one's is more likely a slip.
 _SLIP = 0.8
+_LIKE_AN_ID = r"\S*\d\S*|(https?|urn):\S+"
 _LONGEST_DESCRIPTION = 5000
 
 
@@ -35,7 +36,12 @@ def genre_ids(vocabulary: Vocabulary, names: Iterable[str], *, new: bool | None)
     if set(map(key_of, names)) <= NONE_OF_THESE - vocabulary.shown.keys():
         return ()
     for name in names:
-        if new is not False and key_of(name) not in vocabulary.shown:
+        if new is not False and not vocabulary.shown_as(name):
+            if not new and vocabulary.finder.has_ids and re.fullmatch(_LIKE_AN_ID, name):
+                raise InputError(
+                    f"No genre has the id {name[:LONGEST_NAME]!r}. `vidgenre genres` shows the "
+                    "list's ids. If it is a new genre's name, add --new-genres."
+                )
             if not new and (near := vocabulary.nearest(name, _SLIP)):
                 raise InputError(
                     f"There is no genre {name[:LONGEST_NAME]!r}. Did you mean {near!r}? "

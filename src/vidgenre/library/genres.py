@@ -3,30 +3,37 @@
 from __future__ import annotations
 
 import difflib
-import re
+import json
 import secrets
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain
 
 from vidgenre.errors import InputError
-from vidgenre.inputs import genre_key
+from vidgenre.inputs.genre_finding import GenreFinder, ids_of, key_of, loose_key
 from vidgenre.library import labels
-from vidgenre.library.database import Connection, column, rows
+from vidgenre.library.database import Connection, column
 from vidgenre.library.entries import Names
 from vidgenre.library.labels import Ids
 from vidgenre.records import Genre
-
-key_of = lru_cache(16384)(genre_key)
 
 LONGEST_NAME = 200
 NONE_OF_THESE = frozenset(map(key_of, ("none", "none of these", "(none)", "no genre")))
 _FREEING = ("rename", "merge", "delete")
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(frozen=True)
+class Details:
+    """The rest of a `Genre`, and the names that earlier editions of the list gave it."""
+
+    scheme: str = ""
+    other_names: tuple[str, ...] = ()
+    narrower: tuple[str, ...] = ()
+    former_names: tuple[str, ...] = ()
+
+
+@dataclass(eq=False)
 class Term:
     """A genre after people's edits. The table `genres` explains the first fields.
 
@@ -46,8 +53,18 @@ class Term:
     described_as: str
     listed_parent: int | None
     successor: int | None
+    own_id: str = ""
+    details_json: str = "{}"
     added: bool = False
     described: bool = False
+
+    @cached_property
+    def details(self) -> Details:
+        return Details(**json.loads(self.details_json))
+
+    def as_genre(self, name: str = "", parent: str = "") -> Genre:
+        more = {k: v for k, v in vars(self.details).items() if k != "former_names"}
+        return Genre(name or self.name, self.description, parent, self.own_id, **more)
 
 
 class Vocabulary:
@@ -56,14 +73,13 @@ class Vocabulary:
     def __init__(self, connection: Connection, as_of: int | None = None) -> None:
         self._connection, self._as_of = connection, as_of
         query = """SELECT id, name, description, parent, listed_as, listed, in_model,
-            name, parent, id FROM genres ORDER BY NOT listed, position"""
+            name, parent, id, own_id, details FROM genres ORDER BY NOT listed, position"""
         self.terms = {row["id"]: Term(*row) for row in connection.execute(query)}
         self.edits = connection.execute("SELECT * FROM genre_edits ORDER BY rowid").fetchall()
         self.undone = labels.undone(connection, (edit["action"] for edit in self.edits))
+        self._stored_names = {id: term.name for id, term in self.terms.items()}
         self.last_renaming = 0
         """The last action that set a name free."""
-        self._former = [(term.name, term.id) for term in self.terms.values()]
-        self._former += [(e["value"], e["genre"]) for e in self.edits if e["kind"] == "rename"]
         for action, genre, kind, value in self.edits:
             if action == as_of or (action not in self.undone and (as_of is None or action < as_of)):
                 self._apply(self.terms[genre], kind, value)
@@ -85,6 +101,14 @@ class Vocabulary:
             for child in (one for one in self.terms.values() if one.parent == term.id):
                 child.parent = term.parent if ancestor or not term.successor else term.successor
 
+    @cached_property
+    def former(self) -> list[tuple[str, int]]:
+        """Every name that a genre has had, with its id; the latest last."""
+        terms = self.terms.values()
+        names = [(name, term.id) for term in terms for name in term.details.former_names]
+        names += [(name, id) for id, name in self._stored_names.items()]
+        return names + [(e["value"], e["genre"]) for e in self.edits if e["kind"] == "rename"]
+
     def now(self, id: int) -> int | None:
         """Return the genre that one has become through merges; None if it was deleted."""
         successor = self.terms[id].successor
@@ -96,8 +120,13 @@ class Vocabulary:
     def names(self, ids: Iterable[int]) -> Names:
         return tuple(self.terms[id].name for id in self.ids(ids))
 
+    def own_ids(self, ids: Iterable[int]) -> Names:
+        """Return the `genre_ids` that go with `names`."""
+        terms = [self.terms[id] for id in self.ids(ids)]
+        return ids_of(term.as_genre() for term in terms) if any(t.own_id for t in terms) else ()
+
     def answered(self, ids: Iterable[int]) -> Ids:
-        """Do as `ids` does for a model's genres. One whose adding was undone counts as deleted."""
+        """Do as `ids` does for a model's genres. One that is `withdrawn` counts as deleted."""
         return tuple(id for id in self.ids(ids) if id not in self.withdrawn)
 
     def name(self, id: int) -> str:
@@ -106,9 +135,23 @@ class Vocabulary:
 
     @cached_property
     def withdrawn(self) -> set[int]:
+        """Those whose adding was undone, and the terms that the user's vocabulary has dropped."""
         undone = (edit for edit in self.edits if edit["action"] in self.undone)
         added = {edit["genre"] for edit in undone if edit["kind"] in ("add", "label")}
-        return added and added - self.needed
+        retired = {term.id for term in self.terms.values() if term.own_id and not term.listed}
+        return (added and added - self.needed) | (retired and retired - self.modelled)
+
+    def taught(self, ids: Iterable[int]) -> Ids:
+        """Return what a model learns from a label: no retired term, and none below the depth."""
+
+        def listed(term: Term) -> int | None:
+            if term.id in self.modelled:
+                return term.id
+            terms, finder = self._listed
+            places = finder.candidates(term.own_id or term.name)
+            return terms[places[0]] if len(places) == 1 else None if term.own_id else term.id
+
+        return self.ids(filter(None, (listed(self.terms[id]) for id in self.ids(ids))))
 
     @cached_property
     def live(self) -> list[Term]:
@@ -141,10 +184,26 @@ class Vocabulary:
     def genres(self, ids: Iterable[int]) -> list[Genre]:
         """Return genres as they are today. A parent that is not among them is left out."""
         terms = {id: self.terms[id] for id in self.ids(ids)}
-        return [
-            Genre(t.name, t.description, terms[t.parent].name if t.parent in terms else "")
-            for t in terms.values()
-        ]
+        names = {id: term.name for id, term in terms.items()}
+        return [term.as_genre(parent=names.get(term.parent or 0, "")) for term in terms.values()]
+
+    @cached_property
+    def _listed(self) -> tuple[list[int], GenreFinder]:
+        terms = [term for term in self.terms.values() if term.listed]
+        return [term.id for term in terms], GenreFinder([term.as_genre() for term in terms])
+
+    @property
+    def finder(self) -> GenreFinder:
+        """Finds the genres of the chosen list."""
+        return self._listed[1]
+
+    def identified(self, label: str) -> int | None:
+        """Return the genre of which a label gives the id, or a synonym. It may be a retired one."""
+        terms, finder = self._listed
+        if (place := finder.find(label)) is not None:
+            return terms[place]
+        retired = (term for term in self.terms.values() if term.own_id and not term.listed)
+        return next((term.id for term in retired if key_of(term.own_id) == key_of(label)), None)
 
     @cached_property
     def _by_name(self) -> dict[str, int]:
@@ -158,7 +217,7 @@ class Vocabulary:
     @cached_property
     def _by_spelling(self) -> dict[str, list[tuple[str, int]]]:
         found: dict[str, list[tuple[str, int]]] = {}
-        for name, id in chain(((t.listed_as, t.id) for t in self.terms.values()), self._former):
+        for name, id in chain(((t.listed_as, t.id) for t in self.terms.values()), self.former):
             found.setdefault(loose_key(name), []).append((name, id))
         return found
 
@@ -173,11 +232,21 @@ class Vocabulary:
         return [(known, id) for known, id in found if is_respelled or key_of(known) == key_of(name)]
 
     def every_name(self) -> list[str]:
-        return [name for name, _ in self._former]
+        others = (name for term in self.terms.values() for name in term.details.other_names)
+        ids = (term.own_id for term in self.terms.values() if term.own_id)
+        return [*(name for name, _ in self.former), *others, *ids]
 
     def meant(self, name: str) -> int | None:
         """Return the genre that a name in a file means. The file may be older than a renaming."""
-        return self.named(name) or next((id for _, id in reversed(self.namesakes(name))), None)
+        former = (id for _, id in reversed(self.namesakes(name)))
+        return self.named(name) or next(former, None) or self.identified(name)
+
+    def shown_as(self, label: str) -> Term | None:
+        """Return the genre that people see, of which a label gives the name, id or a synonym."""
+        if term := self.shown.get(key_of(label)):
+            return term
+        id = self.identified(label)
+        return self.terms[now] if id and (now := self.now(id)) else None
 
     def among(self, name: str, ids: Iterable[int]) -> int | None:
         """Return the one of some genres that has or had a name, whoever else has it today."""
@@ -188,7 +257,7 @@ class Vocabulary:
         return labels.last_before(self._connection, freeing, time_s)
 
     def known(self, name: str) -> Term:
-        if term := self.shown.get(key_of(name)):
+        if term := self.shown_as(name):
             return term
         near = self.nearest(name, 0.6)
         remedy = f"Did you mean {near!r}?" if near else "Choose one of the library's, or add it."
@@ -227,65 +296,6 @@ class Vocabulary:
         """Return the genre that a manifest's cell means, which may be a new one."""
         return self.meant(name) or self.create(name)
 
-    def match(self, genres: Sequence[Genre], ids: Sequence[int] = ()) -> list[int | None]:
-        """Return which of the library's genres each one of a list or a model is.
-
-        A model that the library trained holds the `ids`. A list keeps the names that it had, even
-        after they were changed or reused here, unless it has taken up the new ones.
-        """
-        found = [id if id in self.terms else None for id in ids or [0] * len(genres)]
-        # A genre that was deleted here, and then taken off the list too, may be listed anew.
-        terms = [t for t in self.terms.values() if t.listed or t.successor][::-1]
-        listed = {key_of(term.listed_as): term.id for term in terms if term.listed_as}
-        described = {(key_of(t.name), t.description): t.id for t in terms if t.description}
-        former = {key_of(name): id for name, id in self._former if self.now(id)}
-        ways: tuple[Callable[[str, str], int | None], ...] = (
-            lambda key, description: described.get((key, description)),
-            lambda key, _: None if key in listed else self.named(key),
-            lambda key, _: listed.get(key),
-            lambda key, _: former.get(key),
-        )
-        for way in ways:
-            taken = set(found)
-            for place, genre in enumerate(genres):
-                if (
-                    not found[place]
-                    and (id := way(key_of(genre.name), genre.description))
-                    and id not in taken
-                ):
-                    found[place] = id
-                    taken.add(id)
-        return [id or self.named(genre.name) for id, genre in zip(found, genres, strict=True)]
-
-
-def set_list(connection: Connection, genres: Sequence[Genre], ids: Sequence[int] = ()) -> Ids:
-    """Make these the listed genres, and return their ids."""
-    vocabulary = Vocabulary(connection)
-    matched = zip(vocabulary.match(genres, ids), genres, strict=True)
-    found = {genre.name: id or vocabulary.create(genre.name) for id, genre in matched}
-    stored = rows(
-        connection, "SELECT id, position, name, description, parent, listed_as, listed FROM genres"
-    )
-    for id in {id for id, row in stored.items() if row["listed"]} - set(found.values()):
-        connection.execute("UPDATE genres SET listed = 0 WHERE id = ?", (id,))
-    for id, (position, genre) in {found[g.name]: (p, g) for p, g in enumerate(genres)}.items():
-        name, parent = stored[id]["name"], found.get(genre.parent)
-        spelling = genre.name if key_of(genre.name) == key_of(name) else name
-        row = (
-            id,
-            position,
-            spelling,
-            genre.description,
-            parent if parent != id else None,
-            genre.name,
-            1,
-        )
-        if row != tuple(stored[id]):
-            query = """UPDATE genres SET (position, name, description, parent, listed_as, listed)
-                = (?2, ?3, ?4, ?5, ?6, ?7) WHERE id = ?1"""
-            connection.execute(query, row)
-    return tuple(found.values())
-
 
 def set_in_model(connection: Connection, ids: Iterable[int]) -> None:
     changed = set(ids) ^ set(column(connection, "SELECT id FROM genres WHERE in_model"))
@@ -295,11 +305,3 @@ def set_in_model(connection: Connection, ids: Iterable[int]) -> None:
 
 def add_edit(connection: Connection, action: int, id: int, kind: str, value: object = "") -> None:
     connection.execute("INSERT INTO genre_edits VALUES (?, ?, ?, ?)", (action, id, kind, value))
-
-
-@lru_cache(16384)
-def loose_key(name: str) -> str:
-    """Return what is also equal for numbers that a spreadsheet respells, as it does 01 or 2.50."""
-    key = key_of(name)
-    is_number = re.fullmatch(r"\d{1,15}([.,]\d{1,15})?", key, re.ASCII)
-    return f"{Decimal(key.replace(',', '.')).normalize():f}" if is_number else key

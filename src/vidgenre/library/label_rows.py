@@ -17,15 +17,17 @@ from itertools import islice, product
 import numpy as np
 
 from vidgenre.errors import InputError
+from vidgenre.inputs.genre_finding import ids_in, key_of, loose_key
 from vidgenre.inputs.rows import Row, Table
 from vidgenre.library import answers, audits, labels
 from vidgenre.library.answers import Reading
 from vidgenre.library.database import Connection
 from vidgenre.library.editing import genre_ids
 from vidgenre.library.entries import Names, RowKey
-from vidgenre.library.genres import NONE_OF_THESE, Vocabulary, key_of, loose_key
+from vidgenre.library.genres import NONE_OF_THESE, Vocabulary
 from vidgenre.library.labels import Ids, Standing
 from vidgenre.library.scorer import Wording
+from vidgenre.records import Example, Video
 
 # Spreadsheets round what they save.
 _ROUNDING = 0.006
@@ -87,6 +89,38 @@ class RowReader:
         """Whether a table has given a video this label before."""
         given = labels.from_tables(self._connection, number, key.version if key else 0)
         return self.as_set(label) in map(self.as_set, given)
+
+    def with_ids(self, row: Row, cell: Names, number: int, *, is_result: bool) -> Names:
+        """Return a row's genres, or its `genre_ids` if those are what the person has written."""
+        typed, vocabulary = ids_in(row.extra), self.vocabulary
+        if not typed or not number or (cell and not vocabulary.finder.has_ids):
+            return cell
+        key = RowKey.parse(row.raw("row_key"))
+        if not (is_result or key):
+            example = Example(Video(""), cell, genre_ids=typed)
+            return vocabulary.finder.labels(example) if cell else typed
+        # A spreadsheet respells an id such as 2.10, or makes a date of it. That is no edit.
+        keys, terms = set(map(loose_key, typed)), vocabulary.terms
+        own = [{loose_key(terms[id].own_id) for _, id in vocabulary.namesakes(x)} for x in cell]
+        if keys <= set().union(*own) and all(ids & {*keys, ""} for ids in own):
+            return cell
+        found = [vocabulary.identified(one) for one in typed]
+        if any(not id and _NUMBER_OR_DATE.fullmatch(x) for id, x in zip(found, typed, strict=True)):
+            return cell
+        if not (self._as_listed(key, cell) is None if key else self.is_edited(row, cell, number)):
+            return typed
+        by_id = tuple(terms[id].name for id in filter(None, found))
+        is_agreed = self.as_set(tuple(filter(None, found))) == self.as_set(
+            tuple(filter(None, map(vocabulary.meant, cell)))
+        )
+        if key and cell and not is_agreed and self._as_listed(key, by_id) is None:
+            raise row.error(
+                "genre",
+                "both the genres and `genre_ids` were changed, and they disagree. Make them "
+                "agree, or empty one. Nothing was saved.",
+            )
+        is_left_over = cell or not key or self._as_listed(key, by_id) is not None
+        return cell if is_left_over else typed
 
     def verdict(self, row: Row, cell: Names, number: int, *, is_asked: bool) -> Names:
         """Return a cell's genres, or those that were suggested if it only agrees with them.

@@ -11,6 +11,7 @@ from typing import Any
 from vidgenre.errors import InputError
 from vidgenre.inputs import Columns
 from vidgenre.inputs.genre_cells import read_genre_cells
+from vidgenre.inputs.genre_finding import ids_in, is_id_heading
 from vidgenre.inputs.manifests import MANIFEST, row_videos
 from vidgenre.inputs.paths import Locator
 from vidgenre.inputs.rows import Row
@@ -50,11 +51,11 @@ class LabelTable:
         self._path, self._table = path, read_table(path, _SCHEMA.headed(columns))
         self.file, self.saved_s = storable(str(path.resolve())), path.stat().st_mtime
 
-    def is_edited_copy(self) -> bool:
+    def is_edited_copy(self, reader: RowReader) -> bool:
         """Tell by their keys whether any rows differ from what the library wrote."""
         keyed = ((row, RowKey.parse(row.raw("row_key"))) for row in self._table.rows)
         return any(
-            not key.has(row.items("genre"))
+            not key.has(reader.with_ids(row, row.items("genre"), key.number, is_result=True))
             or row.text("decision").lower() == ("review" if key.accepted else "accept")
             for row, key in keyed
             if key
@@ -80,7 +81,7 @@ class LabelTable:
     def labels(self, connection: Connection, rules: Rules) -> Labels:
         """Return the labels that the table changes; None removes one."""
         table, reader = self._table, RowReader(connection, rules, self.saved_s)
-        if table.rows and "genre" not in table.columns:
+        if table.rows and not ("genre" in table.columns or any(map(is_id_heading, table.headings))):
             raise InputError(
                 f"{self._path} has no column 'genre'; it has {', '.join(map(repr, table.headings))}"
                 ". Name the column with the labels 'genre', or give one genre to all with --genre."
@@ -115,7 +116,10 @@ class LabelTable:
         rows, of_results = self._table.rows, are_results(self._table)
         cells = read_genre_cells(rows, "genre", reader.vocabulary.every_name())
         keys = [RowKey.parse(row.raw("row_key")) for row in rows]
-        counted = [bool(of_results or cell or key) for cell, key in zip(cells, keys, strict=True)]
+        counted = [
+            bool(of_results or cell or key or ids_in(row.extra))
+            for row, cell, key in zip(rows, cells, keys, strict=True)
+        ]
         numbers, finder = self.videos(connection, counted), Finder(connection)
         standing = labels.standing(connection, numbers)
         wanted: dict[int, tuple[RowKey | None, Ids | None]] = {}
@@ -123,6 +127,7 @@ class LabelTable:
             key = key if key and key.number == number else None
             if number and not key and not rules.overwrite:
                 number = self._among_namesakes(finder, reader, row, cell, number)
+            cell = reader.with_ids(row, cell, number, is_result=of_results)
             cell = reader.verdict(row, cell, number, is_asked="suggested" in self._table.columns)
             is_forced = cell and (rules.every_row or (rules.overwrite and key and key.by_person))
             if not (of_results or key):  # A manifest may give a video's genres in several rows.
@@ -175,11 +180,11 @@ def has_new_labels(database: Database, path: Path) -> bool:
         table = LabelTable(path, None)
     except InputError:  # It is some other output, such as the counts.
         return False
-    if not table.is_edited_copy():
-        return False
+    rules = Rules(labels.person(None), False, False, True)
     with database.reading() as connection:
         try:  # Reading a table may add genres and parts, which must not last.
-            return bool(table.labels(connection, Rules(labels.person(None), False, False, True)))
+            is_edited = table.is_edited_copy(RowReader(connection, rules, table.saved_s))
+            return is_edited and bool(table.labels(connection, rules))
         finally:
             connection.rollback()
 

@@ -39,6 +39,7 @@ def records(connection: Connection, numbers: Sequence[int]) -> list[Record]:
         # An answer that was accepted goes to review only if its genre is deleted.
         reason = answer["reason"] or (Reason.NO_FIT if answer["accepted"] else None)
         decision, who, when = answer["decision"], "", ""
+        genres = json.loads(answer["genres"] or "[]")
         if answer["by"] == "person":
             who, when = label.who, label.when
         elif answer["by"] == "llm":
@@ -48,7 +49,7 @@ def records(connection: Connection, numbers: Sequence[int]) -> list[Record]:
             id=collection.id(stored),
             path=str(collection.base / stored["path"]["path"]) if "path" in stored else None,
             status=status,
-            genres=vocabulary.names(json.loads(answer["genres"] or "[]")),
+            genres=vocabulary.names(genres),
             scores=wording(answer["scorer"]).scores(np.frombuffer(answer["shown"] or b"").tolist()),
             used=tuple(reading.used),
             decision=decision or "review",
@@ -58,6 +59,7 @@ def records(connection: Connection, numbers: Sequence[int]) -> list[Record]:
             confidence=answer["confidence"],
             start_s=stored.get("start_s"),
             end_s=stored.get("end_s"),
+            genre_ids=vocabulary.own_ids(genres),
             by=answer["by"] or "model",
             who=who or None,
             when=when or None,

@@ -25,7 +25,8 @@ def as_manifest(records: Sequence[Record], examples: Mapping[int, Example]) -> b
     # An empty cell would say that nobody has looked at the video.
     said = [replace(one, genres=one.genres or (NO_GENRE_FITS,)) for one in records]
     rows = [
-        manifest_row(replace(examples[one.number], genres=one.genres)) | {"row_key": one.row_key}
+        manifest_row(replace(examples[one.number], genres=one.genres))
+        | {"genre_ids": "|".join(one.genre_ids), "row_key": one.row_key}
         for one in said
     ]
     if not all(row["fold"] for row, one in zip(rows, records, strict=True) if one.genres):

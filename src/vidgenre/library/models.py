@@ -15,7 +15,7 @@ from typing import Any
 from vidgenre.errors import InputError, ModelError, VidgenreError
 from vidgenre.extraction import Options
 from vidgenre.inputs import read_genres
-from vidgenre.library import genres, retrained
+from vidgenre.library import answers, editions, genres, retrained
 from vidgenre.library.collection import file_state, storable
 from vidgenre.library.database import Connection, Database, read_state, write_state
 from vidgenre.library.genres import Vocabulary, key_of
@@ -111,7 +111,18 @@ class Models:
         own = [Genre(name) for name in self.database.read(Contents).genres]
         listed = given.genres if given else spec.listed_genres() or (own if own[1:] else ())
         listed, ids = listed or read_genres("general"), given.library_ids if given else ()
-        return given, self.database.update(lambda one: genres.set_list(one, listed, ids))
+
+        def take_up(connection: Connection) -> tuple[Ids, str]:
+            edition = editions.set_list(connection, listed, ids)
+            if not edition.dropped:
+                return edition.ids, ""
+            answers.settle(connection, None)  # A retired term is no longer an answer.
+            return edition.ids, editions.warning(connection, edition.dropped)
+
+        listed_ids, warning = self.database.update(take_up)
+        if warning:
+            log.warning("%s", warning)
+        return given, listed_ids
 
     def _build(self, state: object, settings: Settings, options: Options) -> Scorer | None:
         spec = settings.spec()
@@ -194,7 +205,7 @@ def _as_described(vocabulary: Vocabulary, ids: Ids, others: Sequence[Genre]) -> 
         above = vocabulary.terms[id].listed_parent
         return names.get(above) or parent(above) if above else ""
 
-    return [Genre(names[id], vocabulary.terms[id].description, parent(id)) for id in ids]
+    return [vocabulary.terms[id].as_genre(names[id], parent(id)) for id in ids]
 
 
 def _brought_up_to_date(

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import NoReturn
 
 from vidgenre.errors import InputError
+from vidgenre.inputs.genre_finding import loose_key
 from vidgenre.inputs.manifests import fragment
 from vidgenre.library import answers, videos
 from vidgenre.library.collection import file_state
 from vidgenre.library.database import Connection
 from vidgenre.library.entries import Ref
-from vidgenre.library.genres import loose_key
 from vidgenre.records import Video
 
 Rows = Sequence[sqlite3.Row]

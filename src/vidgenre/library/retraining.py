@@ -20,6 +20,7 @@ from vidgenre.learn import metrics
 from vidgenre.learn.threshold_choice import NEVER, threshold_for
 from vidgenre.library import (
     audits,
+    editions,
     labels,
     listing,
     llm_answers,
@@ -73,11 +74,18 @@ class Lesson:
     def of(cls, connection: Connection) -> Lesson:
         vocabulary, asked = Vocabulary(connection), listing.examples(connection, "llm")
         found = listing.examples(connection) | asked
-        found = {n: one for n, one in (found | uploads.examples(connection)).items() if one.genres}
+        found |= uploads.examples(connection)
+        said = listing.given(connection) | listing.given(connection, "llm")
+        given = {
+            n: own for n, ids in said.items() if n in found and (own := vocabulary.taught(ids))
+        }
+        found = {
+            n: replace(one, genres=vocabulary.names(given[n]))
+            for n, one in found.items()
+            if n in given
+        }
         if not all(one.fold for one in found.values()):
             found = {number: replace(one, fold="") for number, one in found.items()}
-        said = listing.given(connection) | listing.given(connection, "llm")
-        given = {n: vocabulary.ids(ids) for n, ids in said.items() if n in found}
         stated = {
             n: row["stated"]
             for n, row in llm_answers.usable(connection, asked.keys() & found).items()
@@ -106,7 +114,7 @@ def train(
         spec = replace(spec, threshold=None)
     genres, earlier = keywords.get("genres") or lesson.genres, spec.given_model()
     if earlier and not how.get("renamed"):
-        ids = vocabulary.match(earlier.genres, earlier.library_ids)
+        ids = editions.match(vocabulary, earlier.genres, earlier.library_ids)
         known = {genre.name: id for genre, id in zip(earlier.genres, ids, strict=True) if id}
         how["renamed"] = {n: vocabulary.name(id) or f"{n} (deleted)" for n, id in known.items()}
         if genres is lesson.genres:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import json
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from operator import attrgetter
 from pathlib import PurePosixPath
 
+from vidgenre.errors import InputError
 from vidgenre.extraction import Options
 from vidgenre.extraction.extractors.appearance import same_work
 from vidgenre.inputs.folders import natural_key
@@ -37,8 +39,10 @@ def scan(
     collection, changes = database.collection, Changes()
     with database.reading() as connection:
         earlier, labelled = videos.sightings(connection), labels.spoken_of(connection)
+        finder = Vocabulary(connection).finder
         failed = set(answers.Selection(connection, status="failed").numbers()) - labelled
-    now = [_sighting(collection, example, row) for row, example in enumerate(examples, 1)]
+    labelled_rows = (replace(x, genres=finder.labels(x)) if x.genre_ids else x for x in examples)
+    now = [_sighting(collection, example, row) for row, example in enumerate(labelled_rows, 1)]
     # A row whose file has gone is missing. One whose file never existed is reported as failed.
     once_read = {known.place for known in earlier if known.content}
     now = [one for one in now if not (one.path and one.file == _NO_FILE and one.place in once_read)]
@@ -153,6 +157,7 @@ class _ManifestLabels:
     def __init__(self, connection: Connection) -> None:
         self._connection, self._vocabulary = connection, Vocabulary(connection)
         self._deleted: set[str] = set()
+        self._unclear: set[str] = set()
         self._plain: dict[int, labels.Ids | None] = {}
         self._corrections: dict[int, labels.Ids | None] = {}
 
@@ -173,7 +178,11 @@ class _ManifestLabels:
         named = [
             name for name in names if key_of(name) not in NONE_OF_THESE - vocabulary.shown.keys()
         ]
-        ids = tuple(vocabulary.among(name, before) or vocabulary.written(name) for name in named)
+        try:
+            ids = tuple(vocabulary.among(x, before) or vocabulary.written(x) for x in named)
+        except InputError as error:  # One unclear label must not hold up the whole collection.
+            self._unclear.add(str(error))
+            return
         self._deleted |= {
             name for name, id in zip(named, ids, strict=True) if not vocabulary.now(id)
         }
@@ -187,6 +196,8 @@ class _ManifestLabels:
         (self._corrections if is_newer else self._plain)[video] = ids if names else None
 
     def store(self) -> None:
+        for doubt in sorted(self._unclear):
+            log.warning("A label in the manifest does not count. %s", doubt)
         if self._deleted:
             log.warning(
                 "New labels in the manifest do not count, as their genres were deleted here: %s. "

@@ -36,10 +36,15 @@ class Scorer:
         for genre, id in zip(self.model.genres, self.genres, strict=True):
             term, now = vocabulary.terms[id], vocabulary.name(id)
             fate = f"now {now}" if now else "deleted"
-            names[genre.name] = now if term.successor == id else f"{term.name} ({fate})"
+            names[genre.name] = now if now and term.successor == id else f"{term.name} ({fate})"
         genres = [
-            replace(g, name=names[g.name], parent=names.get(g.parent, ""))
-            for g in self.model.genres
+            replace(
+                genre,
+                name=names[genre.name],
+                parent=names.get(genre.parent, ""),
+                id=vocabulary.terms[id].own_id,
+            )
+            for genre, id in zip(self.model.genres, self.genres, strict=True)
         ]
         return self.model.with_genres(genres, self.genres)
 
@@ -68,6 +73,7 @@ class Wording:
         own, ids = tuple(row)[1:] if row else ("[]", "[]")
         self.genres: list[int] = json.loads(ids)
         self.names = list(map(vocabulary.name, self.genres))
+        self._vocabulary = vocabulary
         self._today = dict(zip(json.loads(own), self.names, strict=True))
 
     def scores(self, by_column: Iterable[float]) -> dict[str, float]:
@@ -86,7 +92,8 @@ class Wording:
             answer = replace(answer, decision="review", reason=Reason.NO_FIT)
         if isinstance(answer, Prediction) and answer.evidence:
             answer = replace(answer, evidence=_evidence(answer.evidence, self._today))
-        return replace(answer, genres=genres)
+        ids = self._vocabulary.own_ids(self.genres[self.names.index(name)] for name in genres)
+        return replace(answer, genres=genres, genre_ids=ids)
 
 
 def _evidence(evidence: Evidence, today: Mapping[str, str]) -> Evidence | None:

@@ -109,6 +109,7 @@ def _as_segment(part: Record, found: Sequence[LibrarySegment]) -> LibrarySegment
         start_s=start_s,
         end_s=end_s,
         genres=part.genres,
+        genre_ids=part.genre_ids,
         decision="accept",
         reason=None,
         by="person",

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from vidgenre.extraction import Extracted
+from vidgenre.inputs.genre_finding import ids_of
 from vidgenre.learn.decision import Decisions, Rule, Thresholds
 from vidgenre.learn.hierarchy import Hierarchy
 from vidgenre.learn.threads import one_blas_thread
@@ -68,7 +69,7 @@ def answer(model: Model, chances: np.ndarray, decided: Decisions, row: int) -> d
     given = model.rule.ranked(chances, decided.given[row])
     return {
         "genres": tuple(model.genres[column].name for column in given),
-        "genre_ids": tuple(model.genres[column].id for column in given),
+        "genre_ids": ids_of(model.genres[column] for column in given),
         "scores": dict(zip(model.names, chances.tolist(), strict=True)),
         "decision": "accept" if decided.accepted[row] else "review",
         "reason": Reason(decided.reasons[row]) if decided.reasons[row] else None,

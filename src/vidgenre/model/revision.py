@@ -38,7 +38,7 @@ def revise(
         genres: the whole new list. One with no description keeps the one that it had.
         recipe: for what is learned from now on; by default the model's own.
     """
-    runtime = options.runtime()
+    runtime, renamed = options.runtime(), {**_renamed_by_id(model, genres), **(renamed or {})}
     described = {genre_key(one.name): one.description for one in renamed_genres(model, renamed)}
     genres = [
         replace(one, description=one.description or described.get(genre_key(one.name), ""))
@@ -62,13 +62,20 @@ def revise(
     return Blend.of(start, redescribed_as(model, genres, columns, runtime), columns)
 
 
+def _renamed_by_id(model: Model, genres: Sequence[Genre]) -> Renamed:
+    """Return the new names that another edition of a vocabulary gives a model's genres."""
+    names = {genre.id: genre.name for genre in genres if genre.id and not genre.id.isdigit()}
+    return {genre.name: names[genre.id] for genre in model.genres if genre.id in names}
+
+
 def renamed_genres(model: Model, renamed: Renamed | None) -> list[Genre]:
     """Return a model's genres under their new names. A merged one has all their descriptions."""
     names = dict(zip(model.names, _new_names(model, renamed), strict=True))
     merged: dict[str, Genre] = {}
     for genre in model.genres:
         name, parent = names[genre.name], names.get(genre.parent, "")
-        first = merged.get(genre_key(name), Genre(name, parent="" if parent == name else parent))
+        own = replace(genre, name=name, description="", parent="" if parent == name else parent)
+        first = merged.get(genre_key(name), own)
         description = "; ".join(filter(None, (first.description, genre.description)))
         merged[genre_key(name)] = replace(first, description=description)
     return list(merged.values())

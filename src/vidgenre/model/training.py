@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from vidgenre.errors import InputError
 from vidgenre.extraction import Options
 from vidgenre.inputs import genre_key
+from vidgenre.inputs.genre_finding import in_terms_of
 from vidgenre.model.file_names import without_labels_in_names
 from vidgenre.model.fitting import describe, fit, labels_learned, trained_on
 from vidgenre.model.model import Model
@@ -61,7 +62,7 @@ def train_model(
         known: gives the features of labelled videos whose files are gone.
     """
     spec.check_precision(precision)
-    if unlabelled and not any(example.genres for example in examples):
+    if unlabelled and not any(example.genres or example.genre_ids for example in examples):
         if precision or spec.model is not None:
             raise InputError("--precision and --model need labels. Give some, or leave those out.")
         model, failed = learn_collection(spec.resolve(options), unlabelled, options)
@@ -99,8 +100,9 @@ def prepare_training(
     if renamed and spec.model is None:
         raise InputError("--rename changes the genres of a model. Give that with --model.")
     listed, earlier = spec.listed_genres(), spec.given_model()
-    labelled = _relabelled(only_labelled(examples), renamed or {}, listed)
     inherited = renamed_genres(earlier, renamed) if earlier else []
+    labelled = _relabelled(list(examples), renamed or {}, listed)
+    labelled = only_labelled(in_terms_of(labelled, listed or inherited))
     genres = all_genres(labelled, listed or inherited)
     if earlier and earlier.trained and spec.recipe is None and spec.effort is None:
         start = revise(earlier.using(spec.use), genres, options, renamed)

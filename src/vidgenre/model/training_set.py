@@ -78,7 +78,10 @@ class TrainingSet:
 def all_genres(examples: Sequence[Example], listed: Sequence[Genre] = ()) -> list[Genre]:
     """Return the listed genres and any others that the labels use, spelled as the labels do."""
     used = {genre_key(name): name for example in examples for name in example.genres}
-    genres = [replace(genre, name=used.pop(genre_key(genre.name), genre.name)) for genre in listed]
+    spelled = {genre.name: used.pop(genre_key(genre.name), genre.name) for genre in listed}
+    genres = [
+        replace(g, name=spelled[g.name], parent=spelled.get(g.parent, g.parent)) for g in listed
+    ]
     if listed and used:
         log.warning(
             "These labels are not in the genre list, and join it: %s", ", ".join(used.values())

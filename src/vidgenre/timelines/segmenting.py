@@ -88,9 +88,9 @@ def _judged(
             windows = evenly_spaced(windows, start_s, end_s, model.recipe.setup.frames.count)
         features |= pooled([recording.found[window] for window in windows])
     one = predict(model, Extracted(recording.video, "ok", features), evidence=False)
-    genres, scores = (one.genres, one.scores) if one.used else ((), {})
-    confidence = one.confidence if one.used else 0.0
-    return Segment(start_s, end_s, genres, scores, one.decision, confidence, one.used, one.reason)
+    segment = Segment(start_s, end_s, decision=one.decision, used=one.used, reason=one.reason)
+    said = ("genres", "genre_ids", "scores", "confidence") if one.used else ()
+    return replace(segment, **{name: getattr(one, name) for name in said})
 
 
 def _are_alike(a: Segment, b: Segment) -> bool:

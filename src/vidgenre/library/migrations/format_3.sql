@@ -70,7 +70,7 @@ CREATE TABLE standing (
 CREATE INDEX standing_by_genres ON standing (genres);
 CREATE INDEX standing_by_action ON standing (action);
 
--- genres.py: a genre as its list or its first label gave it, and people's edits since.
+-- genres.py and editions.py: a genre as its list or its first label gave it, and people's edits since.
 CREATE TABLE genres (
     id INTEGER PRIMARY KEY,
     position INTEGER NOT NULL,
@@ -80,7 +80,8 @@ CREATE TABLE genres (
     listed_as TEXT NOT NULL DEFAULT '',  -- its name in the last list or model that had it
     listed INTEGER NOT NULL DEFAULT 0,  -- the chosen list or model has it
     in_model INTEGER NOT NULL DEFAULT 0,  -- the model in use has it
-    own_id TEXT NOT NULL DEFAULT ''  -- in the user's vocabulary
+    own_id TEXT NOT NULL DEFAULT '',  -- in the user's vocabulary
+    details TEXT NOT NULL DEFAULT '{}'  -- its other names, as `genres.Details`
 );
 CREATE TABLE genre_edits (
     action INTEGER NOT NULL REFERENCES actions,

@@ -112,6 +112,7 @@ class Card:
     """A video in a list. Confirming it gives it `proposed`: its labels, else the model's genres.
 
     `by` is `person` with no labels for "none of these". `version` is for a decision's `seen`.
+    `genre_ids` are those of its labels, or of the genres that the model gave.
     `cut_from` is the whole video, if this is a part that only a label has named.
     """
 
@@ -120,6 +121,7 @@ class Card:
     title: str
     labels: tuple[str, ...]
     proposed: tuple[str, ...]
+    genre_ids: tuple[str, ...]
     suggestions: list[Suggestion]
     decision: Decision
     by: Literal["model", "llm", "person"]
@@ -152,6 +154,7 @@ class Segment:
     start_s: float
     end_s: float
     genres: tuple[str, ...]
+    genre_ids: tuple[str, ...]
     number: int | None
     labels: tuple[str, ...]
     proposed: tuple[str, ...]
@@ -285,6 +288,7 @@ def _to_choose_from(one: Record | LibrarySegment, scores: Mapping[str, float]) -
     return {
         "labels": one.genres if labelled else (),
         "proposed": one.genres if labelled else one.genres or tuple(g for g, _ in best[:1]),
+        "genre_ids": one.genre_ids,
         "suggestions": [Suggestion(*pair) for pair in best],
         "decision": one.decision,
         "by": one.by,
@@ -311,7 +315,7 @@ def detail(served: ServedLibrary, record: Record) -> Detail:
         answer,
         learned=learned,
         segments=[
-            Segment(s.start_s, s.end_s, s.genres, s.number, **_to_choose_from(s, s.scores))
+            Segment(s.start_s, s.end_s, s.genres, number=s.number, **_to_choose_from(s, s.scores))
             for s in segments
         ],
         history=[replace(one, videos=()) for one in library.history(number, limit=10)],

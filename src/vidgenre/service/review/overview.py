@@ -19,6 +19,7 @@ class GenreCount:
     """
 
     name: str
+    id: str
     description: str
     videos: int
     accepted: int
@@ -120,6 +121,6 @@ def _genres(library: Library) -> list[GenreCount]:
         lists = (Selection(connection, labelled=is_, decision=decision) for is_, decision in kinds)
         columns = [one.counts(with_descendants=True) for one in lists]
     return [
-        GenreCount(genre.name, genre.description, *(one.get(genre.name, 0) for one in columns))
-        for genre in library.genres()
+        GenreCount(g.name, g.id, g.description, *(one.get(g.name, 0) for one in columns))
+        for g in library.genres()
     ]
