@@ -12,6 +12,7 @@ from support.collections import COLOURS, run, write_manifest
 import vidgenre
 from vidgenre import Genre, InputError, Library
 from vidgenre.inputs.genre_finding import GenreFinder, in_terms_of
+from vidgenre.model import save
 from vidgenre.records import Example, Video
 
 A, B, C = COLOURS
@@ -48,7 +49,7 @@ def test_ids_are_in_records_and_tables(archive, library, tmp_path):
     for record in (*vidgenre.tag(archive.manifest, genres=terms()), *library.list()):
         assert record.genre_ids == (IDS[record.genres[0]],)
     assert all(row["genre_ids"] == IDS[row["genres"]] for row in listed(archive)[1])
-    vidgenre.save(library.model(), tmp_path / "model")
+    save(library.model(), tmp_path / "model")
     done = run("tag", archive.manifest, "--model", tmp_path / "model", "--format", "jsonl")
     assert json.loads(done.stdout.splitlines()[0])["genre_ids"] == ["S01"]
     assert vidgenre.tag(archive.manifest, genres=list(COLOURS))[0].genre_ids == ()
@@ -184,9 +185,7 @@ def test_a_label_below_the_depth_teaches_its_ancestor(library):
 
 
 TOPICS = [
-    Genre(
-        "Other (a)", id="http://x.example/topic/01000", other_names=("Other",), narrower=("Golf",)
-    ),
+    Genre("Other (a)", id="http://x.example/t/01000", other_names=("Other",), narrower=("Golf",)),
     Genre("Other (b)", id="2.1", other_names=("Other", "Rest"), scheme="urn:cs:2011"),
 ]
 
@@ -194,10 +193,7 @@ TOPICS = [
 @pytest.mark.parametrize(
     ("label", "place"),
     [
-        *(
-            (one, 0)
-            for one in ("https://x.example/topic/01000/", "01000", "1000", "top:01000", "golf")
-        ),
+        *((one, 0) for one in ("https://x.example/t/01000/", "01000", "1000", "t:01000", "golf")),
         *((one, 1) for one in ("2.1", "2,1", "urn:cs:2011:2.1", "rest")),
         ("2.2", None),
     ],

@@ -73,10 +73,11 @@ export function wireFinder() {
   function find() {
     const typed = input.value.trim().replace(/\s+/g, " ");
     const wanted = folded(typed);
-    const rank = ({ name }) => (same(name, typed) ? 0 : folded(name).startsWith(wanted) ? 1 : 2);
-    matches = state.overview.genres.filter(({ name }) => folded(name).includes(wanted));
+    const isMeant = ({ name, id }) => same(name, typed) || (id !== "" && [id, id.split(/[/#]/).pop()].some((one) => same(one, typed)));
+    const rank = (genre) => (isMeant(genre) ? 0 : folded(genre.name).startsWith(wanted) ? 1 : 2);
+    matches = state.overview.genres.filter((genre) => isMeant(genre) || folded(genre.name).includes(wanted));
     matches = matches.sort((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name)).slice(0, 100);
-    if (typed && !matches.some(({ name }) => same(name, typed))) matches.push({ name: typed, isNew: true });
+    if (typed && !matches.some(isMeant)) matches.push({ name: typed, isNew: true });
     active = 0;
     draw(true);
   }
