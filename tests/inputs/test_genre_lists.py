@@ -84,7 +84,6 @@ def test_a_workbook_needs_no_header(tmp_path):
     [
         "name,description,parent\nGolf,Holes,sports\nSports,,\n",
         "Our list;;\n\nParent;Genre;Description\nSports;Golf;Holes\n;Sports;\n",
-        "System\t\t\nUnique ID\tParent\tName\tDesc\n7\t3.0\tGolf\tHoles\n3\t\tSports\t\n",
     ],
 )
 def test_tables_with_parents(tmp_path, text):
@@ -92,11 +91,19 @@ def test_tables_with_parents(tmp_path, text):
     assert read_genres(write(tmp_path / "g.csv", text)) == expected
 
 
+def test_a_parent_may_be_an_id(tmp_path):
+    text = "System\t\t\nUnique ID\tParent\tName\tDesc\n07\t3.0\tGolf\tHoles\n3\t\tSports\t\n"
+    assert read_genres(write(tmp_path / "g.csv", text)) == [
+        Genre("Golf", "Holes", "Sports", id="07", scheme="g"),
+        Genre("Sports", id="3", scheme="g"),
+    ]
+
+
 def test_a_name_under_two_parents_is_two_genres(tmp_path):
     text = "name,parent\nFilm,\nRadio,\nDrama,Film\nDrama,Radio\nSoap,Radio > Drama\n"
     assert read_genres(write(tmp_path / "g.csv", text))[2:] == [
-        Genre("Film > Drama", parent="Film"),
-        Genre("Radio > Drama", parent="Radio"),
+        Genre("Film > Drama", parent="Film", other_names=("Drama",)),
+        Genre("Radio > Drama", parent="Radio", other_names=("Drama",)),
         Genre("Soap", parent="Radio > Drama"),
     ]
 
@@ -118,6 +125,7 @@ def test_a_name_under_two_parents_is_two_genres(tmp_path):
         ("Reports of the day,News\nMatches and races,Sport\n", "not clear. Add a header"),
         ("Rubrik,Beschreibung\na,one\nb,two\n", "--column name=HEADING"),
         ("News\nSport\nArt\nConcept\nMusic\nFilm\n", "row 4: 'Concept' could be the header"),
+        ("id,name\n1,a\n1,b\n", "row 3.*also the id of row 2"),
         ("news\nNews\n", "fewer than two"),
         ("a|b\nc\n", "one genre a row"),
         ("name,parent\n0x,\n" + "".join(f"{n + 1}x,{n}x\n" for n in range(40)), "32 levels"),
@@ -143,13 +151,3 @@ def test_built_in_lists_load_even_beside_a_folder_of_that_name(tmp_path, monkeyp
 def test_case_and_spacing_never_make_another_genre(name):
     assert genre_key(name) == genre_key(f" {name.upper().replace(' ', chr(0xA0) * 2)}\t")
     assert genre_key(name) != genre_key(name + "s")
-
-
-@pytest.mark.parametrize(
-    "start",
-    ['<?xml version="1.0"?>', '<rdf:RDF xmlns:skos="urn:x">', "@prefix skos: <urn:x> ."],
-)
-def test_markup_is_refused_and_not_read_as_a_genre_a_line(tmp_path, start):
-    (path := tmp_path / "terms.rdf").write_text(f"{start}\nnews\nsport\n")
-    with pytest.raises(InputError, match="XML or RDF"):
-        read_genres(path)

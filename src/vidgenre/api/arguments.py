@@ -29,7 +29,9 @@ def split_keywords(keywords: Keywords) -> tuple[Spec, Options]:
     """Sort keyword arguments into what decides the answers, and how to use the machine."""
     rest: dict[str, Any] = dict(keywords)
     chosen = {name: rest.pop(name) for name in SpecValues.__annotations__ if name in rest}
-    return Spec(**chosen), Options(**rest)
+    spec = Spec(**chosen)
+    spec.check_vocabulary_options()
+    return spec, Options(**rest)
 
 
 def find_videos(inputs: Inputs, columns: Columns | None = None) -> list[Video]:

@@ -18,7 +18,13 @@ if TYPE_CHECKING:
     from vidgenre.api.listing_genres import ListedGenre
 
 
-@shared.takes(shared.MODEL, shared.RECIPE, {"device": shared.LOCAL["device"]})
+@shared.takes(
+    shared.MODEL,
+    shared.VOCABULARY,
+    shared.COLUMNS,
+    shared.RECIPE,
+    {"device": shared.LOCAL["device"]},
+)
 def genres(
     listed: Annotated[
         str | None,

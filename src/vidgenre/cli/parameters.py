@@ -23,6 +23,15 @@ Genres = Annotated[
         metavar="NAME|FILE", help="general, blip, youtube, your own file, or names: news,sport."
     ),
 ]
+Depth = Annotated[
+    int | None, Option(metavar="N", help="Keep only this many levels of the genre list.")
+]
+Branch = Annotated[
+    str | None, Option(metavar="NAME|ID", help="Keep only the genres below this term.")
+]
+Language = Annotated[
+    str | None, Option(metavar="CODE", help="The language to read a vocabulary in, such as de.")
+]
 Recipe = Annotated[
     str | None,
     Option(metavar="NAME|FILE", help="default, visapp2012, mediaeval2011, or your own file."),
@@ -77,8 +86,10 @@ TimeLimit = Annotated[
 # Groups of options: each one's keyword in the Python functions, its type and its default.
 Group = Mapping[str, tuple[Any, Any]]
 MODEL: Group = {"model": (Model, None)}
+VOCABULARY: Group = {"depth": (Depth, None), "branch": (Branch, None), "language": (Language, None)}
 GENRES: Group = {
     "genres": (Genres, None),
+    **VOCABULARY,
     "several": (Several, None),
     "threshold": (Threshold, None),
 }

@@ -22,6 +22,7 @@ _COLUMNS = (
     *("id", "video", "genre", "title", "description", "tags", "metadata", "transcript"),
     *("uploader", "group", "fold", "start_s", "end_s", "absent", "unjudged"),
     *("name", "parent", "path", "genres", "status", "decision"),
+    *("scope_note", "other_names", "narrower", "uri", "notation", "retired"),
 )
 # How surely a heading names a column. Of several headings for one column, the surest is used.
 _CHOSEN, _OWN_NAME, _SYNONYM, _TRANSLATION = range(4)

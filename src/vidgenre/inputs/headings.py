@@ -32,8 +32,10 @@ MANIFEST_HEADINGS = {
 }
 GENRE_LIST_HEADINGS = {
     "name": f"""{_GENRE} bezeichnung nom nombre nome naam nazwa název názov nume név namn navn nimi
-        naziv название назва όνομα""",
-    "description": _DESCRIPTION,
+        naziv название назва όνομα term terme término termine vorzugsbenennung""",
+    "description": f"{_DESCRIPTION} definición definição definizione definitie definicja",
+    "scope_note": "verwendungshinweis notedapplication notadealcance notadambito",
+    "other_names": "synonyme sinónimos sinonimi synoniemen synonimy синонимы",
     "parent": """oberkategorie oberbegriff übergeordnet padre pai genitore ouder rodzic nadrzędna
         rodič förälder родитель""",
 }

@@ -14,7 +14,7 @@ from vidgenre.extraction import Options
 from vidgenre.learn.threshold_choice import NEVER
 from vidgenre.model import Model, save
 from vidgenre.model.recipes import Recipe, recipe_from_data
-from vidgenre.model.spec import Spec
+from vidgenre.model.spec import VOCABULARY_FIELDS, Spec
 from vidgenre.records import Genre
 from vidgenre.store.files import digest
 
@@ -25,7 +25,7 @@ _MACHINE_FIELDS = ("cache", "device", "time_limit_s")
 _OWN_FIELDS = ("series", "timeline", "exports", "learning", "precision", "llm")
 # An option, and the remembered ones that cannot stand beside it.
 _DISPLACES = {
-    "model": ("genres", "recipe", "effort", "detectors", "use"),
+    "model": ("genres", "recipe", "effort", "detectors", "use", *VOCABULARY_FIELDS),
     "genres": ("model",),
     "recipe": ("effort",),
     "effort": ("recipe",),
@@ -98,6 +98,8 @@ class Settings:
         elif "threshold" in given:
             given["precision"] = 0.0
         chosen = {k: value for k, value in kept.chosen.items() if k not in dropped} | asked
+        # `--depth 0` and `--branch ""` take a remembered cut back.
+        chosen = {k: value for k, value in chosen.items() if value or k not in VOCABULARY_FIELDS}
         same = replace(self, chosen=chosen).basis == self.basis
         if "cache" in given:
             given["cache"] = str(Path(given["cache"]).expanduser().absolute())
@@ -139,6 +141,7 @@ def _as_json(given: dict[str, Any], models: Path) -> dict[str, Any]:
     if isinstance(spec.recipe, Recipe):
         values["recipe"] = {"name": spec.recipe.name, "tables": spec.recipe.to_data()}
     if not isinstance(spec.genres, str | Path | None):
+        spec.check_vocabulary_options()
         values["genres"] = list(map(astuple, spec.listed_genres()))
     if not isinstance(spec.use, str | None):
         values["use"] = list(spec.use)

@@ -20,6 +20,9 @@ from vidgenre.records import TEXT_SOURCES, Genre, Video
 Genres = str | Path | Sequence[str | Genre] | Mapping[str, str | None]
 """A built-in list's name, a file, the genres themselves, or their descriptions by name."""
 
+VOCABULARY_FIELDS = ("depth", "branch", "language")
+"""The options that say how the file of `genres` is read. They leave genres in a list alone."""
+
 EFFORTS = {"quick": "quick", "normal": "default", "best": "best"}
 """The built-in recipe that each effort stands for."""
 
@@ -29,6 +32,9 @@ class SpecValues(TypedDict, total=False):
 
     model: Model | str | Path | None
     genres: Genres | None
+    depth: int | None
+    branch: str | None
+    language: str | None
     recipe: Recipe | str | Path | None
     use: Use
     detectors: str | Path | None
@@ -45,6 +51,9 @@ class Spec:
     Attributes:
         model: a trained model or its folder. Without one, genres are known by description.
         genres: `general` (the default), `blip`, `youtube`, a file, or the genres themselves.
+        depth: keep this many levels of the file's tree, counted from below `branch`; 0 for all.
+        branch: keep only the terms below the one with this name or id; "" for all.
+        language: the code of the language to take the file's names and notes in, such as "de".
         recipe: a built-in recipe's name, or a file. A `Recipe` is taken as it is.
         use: the sources, groups or channels to judge by.
         detectors: a folder from `train_detectors`, for the papers' recipes. A model remembers
@@ -58,6 +67,9 @@ class Spec:
 
     model: Model | str | Path | None = None
     genres: Genres | None = None
+    depth: int | None = None
+    branch: str | None = None
+    language: str | None = None
     recipe: Recipe | str | Path | None = None
     use: Use = None
     detectors: str | Path | None = None
@@ -72,6 +84,8 @@ class Spec:
             raise InputError(
                 f"--threshold must be from 0 to 1, such as 0.8; not {self.threshold:g}."
             )
+        if self.depth is not None and self.depth < 0:
+            raise InputError(f"--depth must be 1 or more, or 0 for every level; not {self.depth}.")
         if self.effort is not None and self.effort.lower() not in EFFORTS:
             raise InputError(f"--effort must be one of {', '.join(EFFORTS)}; not {self.effort!r}.")
         if self.effort is not None and self.recipe is not None:
@@ -87,6 +101,7 @@ class Spec:
         if self.model is not None and self.genres is not None:
             raise InputError("A model has its own genres. Give --model or --genres, not both.")
         if model := self.given_model():
+            self.check_vocabulary_options()
             self._check_agrees(model)
             return self.deciding(model.using(self.use))
         genres, recipe = self.listed_genres() or read_genres("general"), self.chosen_recipe()
@@ -128,12 +143,24 @@ class Spec:
         if precision and self.threshold is not None:
             raise InputError("--precision chooses the threshold. Give it or --threshold, not both.")
 
+    def check_vocabulary_options(self) -> None:
+        given = [name for name in VOCABULARY_FIELDS if getattr(self, name)]
+        if given and not isinstance(self.genres, str | Path):
+            raise InputError(f"--{given[0]} applies to a vocabulary's file. Give it with --genres.")
+
     def listed_genres(self) -> list[Genre]:
         """Return the genres of the option `genres`; none if it was left out."""
         if self.genres is None:
+            self.check_vocabulary_options()
             return []
         if isinstance(self.genres, str | Path):
-            return read_genres(self.genres, self.columns)
+            return read_genres(
+                self.genres,
+                self.columns,
+                depth=self.depth,
+                branch=self.branch,
+                language=self.language,
+            )
         given = self.genres
         if isinstance(given, Mapping):
             given = [Genre(name, description or "") for name, description in given.items()]

@@ -1,0 +1,1 @@
+"""Each form that a vocabulary is published in, read into terms, and their tree into genres."""
