@@ -125,6 +125,7 @@ def test_a_name_under_two_parents_is_two_genres(tmp_path):
         ("Reports of the day,News\nMatches and races,Sport\n", "not clear. Add a header"),
         ("Rubrik,Beschreibung\na,one\nb,two\n", "--column name=HEADING"),
         ("News\nSport\nArt\nConcept\nMusic\nFilm\n", "row 4: 'Concept' could be the header"),
+        ("ref,name,parent\n1,a,\n2,b,1\n", "'1' is not in the list.*--column id=HEADING"),
         ("id,name\n1,a\n1,b\n", "row 3.*also the id of row 2"),
         ("news\nNews\n", "fewer than two"),
         ("a|b\nc\n", "one genre a row"),

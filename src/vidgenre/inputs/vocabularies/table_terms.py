@@ -104,7 +104,10 @@ def _link(rows: dict[Term, Row], table: Table) -> None:
 
 def _only(found: list[Term], rows: dict[Term, Row], row: Row, column: str, name: str) -> Term:
     if not found:
-        raise row.error(column, f"{name!r} is not in the list. Add it, or correct the name.")
+        remedy = "Add it, or correct the name."
+        if not any(term.id for term in rows):
+            remedy += " If it is an id, say which column holds those with `--column id=HEADING`."
+        raise row.error(column, f"{name!r} is not in the list. {remedy}")
     found = [term for term in found if not term.retired] or found
     meant = {t.id or (genre_key(_name(t)), genre_key(str(rows[t].items("parent")))) for t in found}
     if len(meant) > 1:
