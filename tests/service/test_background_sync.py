@@ -1,3 +1,4 @@
+import threading
 from contextlib import closing
 from types import SimpleNamespace
 
@@ -16,7 +17,9 @@ def test_a_rescore_asked_for_during_an_idle_look_counts_as_busy(monkeypatch):
             sync.rescore()
 
     library = SimpleNamespace(models=None, rescore=lambda stop: busy.append(sync.busy))
-    with closing(sync := BackgroundSync(library, follow_model, lambda: None, lambda: None)):
+    with closing(
+        sync := BackgroundSync(library, follow_model, lambda: None, lambda: None, threading.Lock())
+    ):
         sync.start()
         until(lambda: busy and not sync.busy)
     assert busy == [True]

@@ -27,7 +27,7 @@ def audit(
                 "People have checked every answer of this audit. See `vidgenre status`."
             )
         cells = [{"suggested": "|".join(one.suggested), "genres": ""} for one in drawn]
-        sheets.write(drawn, cells, output)
+        sheets.write(drawn, cells, output, library.facet)
     say(
         f"Drawn: {plural(len(drawn), 'answer')}. In the column 'genres', type ok, the right genre "
         "or none, and give the table to `vidgenre label`. Empty rows count against the result."

@@ -82,18 +82,25 @@ def table(records: Iterable[Prediction], layout: Layout, explain: bool) -> Itera
             note for note in (one.reason, one.status) if note not in (None, Reason.UNSURE, "ok")
         ]
         used = " ".join([", ".join(one.used), *(f"({note})" for note in notes)]).strip()
-        cells: tuple[str, ...]
-        if by == "person":
-            cells = (" | ".join(one.genres) or "none of these", "-", one.decision)
-        elif one.status == "failed":
-            cells, used = ("-", "-", "failed"), ""
-        else:
-            shown = " | ".join(one.genres) if one.used else ""
-            cells = (shown or "-", f"{one.confidence:.0%}", one.decision)
+        cells = answer_cells(one)
+        used = "" if cells[-1] == "failed" else used
         yield aligned((one.id, *cells, *[by] * with_by, used), widths)
         if explain and one.evidence:
             for evidence in (one.evidence, *getattr(one.evidence, "others", ())):
                 yield "".join(f"    {plain(line)}\n" for line in _explanation(evidence))
+
+
+def answer_cells(one: Prediction) -> tuple[str, str, str]:
+    """Return a record's genres, confidence and decision, for the eye."""
+    if getattr(one, "by", "model") == "person":
+        return " | ".join(one.genres) or "none of these", "-", one.decision
+    if one.status == "failed":
+        return "-", "-", "failed"
+    return (
+        (" | ".join(one.genres) if one.used else "") or "-",
+        f"{one.confidence:.0%}",
+        one.decision,
+    )
 
 
 def hit_table(hits: Sequence[Hit]) -> Iterator[str]:

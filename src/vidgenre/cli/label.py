@@ -84,11 +84,13 @@ def label(
             "Name a file of labels, or videos with --genre; or give --undo or --from-sidecars "
             "alone."
         )
-    with libraries.opened(collection, state, facet) as library:
+    are_tables = not (genre or none or remove or undo or history or from_sidecars)
+    with libraries.opened(collection, state, facet, any_facet=are_tables) as library:
         if history:
             _show_history(library, labels[0] if labels else None, who, form)
             return
-        before, new = {one.name for one in library.genres()}, new_genres or None
+        before = {each: {one.name for one in each.genres()} for each in library.facets()}
+        labelled, new = [library], new_genres or None
         if undo:
             undone = library.undo(action, who=who)
             say(
@@ -111,16 +113,44 @@ def label(
             keywords |= {"every_row": every_row, "overwrite": overwrite, "new_genres": new}
             with ExitStack() as stack:
                 paths = [stack.enter_context(_as_file(one)) for one in labels]
-                _report(library.label(paths, who=who, **keywords))
-        if added := [one.name for one in library.genres() if one.name not in before and not undo]:
-            say(f"New genres: {', '.join(added)}. The model learns them when it retrains.")
-        if (now := library.status()).audit or now.outdated_audit:
-            say(now.audit_text)
+                labelled = _take_tables(library, facet, paths, who=who, **keywords)
+        for each in labelled:
+            if not undo and (
+                added := [x.name for x in each.genres() if x.name not in before[each]]
+            ):
+                say(f"New genres: {', '.join(added)}. The model learns them when it retrains.")
+            if (now := each.status()).audit or now.outdated_audit:
+                say(now.audit_text)
 
 
-def _report(action: Action | None) -> None:
+def _take_tables(
+    library: vidgenre.Library, facet: str | None, paths: list[Path], **keywords: Any
+) -> list[vidgenre.Library]:
+    """Give each library the tables that have labels for it, and return those libraries."""
+    from vidgenre.inputs import read_columns
+    from vidgenre.library.facet_tables import FacetTable
+
+    every = {one.facet: one for one in library.facets()}
+    meant = {library.facet: paths}
+    if facet is None and len(every) > 1:
+        meant, databases = {}, [one.database for one in every.values()]
+        for path in paths:
+            for name in FacetTable(path, read_columns(keywords["columns"]), databases).facets():
+                if name is None:
+                    libraries.check_named(library)
+                meant.setdefault(library.facet if name is None else name, []).append(path)
+    for name in [*meant][1:]:  # A wrong row in any facet must leave all as they are.
+        every[name].label(meant[name], dry_run=True, **keywords)
+    actions = {name: every[name].label(own, **keywords) for name, own in meant.items()}
+    for name in [name for name in actions if actions[name]] or [*actions][:1]:
+        _report(actions[name], name)
+    return [every[name] for name in meant]
+
+
+def _report(action: Action | None, facet: str = "") -> None:
     if action:
-        say(f"Saved: {plural(len(action.videos), 'label')}, as action {action.number}.")
+        where = f" of the facet {facet}" if facet else ""
+        say(f"Saved: {plural(len(action.videos), 'label')}, as action {action.number}{where}.")
     else:
         say(
             "No label was changed. Only the column 'genre' or 'genres' is read, and of results "
@@ -132,7 +162,7 @@ def _videos(library: vidgenre.Library, named: str, columns: list[str] | None) ->
     """Return the videos that a table lists, or the one video that is named."""
     from vidgenre.inputs import read_columns
     from vidgenre.inputs.kinds import MANIFESTS, suffix_of
-    from vidgenre.library.label_tables import LabelTable
+    from vidgenre.library.facet_tables import FacetTable
 
     if named != "-" and not (suffix_of(named) in MANIFESTS and Path(named).is_file()):
         return [named]
@@ -141,7 +171,7 @@ def _videos(library: vidgenre.Library, named: str, columns: list[str] | None) ->
             head, *lines = path.read_text("utf-8", "surrogateescape").split("\n")
             if not head or head.split("  ")[0] == "video" != head:  # Our table for the eye.
                 return [_first_cell(library, line) for line in lines if line[:4].strip()]
-        table = LabelTable(path, read_columns(columns))
+        table = FacetTable(path, read_columns(columns), [x.database for x in library.facets()])
     with library.database.writing() as connection:
         return table.videos(connection)
 

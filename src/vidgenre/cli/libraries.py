@@ -65,6 +65,10 @@ def check_named(library: vidgenre.Library) -> None:
         raise InputError(f"This collection has several facets. Add {options}.")
 
 
+def heading(facet: str) -> str:
+    return f"Facet {facet}:" if facet else "The unnamed library:"
+
+
 def totals(library: vidgenre.Library) -> str:
     return (
         f"Labelled by people: {library.count(by='person'):,}; "

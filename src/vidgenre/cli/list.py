@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from vidgenre.cli import formats, libraries, sheets
+from vidgenre.cli import facet_formats, formats, libraries, sheets
 from vidgenre.cli import output as out
 from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.libraries import plural
 from vidgenre.cli.output import Format
+from vidgenre.errors import InputError
 
 if TYPE_CHECKING:
     from vidgenre.library import Library, Record
 
 OWN_COLUMNS = ("by", "who", "when", "row_key")
+_RECORDS = (Format.JSON, Format.JSONL)
 
 
 @shared.takes(libraries.FILTERS)
@@ -39,22 +44,27 @@ def list_videos(
     from vidgenre.library.videos import Contents
 
     form = out.checked_format(form, output, collection, report=report)
-    with libraries.opened(collection, state, facet, any_facet=True) as library:
+    with libraries.opened(collection, state, facet, any_facet=not (explain or report)) as library:
         sheets.check_taken(library, output)
+        every = library.facets() if facet is None and not (explain or report) else [library]
+        carried = library.database.read(Contents).headings if keep_columns else ()
+        layout = formats.Layout(
+            (), libraries.scored_genres(library), OWN_COLUMNS, carried, lambda one: one.columns
+        )
+        total = None
         if counts:
-            _write_counts(library.counts(**filters), form, output)
+            total = _write_counts(every, filters, form, output)
+        elif every[1:] or (
+            facet is None and library.facet and form in _RECORDS and not (explain or report)
+        ):
+            total = _write_side_by_side(every, filters, layout, form, output)
         else:
             records: Iterable[Record] = library.iter_records(**filters)
             if explain or report:
                 records = library.explain(records)
             records = list(records) if report else records
-            layout = formats.Layout(
-                ids=_ids(library, filters) if form == Format.TABLE else (),
-                genres=libraries.scored_genres(library),
-                own=OWN_COLUMNS,
-                carried=library.database.read(Contents).headings if keep_columns else (),
-                cells=lambda record: record.columns,
-            )
+            if form == Format.TABLE:
+                layout = replace(layout, ids=_ids(library, filters))
             out.write_records(records, layout, form, output, explain=explain)
             if report:
                 from vidgenre.report import write_tag_report
@@ -62,7 +72,7 @@ def list_videos(
                 with progress_bars() as progress:
                     options = library.options(progress=progress)
                     write_tag_report(report, list(records), library.model(), options)
-        say(f"{plural(library.count(**filters))}.")
+        say(f"{plural(library.count(**filters) if total is None else total)}.")
         if waiting := library.count(status="waiting"):
             say(f"Not read yet: {plural(waiting)}. `vidgenre sync` reads them.", "yellow")
 
@@ -74,13 +84,58 @@ def _ids(library: Library, filters: dict[str, Any]) -> list[str]:
         return listing.ids(connection, answers.Selection(connection, **filters).numbers())
 
 
-def _write_counts(counts: dict[str, int], form: Format, output: Path | None) -> None:
-    if form in (Format.TABLE, Format.TREC):
-        rows = [("genre", "videos"), *((name or "-", f"{n:>6,}") for name, n in counts.items())]
-        widths = [formats.width("", (name for name, _ in rows))]
-        out.write_all((formats.aligned(row, widths) for row in rows), output)
-    else:
-        lines = (
-            json.dumps({"genre": name or None, "videos": n}) + "\n" for name, n in counts.items()
+def _write_side_by_side(
+    every: Sequence[Library],
+    filters: dict[str, Any],
+    layout: formats.Layout,
+    form: Format,
+    output: Path | None,
+) -> int:
+    """Write the videos that pass the filters in any library, and return how many they are."""
+    from vidgenre.library import listing, side_by_side
+
+    databases = [one.database for one in every]
+    numbers = side_by_side.selected(databases, filters)
+    videos = side_by_side.records(databases, numbers)
+    genres = {one.facet: libraries.scored_genres(one) for one in every}
+    if form == Format.TABLE:
+        with databases[0].reading() as connection:
+            ids = listing.ids(connection, numbers)
+        out.write_all(facet_formats.table(videos, ids, genres), output)
+    elif form == Format.TREC:
+        from vidgenre.evaluation.runs import run_lines
+
+        found = [{"": first, **others} for first, others in videos]
+        runs = (
+            run_lines([one[name] for one in found if name in one], own, name or "vidgenre")
+            for name, own in genres.items()
         )
-        out.write_table([("genre", "videos"), *counts.items()], lines, form, output)
+        out.write_all(chain.from_iterable(runs), output)
+    else:
+        rows = facet_formats.rows(videos, layout, [*genres])
+        out.write_table(rows, facet_formats.jsonl(videos, layout), form, output)
+    if len({one.count() for one in every}) > 1:
+        say("The facets differ in their videos. `vidgenre sync` brings all up to date.", "yellow")
+    return len(numbers)
+
+
+def _write_counts(
+    every: Sequence[Library], filters: dict[str, Any], form: Format, output: Path | None
+) -> int:
+    """Write each library's counts, and return how many videos pass the filters in any."""
+    from vidgenre.library import side_by_side
+
+    total = len(side_by_side.selected([one.database for one in every], filters))
+    header, counts = ("genre", "videos", "facet")[: 3 if every[1:] else 2], []
+    for library in every:
+        with suppress(InputError):  # The genre to filter by is another facet's.
+            counts += [(name, n, library.facet) for name, n in library.counts(**filters).items()]
+    if form in (Format.TABLE, Format.TREC):
+        rows = [header, *((name or "-", f"{n:>6,}", facet) for name, n, facet in counts)]
+        widths = [formats.width("", (row[0] for row in rows))]
+        out.write_all((formats.aligned(row[: len(header)], widths) for row in rows), output)
+    else:
+        records = (zip(header, (name or None, *rest), strict=False) for name, *rest in counts)
+        lines = (json.dumps(dict(one)) + "\n" for one in records)
+        out.write_table([header, *(row[: len(header)] for row in counts)], lines, form, output)
+    return total

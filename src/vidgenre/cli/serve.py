@@ -44,6 +44,7 @@ def serve(
         Path | None,
         Option(metavar="DIR", help="Keep INPUT's labels and retrained models here."),
     ] = None,
+    facet: libraries.Facet = None,
     learning: libraries.Learning = None,
     **keywords: Any,
 ) -> None:
@@ -52,6 +53,8 @@ def serve(
 
     if state and collection is None:
         raise InputError("--state keeps a collection's labels. Name the collection, as INPUT.")
+    if facet and collection is None:
+        raise InputError("--facet names a collection's library. Name the collection, as INPUT.")
     settings = service.Settings(
         host=host,
         port=port,
@@ -63,4 +66,4 @@ def serve(
     )
     spec = vidgenre.Spec(**shared.only(shared.SPEC, keywords)).anchored()
     options = vidgenre.Options(**shared.only(shared.LOCAL, keywords))
-    service.serve(settings, spec, options, collection, state, learning)
+    service.serve(settings, spec, options, collection, state, learning, facet)

@@ -37,10 +37,17 @@ def check_taken(library: Library, output: Path | None) -> None:
     """Refuse to write over a table in which a person has typed labels that the library lacks."""
     if not (output and output.is_file() and output.suffix.lower()[1:] in _TABLES):
         return
+    from vidgenre.library.facet_tables import FacetTable
     from vidgenre.library.label_tables import has_new_labels
 
+    libraries = {one.facet: one.database for one in library.facets()}
     try:
-        is_edited = has_new_labels(library.database, output)
+        table = FacetTable(output, None, [*libraries.values()])
+    except InputError:  # It is some other output, such as the counts.
+        return
+    try:
+        facets = (library.facet if name is None else name for name in table.facets())
+        is_edited = any(has_new_labels(libraries[name], table.of(name)) for name in facets)
     except VidgenreError:
         is_edited = True
     if is_edited:
@@ -51,11 +58,11 @@ def check_taken(library: Library, output: Path | None) -> None:
 
 
 def write(
-    records: Sequence[Record], first: Sequence[Mapping[str, str]], output: Path | None
+    records: Sequence[Record], first: Sequence[Mapping[str, str]], output: Path | None, facet: str
 ) -> None:
     """Write each video's id, its `first` cells, and what helps a person to find it."""
     rows = [
-        {"id": one.id, **cells, "title": one.title, "video": one.path or ""}
+        {"id": one.id, **cells, "title": one.title, "video": one.path or "", "facet": facet}
         | {name: "" if (at := getattr(one, name)) is None else at for name in ("start_s", "end_s")}
         # The key says that the cell of genres was empty, so only what is typed there counts.
         | {"row_key": replace(one, genres=(), decision="review").row_key}

@@ -42,15 +42,23 @@ def status(
     out.check_place(report, collection, kind=PAGE)
     with libraries.opened(collection, state, facet, any_facet=True) as library:
         now = library.status(precision)
+        others = {x.facet: x.status(precision) for x in library.facets() if x is not library}
         if report:
             from vidgenre.report import write_status_report
 
             write_status_report(report, library, now)
     if form == Format.JSON:
-        record = now.to_dict() | {"command": _command(now, state)}
+        record = now.to_dict() | {"command": _command(now, state), "facet": library.facet}
+        record["facets"] = {
+            name: one.to_dict() | {"command": _command(one, state)}
+            for name, one in sorted((others | {library.facet: now}).items())
+            if name
+        }
         out.write_all([json.dumps(record, indent=2) + "\n"], None)
     else:
-        lines = now.tagged_text, now.precision_text, now.audit_text, *next_step(now, state)
+        lines = [libraries.heading(library.facet) if others or library.facet else ""]
+        lines += [now.tagged_text, now.precision_text, now.audit_text, *next_step(now, state)]
+        lines += [f"{libraries.heading(name)} {one.tagged_text}" for name, one in others.items()]
         out.write_all((f"{plain(line)}\n" for line in lines if line), None)
 
 

@@ -72,7 +72,7 @@ def _from_library(
             {"genre": "", "guess": "|".join(one.genres), "confidence": f"{one.confidence:.0%}"}
             for one in found
         ]
-        sheets.write(found, cells, output)
+        sheets.write(found, cells, output, library.facet)
     say(
         f"Suggested: {len(found)}. In the column 'genre', type the genre, or ok if the guess is "
         "right, and give the table to `vidgenre label`."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from threading import Event
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Context, Exit, Option
@@ -61,6 +62,8 @@ def sync(
     **keywords: Any,
 ) -> None:
     """Bring a collection's library up to date. The options are remembered for the next time."""
+    from vidgenre.library import facet_options, watching
+
     server = {name: keywords.pop(name) for name in SERVER}
     llm = [keywords.pop(name) for name in ask.LLM]
     typed = {name: value for name, value in keywords.items() if _was_typed(context, name)}
@@ -69,29 +72,67 @@ def sync(
     with vidgenre.Library(collection, state, facet) as library, progress_bars() as progress:
         is_new = not library.exists
         remembered = {} if forget else library.models.settings().exports
-        exports = _exports(remembered, export, server, create)
-        typed["exports"] = exports
+        typed["exports"] = _exports(remembered, export, server, create)
         typed["llm"] = _llm({} if forget else library.models.settings().llm, *llm, count=llm_count)
+        typed["progress"] = progress
+
+        def every() -> dict[str, vidgenre.Library]:
+            others = library.facets() if facet is None else []
+            return {one.facet: one for one in (library, *others)}
+
+        if facet is None:
+            facet_options.check_shared(library.database, typed)
+        options = {
+            one: typed if one is library else facet_options.for_another(one.database, typed)
+            for one in every().values()
+        }
         if watch:
-            rounds = library.watch(interval_s=interval, progress=progress, **typed)
+            for one, own in options.items():
+                watching.remember(one.models, own)
+            rounds = watching.watch(
+                lambda: [one.models for one in every().values()],
+                typed,
+                interval,
+                watching.SETTLE_S,
+                Event(),
+            )
         else:
-            rounds = iter([library.sync(progress=progress, **typed)])
+            rounds = _one_round(options)
         exported, failed = None, False
-        for number, changes in enumerate(rounds):
+        for number, found in enumerate(rounds):
             if is_new and not number:
                 say(f"The library is kept in {library.folder}.")
-            if changes or not (number or changes.unsettled):
-                for line in _lines(changes, library):
-                    say(line)
-                now = library.status()
-                for line in filter(None, (now.precision_text, *next_step(now, state))):
-                    say(line)
+            synced = every()
+            for name, changes in found.items():
+                if changes or not (number or changes.unsettled):
+                    now = synced[name].status()
+                    lines = [libraries.heading(name)] * (len(synced) > 1)
+                    lines += [*_lines(changes, synced[name]), now.precision_text]
+                    for line in filter(None, (*lines, *next_step(now, state))):
+                        say(line)
             # A label from the page changes no file, but must be exported too.
-            if (revision := library.revision()) != exported:
-                exported = revision if _export(library, exports, watching=watch) else None
-            failed = bool(changes.failed or (changes.asked and changes.asked.error))
+            if (revisions := [one.revision() for one in synced.values()]) != exported:
+                whole = [_export(synced[name], watching=watch) for name in synced]
+                exported = revisions if all(whole) else None
+            failed = any(one.failed or (one.asked and one.asked.error) for one in found.values())
     if failed or exported is None:
         raise Exit(3 if exported is None else 1)
+
+
+def _one_round(options: Mapping[vidgenre.Library, dict[str, Any]]) -> Iterator[dict[str, Changes]]:
+    """Sync each library with its options. One that fails does not hold up the others."""
+    found, errors = {}, list[VidgenreError]()
+    for library, own in options.items():
+        try:
+            found[library.facet] = library.sync(**own)
+        except VidgenreError as error:
+            if len(options) > 1:
+                say(f"{libraries.heading(library.facet)} not synced.", "yellow")
+            errors.append(error)
+    if found:
+        yield found
+    if errors:
+        raise errors[0]
 
 
 def _was_typed(context: Context, name: str) -> bool:
@@ -136,12 +177,12 @@ def _exports(
     return exports
 
 
-def _export(library: vidgenre.Library, exports: Exports, *, watching: bool) -> bool:
+def _export(library: vidgenre.Library, *, watching: bool) -> bool:
     """Write the current answers out, and return whether all could be."""
     from vidgenre.export import export
 
     whole = True
-    for to, options in exports.items():
+    for to, options in library.models.settings().exports.items():
         try:
             changes = export(library, to, write=True, **options)
         except VidgenreError as error:

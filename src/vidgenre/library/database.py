@@ -79,7 +79,7 @@ class Database:
                 raise self.unusable(PermissionError(0, "it is read-only"))
             before = connection.total_changes
             yield connection
-            if connection.total_changes != before:
+            if connection.in_transaction and connection.total_changes != before:
                 write_state(connection, Revision(read_state(connection, Revision).number + 1))
 
     def update(self, change: Callable[[Connection], Result]) -> Result:
@@ -104,6 +104,7 @@ class Database:
     def create(self) -> None:
         """Make the library, unless it is there. A kill meanwhile leaves none, and not half."""
         with self._naming_errors():
+            self.collection.facet.root.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(self.folder / "open.lock"):
                 if not self.exists:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import os
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,14 +49,18 @@ class Facet:
 
     def unknown(self) -> InputError:
         """Word the error for a named facet that does not exist."""
-        known = [*filter(None, self.existing())]
-        close = difflib.get_close_matches(self.name, known, 1)
-        hint = f" Did you mean {close[0]!r}?" if close else ""
-        hint += f" The facets are: {', '.join(known)}." if known else ""
+        hint = did_you_mean(self.name, self.existing())
         return InputError(
             f"This collection has no facet {self.name!r}.{hint} To make it, give `vidgenre sync` "
             f"--facet {self.name} with --genres or --model."
         )
+
+
+def did_you_mean(name: str, names: Iterable[str]) -> str:
+    known = [*filter(None, names)]
+    close = difflib.get_close_matches(name, known, 1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    return hint + (f" The facets are: {', '.join(known)}." if known else "")
 
 
 def facet_name(typed: str) -> str:

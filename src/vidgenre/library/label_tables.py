@@ -47,8 +47,9 @@ class LabelTable:
         file, saved_s: where it is and when it was saved, which tell it from newer work.
     """
 
-    def __init__(self, path: Path, columns: Columns | None) -> None:
-        self._path, self._table = path, read_table(path, _SCHEMA.headed(columns))
+    def __init__(self, path: Path, columns: Columns | None, further: Sequence[str] = ()) -> None:
+        schema = replace(_SCHEMA, synonyms={**_SCHEMA.synonyms, **dict.fromkeys(further, "")})
+        self._path, self._table = path, read_table(path, schema.headed(columns))
         self.file, self.saved_s = storable(str(path.resolve())), path.stat().st_mtime
 
     def is_edited_copy(self, reader: RowReader) -> bool:
@@ -174,12 +175,8 @@ class LabelTable:
         return bool(key) or self.saved_s + _TICK_S < now.said_s or reader.was_taken(number, label)
 
 
-def has_new_labels(database: Database, path: Path) -> bool:
+def has_new_labels(database: Database, table: LabelTable) -> bool:
     """Tell whether a table of ours, with row keys, holds edits that the library has not taken."""
-    try:
-        table = LabelTable(path, None)
-    except InputError:  # It is some other output, such as the counts.
-        return False
     rules = Rules(labels.person(None), False, False, True)
     with database.reading() as connection:
         try:  # Reading a table may add genres and parts, which must not last.

@@ -48,9 +48,10 @@ from vidgenre.library.entries import (
     Ref,
     Retraining,
 )
+from vidgenre.library.facet_tables import FacetTable, check_genres
 from vidgenre.library.genres import Vocabulary
 from vidgenre.library.label_rows import Rules
-from vidgenre.library.label_tables import LabelTable, read_tables
+from vidgenre.library.label_tables import read_tables
 from vidgenre.library.labels import person
 from vidgenre.library.manifest_writing import as_manifest
 from vidgenre.library.migrations import migrate
@@ -147,7 +148,7 @@ class Library:
         self,
         *,
         interval_s: float = 60.0,
-        settle_s: float = 5.0,
+        settle_s: float = watching.SETTLE_S,
         stop: threading.Event | None = None,
         **keywords: Any,
     ) -> Iterator[Changes]:
@@ -155,9 +156,10 @@ class Library:
 
         A file is read once it has not changed for `settle_s`.
         """
-        return watching.watch(
-            self.models, keywords, interval_s, settle_s, stop or threading.Event()
-        )
+        watching.remember(self.models, keywords)
+        stop = stop or threading.Event()
+        rounds = watching.watch(lambda: [self.models], keywords, interval_s, settle_s, stop)
+        return (found[self.facet] for found in rounds)
 
     def rescore(self, *, stop: threading.Event | None = None, **keywords: Any) -> Changes:
         """Renew the answers that another model or an edited genre has made stale."""
@@ -384,6 +386,7 @@ class Library:
         overwrite: bool = False,
         columns: Columns | Sequence[str] | None = None,
         inform: bool = True,
+        dry_run: bool = False,
     ) -> Action | None:
         """Label videos, as one action. Return it; None if there was nothing to do.
 
@@ -399,6 +402,7 @@ class Library:
             overwrite: a table also replaces labels that were given after it was written.
             columns: the table's own headings, as in `Spec`.
             inform: let the labels inform their series now, and not at the next `rescore`.
+            dry_run: only check the labels, and save none.
 
         Raises:
             InputError: a video or a genre is unknown, or (`LabelConflictError`) a label has
@@ -406,7 +410,19 @@ class Library:
         """
         paths = [labels] if isinstance(labels, str | Path) else labels
         tables = [] if isinstance(paths, Mapping) else [*map(Path, paths)]
-        read = [LabelTable(path, read_columns(columns)) for path in tables]
+        libraries = [one.database for one in self.facets()]
+        whole = [FacetTable(path, read_columns(columns), libraries) for path in tables]
+        read = [table.of(self.facet) for table in whole]
+        for table in whole:
+            table.check_records()
+        if isinstance(labels, Mapping):
+            labels = {
+                ref: g if g is None or isinstance(g, str) else [*g] for ref, g in labels.items()
+            }
+        if not new_genres and libraries[1:]:
+            said = labels.values() if isinstance(labels, Mapping) else ()
+            names = [*said, *(table.names(self.facet) for table in whole)]
+            check_genres(self.database, libraries, (x for one in names for x in one or ()))
         with self.database.writing() as connection:
             find, given = Finder(connection, to_label=True).find, {}
             versions = {find(ref): version for ref, version in (seen or {}).items()}
@@ -419,7 +435,9 @@ class Library:
             rules, origin = Rules(person(who), every_row, overwrite, new_genres), dict[str, Any]()
             if read:
                 given, origin = read_tables(connection, read, rules)
-            if not given:
+            if dry_run:
+                connection.rollback()
+            if dry_run or not given:
                 return None
             at_random = {*map(find, sampled), *suggestions.drawn(connection)}
             action = editing.label(connection, given, person(who), at_random, **origin)

@@ -142,6 +142,7 @@ def status(connection: Connection, wanted: float | None = None) -> Status:
     command = (_COMMANDS[step] if has_files else _LIST).format(
         shlex.quote(str(connection.collection.source))
     )
+    command += connection.collection.facet.option
     return replace(now, step=step, next=text, command=command)
 
 

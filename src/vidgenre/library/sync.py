@@ -14,12 +14,12 @@ from filelock import FileLock, Timeout
 
 from vidgenre.errors import InputError
 from vidgenre.extraction import Options
-from vidgenre.inputs import read_videos
 from vidgenre.inputs.folders import exists
 from vidgenre.library import (
     answers,
     audits,
     embeddings,
+    facet_options,
     labels,
     learning,
     like_videos,
@@ -33,12 +33,14 @@ from vidgenre.library import (
 from vidgenre.library.answers import Reading, Selection
 from vidgenre.library.database import Connection, Database, read_state, write_state
 from vidgenre.library.entries import Changes
+from vidgenre.library.facet_rows import Rows
 from vidgenre.library.genres import NONE_OF_THESE, key_of
 from vidgenre.library.models import Models
 from vidgenre.library.reading import answer_all
 from vidgenre.library.scanning import IsSettled, scan
+from vidgenre.library.settings import SPEC_FIELDS
 from vidgenre.library.videos import Contents
-from vidgenre.records import Example
+from vidgenre.model.spec import Spec
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +48,8 @@ log = logging.getLogger(__name__)
 def choose(models: Models, keywords: Mapping[str, Any]) -> None:
     """Remember options as a sync does, without reading any video."""
     database = models.database
+    keywords = facet_options.inherited(database, keywords)
+    _check_new_facet(models, keywords)
     if database.collection.base != database.collection.source:
         _read_collection(models, keywords)  # With no other choice, its genres are the list.
     _create(models)
@@ -65,15 +69,17 @@ def sync(
     `learn` is false where the caller chooses the moments to retrain.
     """
     database = models.database
+    keywords = facet_options.inherited(database, keywords)
+    _check_new_facet(models, keywords)
     # A wrong INPUT must not leave a library behind.
-    examples = [] if database.exists else _read_collection(models, keywords)
+    rows = None if database.exists else _read_collection(models, keywords)
     with _alone(database, stop) as ours:
         if not ours:
             return Changes()
-        examples = examples or _read_collection(models, keywords)
+        rows = rows or _read_collection(models, keywords)
         models.choose(keywords)
-        changes = scan(database, examples, models.options(**keywords), is_settled)
-        del examples
+        changes = scan(database, rows.labelled(database), models.options(**keywords), is_settled)
+        del rows
         with database.writing() as connection:
             contents = read_state(connection, Contents)
             write_state(
@@ -154,6 +160,17 @@ def _forget_deleted(connection: Connection) -> None:
         videos.drop_text(connection, gone)
 
 
+def _check_new_facet(models: Models, keywords: Mapping[str, Any]) -> None:
+    """Refuse wrong options at once, or a new facet would be left behind without its list."""
+    if models.database.collection.facet.name and not models.database.exists:
+        spec = Spec(**{name: keywords[name] for name in SPEC_FIELDS if name in keywords})
+        if spec.model:
+            spec.resolve(models.options(**keywords))
+        else:
+            spec.listed_genres()
+            spec.chosen_recipe()
+
+
 def _create(models: Models) -> None:
     if not models.database.exists:
         models.database.create()
@@ -161,11 +178,11 @@ def _create(models: Models) -> None:
         models.folder.mkdir(0o700, exist_ok=True)
 
 
-def _read_collection(models: Models, keywords: Mapping[str, Any]) -> list[Example]:
+def _read_collection(models: Models, keywords: Mapping[str, Any]) -> Rows:
     database, source = models.database, models.database.collection.source
     remembered = None if keywords.get("forget") else models.settings().chosen.get("columns")
     try:
-        examples = read_videos([source], keywords.get("columns") or remembered)
+        rows = Rows.read(database.collection, keywords.get("columns") or remembered)
     except InputError as error:
         if not database.exists:
             raise
@@ -174,8 +191,9 @@ def _read_collection(models: Models, keywords: Mapping[str, Any]) -> list[Exampl
         # A folder may run out of videos. One with nothing at all is likelier a mount point.
         if not source.is_dir() or (listed and not _holds_anything(source)):
             raise InputError(f"{error} The library is left as it was.") from error
-        examples = []
+        rows = Rows([], {})
     _create(models)
+    examples = rows.examples
     with database.writing() as connection:
         contents = read_state(connection, Contents)
         # Sorting the rows may change which spelling of a genre comes first, but not the genre.
@@ -186,7 +204,7 @@ def _read_collection(models: Models, keywords: Mapping[str, Any]) -> list[Exampl
         }
         headings = list(dict.fromkeys(heading for one in examples for heading in one.extra))
         write_state(connection, replace(contents, genres=sorted(genres), headings=headings))
-    return examples
+    return rows
 
 
 def check_collection(database: Database) -> None:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from vidgenre.library.entries import Changes
 from vidgenre.library.models import Models
 
 log = logging.getLogger(__name__)
+
+SETTLE_S = 5.0
 
 
 class Settling:
@@ -37,41 +40,39 @@ class Settling:
         return False
 
 
-def watch(
-    models: Models,
-    keywords: Mapping[str, Any],
-    interval_s: float,
-    settle_s: float,
-    stop: threading.Event,
-) -> Iterator[Changes]:
-    """Remember the options at once. Then yield what each sync finds, until told to stop."""
-    passing = {name: keywords.get(name) for name in ("progress", "workers", "scheduler")}
+def remember(models: Models, keywords: Mapping[str, Any]) -> None:
     settings = models.settings()
     if not models.database.exists or settings.under(keywords, models.folder) != settings:
         sync.choose(models, keywords)
-    return _rounds(models, passing, interval_s, settle_s, stop)
 
 
-def _rounds(
-    models: Models,
+def watch(
+    libraries: Callable[[], Sequence[Models]],
     keywords: Mapping[str, Any],
     interval_s: float,
     settle_s: float,
     stop: threading.Event,
-) -> Iterator[Changes]:
-    source, state = models.database.collection.source, models.database.folder
-    settling, trouble = Settling(settle_s), None
+) -> Iterator[dict[str, Changes]]:
+    """Sync some of one collection's libraries until told to stop. Yield each round's, by facet."""
+    passing = {name: keywords.get(name) for name in ("progress", "workers", "scheduler")}
+    collection = libraries()[0].database.collection
+    source, state = collection.source, collection.facet.root
+    settling, troubles = defaultdict[str, Settling](lambda: Settling(settle_s)), set[str]()
     while not stop.is_set():
-        try:
-            changes, trouble = sync.sync(models, keywords, stop, settling), None
-        except VidgenreError as error:  # An unmounted disk, or a file that is being saved.
-            if trouble != str(error):
-                log.warning("%s Still watching.", error)
-            changes, trouble = Changes(), str(error)
-        else:
-            changes.asked = asking.ask_within_budget(models, keywords, stop)
-            yield changes
-        if changes.unsettled:
+        found, told, troubles = dict[str, Changes](), troubles, set()
+        for models in libraries():
+            facet = models.database.collection.facet.name
+            try:
+                found[facet] = sync.sync(models, passing, stop, settling[facet])
+            except VidgenreError as error:  # An unmounted disk, or a file that is being saved.
+                if str(error) not in told | troubles:
+                    log.warning("%s Still watching.", error)
+                troubles.add(str(error))
+            else:
+                found[facet].asked = asking.ask_within_budget(models, passing, stop)
+        if found:
+            yield found
+        if any(changes.unsettled for changes in found.values()):
             stop.wait(settle_s)
         else:
             _await_change(source, state, interval_s, stop)

@@ -20,6 +20,7 @@ def serve(
     collection: str | Path | None = None,
     folder: Path | None = None,
     learning: bool | None = None,
+    facet: str | None = None,
 ) -> None:
     """Answer requests until interrupted.
 
@@ -27,6 +28,7 @@ def serve(
         collection: a media file, a folder or a manifest to review.
         folder: where its labels and retrained models are kept.
         learning: whether it retrains by itself; None leaves that as the library has it.
+        facet: the library that `spec` is for, and that answers a request which names none.
     """
     if not all(map(find_spec, ("fastapi", "prometheus_client", "python_multipart", "uvicorn"))):
         raise SetupError(
@@ -35,4 +37,4 @@ def serve(
         )
     from vidgenre.service.server import run
 
-    run(settings, spec, options, collection, folder, learning)
+    run(settings, spec, options, collection, folder, learning, facet)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import secrets
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from vidgenre.errors import SetupError, VidgenreError
 from vidgenre.library import LabelConflictError
 from vidgenre.service.answers import LASTING_S, Answer, problems, refusal, refused
 from vidgenre.service.draining import drain_before_closing
+from vidgenre.service.facet_choice import by_facet, describe_facet
 from vidgenre.service.guard import OPEN, PLAYED, Guard
 from vidgenre.service.monitoring import Monitor
 from vidgenre.service.review.overview import view_counts
@@ -39,6 +41,28 @@ _PAGE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript
 
 
 def create_app(settings: Settings, tagger: Tagger, served: ServedLibrary | None) -> ASGIApp:
+    media_key, monitor = secrets.token_urlsafe(), Monitor(tagger)
+    routes = partial(_routes, settings, tagger, monitor, media_key)
+    app = routes(served)
+    chosen: ASGIApp = app
+    if served:
+        monitor.add_gauge(
+            "vidgenre_library_videos",
+            "The videos in each of the review page's lists.",
+            lambda: {str(view): n for view, n in view_counts(served).items()},
+        )
+        apps = {name: app if one is served else routes(one) for name, one in served.facets.items()}
+        chosen = by_facet(served, apps)
+        describe_facet(app.openapi())
+    if settings.token:
+        _describe_token(app.openapi())  # FastAPI keeps this very object, and serves it.
+    guarded = monitor.watching(Guard(chosen, settings.token, media_key), app.openapi()["paths"])
+    return drain_before_closing(_without_prefix(guarded, settings.prefix))
+
+
+def _routes(
+    settings: Settings, tagger: Tagger, monitor: Monitor, key: str, served: ServedLibrary | None
+) -> FastAPI:
     app = FastAPI(
         title="vidgenre",
         version=version("vidgenre"),
@@ -50,24 +74,15 @@ def create_app(settings: Settings, tagger: Tagger, served: ServedLibrary | None)
         generate_unique_id_function=lambda route: route.name,
         telemetry=_NO_TELEMETRY,
     )
-    media_key, monitor = secrets.token_urlsafe(), Monitor(tagger)
     app.include_router(tagging_routes(tagger, settings, monitor, served))
     if served:
-        app.include_router(collection_routes(served, tagger, media_key))
-        monitor.add_gauge(
-            "vidgenre_library_videos",
-            "The videos in each of the review page's lists.",
-            lambda: {str(view): n for view, n in view_counts(served).items()},
-        )
+        app.include_router(collection_routes(served, tagger, key))
     for path in Path(__file__).with_name("page").iterdir():
         if path.suffix in _PAGE_TYPES:
             _add_page_file(app, path)
     for kind in (HTTPException, RequestValidationError, VidgenreError, ClientDisconnect):
         app.add_exception_handler(kind, _answer_error)
-    if settings.token:
-        _describe_token(app.openapi())  # FastAPI keeps this very object, and serves it.
-    guarded = monitor.watching(Guard(app, settings.token, media_key), app.openapi()["paths"])
-    return drain_before_closing(_without_prefix(guarded, settings.prefix))
+    return app
 
 
 def _without_prefix(app: ASGIApp, prefix: str) -> ASGIApp:

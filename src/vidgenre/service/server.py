@@ -38,6 +38,7 @@ def run(
     collection: str | Path | None,
     folder: Path | None,
     learning: bool | None,
+    facet: str | None = None,
 ) -> None:
     """Answer in a thread of its own from the first moment, while this one loads the model."""
     delete_abandoned_uploads()
@@ -49,7 +50,7 @@ def run(
         listener = stack.enter_context(listen(settings))
         served = None
         if collection is not None:
-            served = stack.enter_context(closing(ServedLibrary(collection, folder, options)))
+            served = stack.enter_context(closing(ServedLibrary(collection, folder, options, facet)))
             options = served.options
         tagger = stack.enter_context(closing(Tagger(options, settings.queue)))
         server = make_server(settings, tagger, served)

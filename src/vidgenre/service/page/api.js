@@ -11,10 +11,16 @@ export function authorization() {
   return token ? { Authorization: `Bearer ${token}` } : {};
 }
 
+/** Return a route's address for the facet that the page's own address names. */
+export function inFacet(path) {
+  const facet = new URLSearchParams(location.search).get("facet");
+  return facet === null ? path : `${path}${path.includes("?") ? "&" : "?"}${new URLSearchParams({ facet })}`;
+}
+
 /** Return the answer to a request, or throw an error with the service's message, `status` and other fields. */
 export async function request(path, options = {}) {
   const shown = authorization();
-  const answer = await fetch(path, { ...options, headers: { ...options.headers, ...shown } }).catch(() => {
+  const answer = await fetch(inFacet(path), { ...options, headers: { ...options.headers, ...shown } }).catch(() => {
     throw new Error(UNREACHABLE);
   });
   if (answer.status === 401) {

@@ -119,7 +119,7 @@ export function download() {
   return act(async () => {
     const answer = await request("v1/review/labels.csv");
     const href = URL.createObjectURL(await answer.blob());
-    make("a", { href, download: "vidgenre-labels.csv" }).click();
+    make("a", { href, download: `vidgenre-${state.overview.facet || "labels"}.csv` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
     const gone = Number(answer.headers.get("Left-Out"));
     if (gone) update({ error: `The download leaves out ${counted(gone, "labelled file")} that cannot be found. The list Missing has the labels.` });

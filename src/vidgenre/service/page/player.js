@@ -1,5 +1,6 @@
 // Playing the video in view.
 
+import { inFacet } from "./api.js";
 import { $, fill, key, show } from "./dom.js";
 import { inView, state } from "./state.js";
 
@@ -19,7 +20,7 @@ export function togglePlaying() {
 export function play(start_s, end_s = inView()?.end_s) {
   const [player, card] = [$("player"), inView()];
   if (!card?.has_file) return;
-  if (player.hidden) player.src = `v1/review/videos/${card.number}/media?key=${state.overview.media_key}`;
+  if (player.hidden) player.src = inFacet(`v1/review/videos/${card.number}/media?key=${state.overview.media_key}`);
   player.onerror = () => {
     stop();
     show($("note"), "This browser cannot play this file.");

@@ -1,6 +1,7 @@
 // Drawing the review from its state.
 
 import { $, button, counted, fill, key, number, quiet, show, whenChanged } from "./dom.js";
+import { drawFacets } from "./facets.js";
 import { drawFilters, isFiltered } from "./filters.js";
 import { drawGenres } from "./genres.js";
 import { drawModels } from "./models.js";
@@ -41,6 +42,7 @@ export function drawPage() {
   $("said").textContent = $("said").title = said || (overview.retraining && !offline ? "Retraining. You can go on labelling meanwhile." : "");
   Object.assign($("undo"), { disabled: overview.last_action === null, title: overview.last_action_text ?? "" });
   $("download").disabled = !counts.labelled;
+  drawFacets(overview.facets, overview.facet);
   drawStatus();
   drawTabs(counts, place.view);
   drawModels(offline ? { ...overview, retraining: null } : overview);

@@ -1,6 +1,6 @@
 // Tagging the files that are dropped on the page, or chosen. They do not join the collection.
 
-import { authorization, request, UNREACHABLE } from "./api.js";
+import { authorization, inFacet, request, UNREACHABLE } from "./api.js";
 import { $, button, counted, fill, make, number, percent, quiet, score } from "./dom.js";
 import { filesOf, MOST_FILES, withSidecars } from "./dropped_files.js";
 import { explain } from "./evidence.js";
@@ -85,7 +85,7 @@ function upload({ path, file, fields }, { max_upload_bytes: most }) {
 async function send(body, signal, onProgress, onWait) {
   while (!signal.aborted) {
     const post = new XMLHttpRequest();
-    post.open("POST", "v1/tag");
+    post.open("POST", inFacet("v1/tag"));
     post.responseType = "json";
     for (const header of Object.entries(authorization())) post.setRequestHeader(...header);
     post.upload.onprogress = (event) => onProgress(event.loaded / event.total);

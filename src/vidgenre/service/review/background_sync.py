@@ -22,7 +22,8 @@ class BackgroundSync:
     """Syncs at once and then now and again, and renews the answers after this service's changes.
 
     `on_answers` is called once the model's answers have changed, and not for a mere label.
-    `on_rest` is called after each round of that, about once a second.
+    `on_rest` is called after each round of that, about once a second. A collection's facets
+    share the lock `reading`, so that one reads a new video and the others find it in the cache.
 
     Attributes:
         error: why the last run stopped early, if it did.
@@ -34,10 +35,11 @@ class BackgroundSync:
         follow_model: Callable[[], None],
         on_answers: Callable[[], None],
         on_rest: Callable[[], None],
+        reading: threading.Lock,
     ) -> None:
         self.error: str | None = None
         self._library, self._follow_model, self._on_answers = library, follow_model, on_answers
-        self._on_rest = on_rest
+        self._on_rest, self._reading = on_rest, reading
         self._scan_due, self._rescore_due, self._working = True, False, False
         self._next_look_s, self._settling = 0.0, Settling(_SETTLE_S)
         self._woken, self._stop = threading.Event(), threading.Event()
@@ -77,14 +79,24 @@ class BackgroundSync:
             self._woken.wait(1)
 
     def _step(self) -> None:
+        is_due = self._scan_due or time.monotonic() >= self._next_look_s
+        may_look = is_due and self._reading.acquire(blocking=False)
+        try:
+            self._work(may_look)
+        finally:
+            if may_look:
+                self._reading.release()
+
+    def _work(self, may_look: bool) -> None:
         # Set before what is due is ticked off, so that `busy` has no gap.
-        scan, rescore = self._scan_due, self._rescore_due
+        scan, rescore = self._scan_due and may_look, self._rescore_due
         self._working = scan or rescore
-        self._scan_due, self._rescore_due = False, self._rescore_due and not rescore
+        self._scan_due = self._scan_due and not scan
+        self._rescore_due = self._rescore_due and not rescore
         self._follow_model()  # A `vidgenre sync` elsewhere may have chosen another.
         if rescore and not scan:
             renewed = bool(self._library.rescore(stop=self._stop))
-        elif scan or time.monotonic() >= self._next_look_s:
+        elif may_look:
             started_s, renewed = time.monotonic(), scan
             try:
                 settling = None if scan else self._settling

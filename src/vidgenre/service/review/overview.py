@@ -44,6 +44,7 @@ class Overview:
         new_labels: the videos labelled or corrected since the last retraining.
         llm: the language model that the library remembers, if any.
         retrainings: how many have ended since the service started.
+        facet, facets: this library's name, and those of all that are served; "" is the unnamed one.
     """
 
     name: str
@@ -64,6 +65,8 @@ class Overview:
     retraining_error: str | None
     media_key: str
     llm: str | None
+    facet: str
+    facets: list[str]
 
 
 def overview(served: ServedLibrary, who: str, media_key: str) -> Overview:
@@ -93,6 +96,8 @@ def overview(served: ServedLibrary, who: str, media_key: str) -> Overview:
         retraining_error=retrainer.error,
         media_key=media_key,
         llm=library.models.settings().llm.get("model"),
+        facet=library.facet,
+        facets=sorted(served.facets),
     )
 
 

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import logging
+import threading
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from vidgenre.errors import InputError, VidgenreError
 from vidgenre.extraction import Extracted, Options
 from vidgenre.extraction.extractors.extractor import Extractor
-from vidgenre.library import Library, Record, answers, retrained, sync, uploads
+from vidgenre.library import Library, Record, answers, facet_options, retrained, sync, uploads
+from vidgenre.library.facets import did_you_mean, facet_name
 from vidgenre.library.genres import Vocabulary
 from vidgenre.library.models import wording
 from vidgenre.library.review_queue import ReviewQueue
@@ -33,39 +36,82 @@ class ServedLibrary:
     Attributes:
         options: those given, over those that the library remembers.
         scorer: the model in use. No request waits while the next one is being made.
+        facets: all the collection's libraries by name, with this one. The one that was made first
+            loads, starts and closes the others.
     """
 
     scorer: Scorer
 
-    def __init__(self, collection: str | Path, state: Path | None, options: Options) -> None:
-        self.library = library = Library(collection, state)
+    def __init__(
+        self,
+        collection: str | Path,
+        state: Path | None,
+        options: Options,
+        facet: str | None = None,
+        first: ServedLibrary | None = None,
+    ) -> None:
+        self.library = library = Library(collection, state, facet)
+        self._is_named = facet is not None
         usual = vars(Options())
         self._given = {name: value for name, value in vars(options).items() if value != usual[name]}
         self.options = library.options(**self._given)
         self.queue = ReviewQueue(library)
-        self.previews = Previews(self.options.time_limit_s)
+        self.previews: Previews = first.previews if first else Previews(self.options.time_limit_s)
+        self._reading: threading.Lock = first._reading if first else threading.Lock()
         self.retrainer = Retrainer(library, self.model_changed)
         self.groups = Groups(library)
         self.sync = BackgroundSync(
-            library, self._follow_model, self.groups.renew, self.retrainer.start_if_due
+            library,
+            self._follow_model,
+            self.groups.renew,
+            self.retrainer.start_if_due,
+            self._reading,
         )
-        log.info("Labels and retrained models are kept in %s.", library.folder)
+        self.facets: dict[str, ServedLibrary] = first.facets if first else {}
+        self.facets[library.facet] = self
+        self._others: list[ServedLibrary] = []
+        if not first:
+            log.info("Labels and retrained models are kept in %s.", library.folder)
+            names = {*library.database.collection.facet.existing()} - {library.facet}
+            self._others = [ServedLibrary(collection, state, options, x, self) for x in names]
+
+    def facet(self, typed: str) -> ServedLibrary:
+        if (name := facet_name(typed)) not in self.facets:
+            raise InputError(
+                f"No facet {name!r} is served.{did_you_mean(name, sorted(self.facets))} "
+                "One that is new is served after a restart."
+            )
+        return self.facets[name]
 
     def load_model(self, spec: Spec, learning: bool | None = None) -> Model:
         """Lay the options over the remembered ones, as `sync` does, and return their model."""
-        sync.choose(self.library.models, vars(spec) | self._given | {"learning": learning})
+        keywords = vars(spec) | self._given | {"learning": learning}
+        if not self._is_named:
+            facet_options.check_shared(self.library.database, keywords)
+        sync.choose(self.library.models, keywords)
         self._follow_model()
+        for other in self._others:
+            library = other.library
+            shared = {} if self._is_named else facet_options.for_another(library.database, keywords)
+            try:
+                sync.choose(library.models, shared)
+                other._follow_model()
+            except VidgenreError as error:
+                log.warning("The facet %r is not served. %s", library.facet, error)
+                del self.facets[library.facet]
         return self.scorer.model
 
     def start(self) -> None:
         """Begin to read the collection."""
         self.previews.start()
-        self.sync.start()
+        for one in self.facets.values():
+            one.sync.start()
 
     def close(self) -> None:
-        self.sync.close()
+        for one in (self, *self._others):
+            one.sync.close()
+            one.library.close()
         self.previews.close()
-        self.library.close()
 
     def model_changed(self) -> None:
         self._follow_model()

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import FileResponse
 
+from vidgenre.library.side_by_side import counterparts
 from vidgenre.records import Genre
 from vidgenre.service.answers import Answer, problems, refusal
 from vidgenre.service.review import cards
@@ -34,6 +35,14 @@ class GroupCard:
     videos: list[cards.Card]
 
 
+@dataclass(frozen=True)
+class InFacet:
+    """A video's number in one of the collection's facets."""
+
+    name: str
+    video: int
+
+
 def add_video_routes(router: APIRouter, served: ServedLibrary) -> None:
     def media_file(number: int) -> Path | None:
         """Return a video's path, once it is known to be media."""
@@ -54,6 +63,16 @@ def add_video_routes(router: APIRouter, served: ServedLibrary) -> None:
     def describe_video(number: Number) -> Answer:
         """Tell a video's text, its segments, who labelled it, and the evidence."""
         return Answer(cards.detail(served, *served.records([number])))
+
+    @router.get(
+        "/videos/{number}/facets", response_model=list[InFacet], responses=problems(404, 422)
+    )
+    def find_in_facets(number: Number) -> Answer:
+        """Tell a video's number in each facet that has it."""
+        served.records([number])
+        here, facets = served.library.database, sorted(served.facets.items())
+        found = {name: counterparts(here, one.library.database, [number]) for name, one in facets}
+        return Answer([InFacet(name, one[number]) for name, one in found.items() if one])
 
     @router.get("/videos/{number}/frames", response_model=list[Frame], responses=problems(404, 422))
     def show_frames(number: Number, poster: bool = False) -> Answer:
