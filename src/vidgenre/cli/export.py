@@ -22,6 +22,7 @@ class Target(StrEnum):
     NFO = "nfo"
     XMP = "xmp"
     JELLYFIN = "jellyfin"
+    PBCORE = "pbcore"
 
 
 Server = Annotated[
@@ -34,6 +35,15 @@ Paths = Annotated[
         "--map",
         metavar="HERE=THERE",
         help="A folder here, and the server's name for it, as in a container. May be repeated.",
+    ),
+]
+Output = Annotated[
+    str | None,
+    Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="The file of PBCore records to add to, or to make. By default INPUT, if that is one.",
     ),
 ]
 Create = Annotated[
@@ -61,13 +71,15 @@ def export(
         Target,
         Option(
             case_sensitive=False,
-            help="nfo for Kodi and Jellyfin, xmp for Immich and digiKam, jellyfin for its server.",
+            help="nfo for Kodi and Jellyfin, xmp for Immich and digiKam, jellyfin for its server, "
+            "pbcore for an archive's catalogue.",
         ),
     ],
     write: Annotated[
         bool, Option("--write", help="Make the changes, instead of showing them.")
     ] = False,
     undo: Annotated[bool, Option("--undo", help="Take out what earlier exports put in.")] = False,
+    output: Output = None,
     create: Create = None,
     force: Annotated[
         bool, Option("--force", help="Write every NFO, even where it may hide a server's genres.")
@@ -78,11 +90,11 @@ def export(
     state: State = None,
     **keywords: Any,
 ) -> None:
-    """Write accepted genres to a media server, or to the sidecars that it reads."""
+    """Write accepted genres to a media server, to its sidecars, or to PBCore records."""
     from vidgenre.export import export as export_genres
     from vidgenre.export.export_input import library_of
 
-    keywords |= {"create": create, "force": force, "restore": restore}
+    keywords |= {"output": output, "create": create, "force": force, "restore": restore}
     with library_of(results, state) as library:
         changes = export_genres(library or results, to.value, write, undo, **keywords)
         show_changes(changes, write)
@@ -127,6 +139,7 @@ def show_changes(changes: Sequence[Change], write: bool) -> None:
 
 def _line(change: Change) -> str:
     cells = [f"{change.action:<9}", str(change.sidecar or change.video)]
+    cells += [change.record] if change.record else []
     cells += [f"+{genre}" for genre in change.added]
     cells += [f"-{genre}" for genre in change.removed]
     if change.note:

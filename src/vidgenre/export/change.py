@@ -18,6 +18,7 @@ class Change:
         sidecar: None on a server, and if the video was passed over before one was chosen.
         action: `locked`, `skipped` and `failed` leave it alone, and `note` says why.
         added, removed: the genres that appear and disappear, as they are spelled there.
+        record: the id of the PBCore record, in whose case `sidecar` is the whole file.
     """
 
     video: Path
@@ -26,3 +27,4 @@ class Change:
     added: tuple[str, ...] = ()
     removed: tuple[str, ...] = ()
     note: str = ""
+    record: str = ""

@@ -4,33 +4,50 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vidgenre.errors import InputError
+from vidgenre.inputs.catalogues import is_catalogue
 from vidgenre.inputs.columns import Columns, Schema
 from vidgenre.inputs.genre_cells import read_genre_cells
 from vidgenre.inputs.kinds import MEDIA, suffix_of
 from vidgenre.inputs.paths import Locator
 from vidgenre.inputs.tables import Row, read_table
-from vidgenre.library import Library, videos
+from vidgenre.library import Library, Record, videos
 from vidgenre.library.answers import Selection
+from vidgenre.records import Genre
 
 logger = logging.getLogger(__name__)
 
 Source = str | os.PathLike[str] | Library
 """A collection that has a library, that library, or a file of results."""
 
+_Part = tuple[float | None, float | None]
+
+_OPTIONAL = {"id", "title", "genre_ids", "by", "who", "model"}
 _RESULTS = Schema(
-    {"path": "video file", "status": "", "genres": "genre", "decision": "", "id": "", "title": ""},
+    {"path": "video file", "status": "", "genres": "genre", "decision": ""}
+    | dict.fromkeys(sorted(_OPTIONAL), ""),
     needed=("path",),
-    lists=("genres",),
+    lists=("genres", "genre_ids"),
 )
-_OPTIONAL = {"id", "title"}
 _NOT_ACCEPTED, _FAILED = "not accepted", "it could not be tagged"
 STALE = "it has moved or changed since the last sync. Run `vidgenre sync` first"
+
+
+@dataclass(frozen=True, slots=True)
+class Assigned:
+    """A genre with who or what gave it, as in a `Record`, and its times if it is a segment's."""
+
+    genre: Genre
+    by: str = "model"
+    who: str = ""
+    part: _Part | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +60,9 @@ class Answer:
         former_paths: where the video was before, and may have left sidecars.
         title: the one that was read for the whole file, if any.
         is_missing: the library's last sync did not find it.
+        id: that of the whole video.
+        has_file: it is more than text. Otherwise `video` only repeats its id.
+        assigned: its genres in full, and those of its segments.
     """
 
     video: Path
@@ -51,17 +71,25 @@ class Answer:
     former_paths: tuple[Path, ...] = ()
     title: str = ""
     is_missing: bool = False
+    id: str = ""
+    has_file: bool = True
+    description: str = ""
+    facet: str = ""
+    assigned: tuple[Assigned, ...] = ()
 
 
 @contextmanager
-def library_of(source: Source, state: str | Path | None) -> Iterator[Library | None]:
+def library_of(
+    source: Source, state: str | Path | None, facet: str | None = None
+) -> Iterator[Library | None]:
     """Open a collection's library. A file of results has none."""
     if isinstance(source, Library):
         yield source
         return
     path = Path(source)
-    with Library(os.fspath(source), state) as library:
-        if not library.exists and (state or path.is_dir() or suffix_of(path.name) in MEDIA):
+    with Library(os.fspath(source), state, facet=facet or "") as library:
+        is_collection = path.is_dir() or suffix_of(path.name) in MEDIA or is_catalogue(path)
+        if not library.exists and (state or facet or is_collection):
             raise InputError(
                 f"{path} has no library yet. Make one with `vidgenre sync`, or give the results "
                 "of `vidgenre tag`."
@@ -69,16 +97,23 @@ def library_of(source: Source, state: str | Path | None) -> Iterator[Library | N
         yield library if library.exists else None
 
 
-def read_answers(source: Source, columns: Columns | None) -> list[Answer]:
-    """Return an answer for each file of a library or of results. A file's parts pool theirs."""
-    if isinstance(source, Library):
-        return _pooled(_from_library(source))
-    return _pooled(_from_results(Path(source), columns))
+def read_answers(source: Source, columns: Columns | None, *, in_full: bool = False) -> list[Answer]:
+    """Return an answer for each video, or part of one, in each facet that is to be exported.
+
+    With `in_full`, they have what a catalogue also takes: a description, and segments.
+    """
+    if not isinstance(source, Library):
+        return list(_from_results(Path(source), columns))
+    facets = [source] if source.facet else source.facets()
+    return [answer for facet in facets for answer in _from_library(facet, in_full)]
 
 
-def _pooled(answers: Iterator[Answer]) -> list[Answer]:
+def by_file(answers: Sequence[Answer]) -> list[Answer]:
+    """Return one answer for each file, with the genres of all its parts and facets."""
+    if fileless := len({one.id for one in answers if not one.has_file}):
+        logger.warning("%d of the results name no file, so they are not exported.", fileless)
     pooled: dict[Path, Answer] = {}
-    for one in answers:
+    for one in (one for one in answers if one.has_file):
         earlier = pooled.setdefault(one.video, one)
         if earlier is not one and one.genres:
             genres = tuple(dict.fromkeys((*(earlier.genres or ()), *one.genres)))
@@ -88,27 +123,74 @@ def _pooled(answers: Iterator[Answer]) -> list[Answer]:
     return list(pooled.values())
 
 
-def _from_library(library: Library) -> Iterator[Answer]:
+def _from_library(library: Library, in_full: bool) -> Iterator[Answer]:
     with library.database.reading() as connection:
-        current = set(videos.current(connection, Selection(connection).numbers()))
+        numbers = videos.current(connection, Selection(connection).numbers())
+        stored = videos.stored_fields(connection, numbers) if in_full else {}
+    current, terms = set(numbers), {genre.name: genre for genre in library.genres()}
+    has_timelines = in_full and library.models.settings().timeline
     for record in library.iter_records():
-        # The label of one stretch of a programme is no genre of the whole file.
-        if record.path and not record.is_cut:
-            video, former = Path(record.path), tuple(map(Path, record.former_paths))
-            title = "" if _part(record.id) else record.title
-            if record.number not in current:
-                yield Answer(video, None, STALE, former)
-            elif record.status == "failed" and record.by != "person":
-                yield Answer(video, None, _FAILED, former)
-            elif record.decision == "accept":
-                yield Answer(video, tuple(record.genres), "", former, title)
+        answer = _blank(record, library.facet)
+        part = (record.start_s, record.end_s) if record.start_s or record.end_s else None
+        given = _assigned(record.genres, terms, record.by, record.who or _model(record), part)
+        if record.is_cut:
+            # The label of one stretch of a programme is no genre of the whole file.
+            if in_full and record.by == "person" and not has_timelines:
+                yield replace(answer, objection=_NOT_ACCEPTED, assigned=given)
+        elif record.number not in current:
+            yield replace(answer, objection=STALE)
+        elif record.status == "failed" and record.by != "person":
+            yield replace(answer, objection=_FAILED)
+        else:
+            along = _segments(library, record, terms) if has_timelines else ()
+            description = stored.get(record.number, {}).get("description", "")
+            answer = replace(answer, title="" if part else record.title, description=description)
+            if record.decision == "accept":
+                yield replace(answer, genres=tuple(record.genres), assigned=given + along)
             else:
                 # The library is the whole truth, so what it no longer says must go.
-                yield Answer(video, (), _NOT_ACCEPTED, former)
+                yield replace(answer, genres=(), objection=_NOT_ACCEPTED, assigned=along)
     for record in library.iter_records(status="missing"):
-        if record.path and not record.is_cut:
-            former = tuple(map(Path, record.former_paths))
-            yield Answer(Path(record.path), None, "", former, is_missing=True)
+        if not record.is_cut:
+            yield replace(_blank(record, library.facet), is_missing=True)
+
+
+def _blank(record: Record, facet: str) -> Answer:
+    id, former = _whole(record.name), tuple(map(Path, record.former_paths))
+    video, has_file = Path(record.path or id), bool(record.path)
+    return Answer(video, None, former_paths=former, id=id, has_file=has_file, facet=facet)
+
+
+def _model(record: Record) -> str:
+    return (record.model or "") if record.by == "model" else ""
+
+
+def _segments(library: Library, record: Record, terms: Mapping[str, Genre]) -> tuple[Assigned, ...]:
+    """Return the accepted genres along a video. A lone segment would only repeat the whole."""
+    segments = library.segments(record.number)
+    return tuple(
+        assigned
+        for one in segments
+        if one["decision"] == "accept" and (len(segments) > 1 or one["by"] == "person")
+        for assigned in _assigned(
+            one["genres"], terms, one["by"], one["who"] or "", (one["start_s"], one["end_s"])
+        )
+    )
+
+
+def _assigned(
+    names: Iterable[str], terms: Mapping[str, Genre], by: str, who: str, part: _Part | None
+) -> tuple[Assigned, ...]:
+    return tuple(Assigned(terms.get(name, Genre(name)), by, who, part) for name in names)
+
+
+def _whole(video_id: str) -> str:
+    return video_id.partition("#t=")[0]
+
+
+def _times(video_id: str) -> _Part | None:
+    found = re.fullmatch(r"(\d+\.?\d*)(?:,(\d+\.?\d*))?", _part(video_id))
+    return (float(found[1]), float(found[2]) if found[2] else None) if found else None
 
 
 def _part(video_id: str) -> str:
@@ -123,9 +205,7 @@ def _from_results(path: Path, columns: Columns | None) -> Iterator[Answer]:
             f"{path} has no column named {' or '.join(map(repr, missing))}. Give what `vidgenre "
             "tag` wrote with --format jsonl or csv. If it is a manifest, `vidgenre sync` it first."
         )
-    rows = [row for row in table.rows if row.raw("path")]
-    if pathless := len(table.rows) - len(rows):
-        logger.warning("%d of the results name no file, so they are not exported.", pathless)
+    rows = [row for row in table.rows if row.raw("path") or row.raw("id")]
     known = [name.removeprefix("score:") for name in table.headings if name.startswith("score:")]
     # A list in JSON is as the program wrote it. Only a cell can hold what a person typed.
     known += {
@@ -134,13 +214,38 @@ def _from_results(path: Path, columns: Columns | None) -> Iterator[Answer]:
         if isinstance(row.cells.get("genres"), tuple)
         for name in row.items("genres")
     }
-    locator, latest = Locator(path.parent), {}
-    for row, genres in zip(rows, read_genre_cells(rows, "genres", known), strict=True):
-        video, objection = locator.find(row.raw("path")), _objection(row)
-        part = _part(row.raw("id"))
-        title = "" if part else row.text("title")
-        latest[video, part] = Answer(video, None if objection else genres, objection, title=title)
+    cells = read_genre_cells(rows, "genres", known)
+    locator, terms, latest = Locator(path.parent), _terms(rows, cells), {}
+    for row, genres in zip(rows, cells, strict=True):
+        id, objection, has_file = row.raw("id") or row.raw("path"), _objection(row), row.raw("path")
+        video = locator.find(row.raw("path")) if has_file else Path(_whole(id))
+        by = row.text("by") if row.text("by") in ("person", "llm") else "model"
+        who = row.text("model" if by == "model" else "who")
+        latest[video, _part(id)] = Answer(
+            video,
+            None if objection else genres,
+            objection,
+            title="" if _part(id) else row.text("title"),
+            id=_whole(id),
+            has_file=bool(has_file),
+            assigned=() if objection else _assigned(genres, terms, by, who, _times(id)),
+        )
     yield from latest.values()
+
+
+def _terms(rows: Sequence[Row], cells: Sequence[Sequence[str]]) -> dict[str, Genre]:
+    """Return each name's id. A corrected row still has the old one, so the usual pairing counts."""
+    pairs = Counter[tuple[str, str]]()
+    for row, names in zip(rows, cells, strict=True):
+        if len(ids := row.values("genre_ids")) == len(names):
+            pairs.update(zip(names, ids, strict=True))
+    terms: dict[str, Genre] = {}
+    taken = set()
+    for (name, id), _ in pairs.most_common():
+        if name not in terms and id not in taken:
+            terms[name] = Genre(name, id=id)
+            taken.add(id)
+    return terms
 
 
 def _objection(row: Row) -> str:

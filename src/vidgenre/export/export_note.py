@@ -6,7 +6,7 @@ import dataclasses
 import json
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
@@ -34,6 +34,7 @@ class ExportNote:
         copied: people's genres or keywords that it copied into a new list, which would have
             hidden them.
         field: the value that it gave `xmpDM:genre`, if any.
+        terms: the ids that it added to IPTC's `Genre`.
         elsewhere: those of `genres` that other programs' keyword lists already had.
         title: the title that it gave a new NFO, if any.
         unconfirmed: genres that are ours if the server has them, as an update was not answered.
@@ -46,6 +47,7 @@ class ExportNote:
     stamp: tuple[str, ...] = ()
     copied: tuple[str, ...] = ()
     field: tuple[str, ...] = ()
+    terms: tuple[str, ...] = ()
     elsewhere: tuple[str, ...] = ()
     title: tuple[str, ...] = ()
     unconfirmed: tuple[str, ...] = ()
@@ -79,11 +81,20 @@ def _names(stored: object) -> tuple[str, ...]:
     return tuple(stored)
 
 
-def updated(earlier: Wanted, wanted: Wanted, folder: Path) -> Wanted:
-    """Return the videos' new genres, with the earlier ones of the others that are still there."""
-    kept = (name for name in earlier if name in wanted or os.path.lexists(folder / name))
+def updated(earlier: Wanted, wanted: Wanted, folder: Path, kept: Collection[str]) -> Wanted:
+    """Return the videos' new genres, with the earlier ones of the others that are still there.
+
+    An earlier genre whose key is among `kept` stays in any case.
+    """
+    wanted = {
+        name: genres + without((one for one in earlier.get(name, ()) if key(one) in kept), genres)
+        for name, genres in wanted.items()
+    }
+    others = (name for name in earlier if name in wanted or os.path.lexists(folder / name))
     return {
-        name: genres for name in (*kept, *wanted) if (genres := wanted.get(name, earlier.get(name)))
+        name: genres
+        for name in (*others, *wanted)
+        if (genres := wanted.get(name, earlier.get(name)))
     }
 
 

@@ -10,8 +10,10 @@ from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.export import creating, journal, nfo, xmp
+from vidgenre.export.catalogue import export_to_catalogue
 from vidgenre.export.change import Change
-from vidgenre.export.export_input import STALE, Answer, Source, library_of, read_answers
+from vidgenre.export.export_input import STALE, Answer, Source, by_file, library_of, read_answers
+from vidgenre.export.export_note import key
 from vidgenre.export.jellyfin import export_to_jellyfin
 from vidgenre.export.jellyfin_client import Jellyfin
 from vidgenre.export.leftovers import Leftovers
@@ -19,7 +21,9 @@ from vidgenre.export.merge import Format, merge
 from vidgenre.export.mode import Mode
 from vidgenre.export.places import Folder, Place, unfit
 from vidgenre.inputs import Columns
+from vidgenre.inputs.catalogues import is_catalogue
 from vidgenre.library import Library
+from vidgenre.records import Genre
 
 _FORMATS: dict[str, Format] = {"nfo": nfo, "xmp": xmp}
 
@@ -31,6 +35,8 @@ def export(
     undo: bool = False,
     *,
     state: str | Path | None = None,
+    facet: str | None = None,
+    output: str | Path | None = None,
     columns: Columns | None = None,
     create: bool | None = None,
     force: bool = False,
@@ -38,14 +44,16 @@ def export(
     server: str | None = None,
     paths: Mapping[str, str] | Iterable[str] | None = None,
 ) -> list[Change]:
-    """Merge accepted genres into the sidecars beside the videos, or into a server's items.
+    """Merge accepted genres into the sidecars beside the videos, a server, or a catalogue.
 
     Args:
         results: a collection that has a library, a `Library`, or what `vidgenre tag` wrote.
-        to: "nfo", "xmp" or "jellyfin".
+        to: "nfo", "xmp", "pbcore" or "jellyfin".
         write: make the changes. Otherwise the same changes are only worked out.
         undo: take out what earlier exports put in, for every video named, accepted or not.
         state: the library's folder, if it is not the usual one.
+        facet: export only this one, and leave what the others wrote. By default all are exported.
+        output: the file of PBCore records; by default the collection, if that is one.
         columns: other headings for the columns of the results.
         create: make an NFO for a video that has none, unless it looks like a film, an episode or
             an extra. By default only a library does, if `sync` was told to or it has made some.
@@ -58,39 +66,54 @@ def export(
         A record for each sidecar or item, and for each video passed over, in the videos' order.
         One that cannot be read or written is a `failed` record, not an error.
     """
-    if to not in (*_FORMATS, "jellyfin"):
-        raise InputError(f"Cannot export to {to!r}. Choose jellyfin, nfo or xmp.")
+    if to not in (*_FORMATS, "jellyfin", "pbcore"):
+        raise InputError(f"Cannot export to {to!r}. Choose jellyfin, nfo, pbcore or xmp.")
     if (to == "jellyfin") != bool(server) or (paths and not server):
         raise InputError("--to jellyfin needs --server URL. Nothing else takes --server or --map.")
     if create and to != "nfo":
         raise InputError("--create is for --to nfo. Leave it out.")
+    if output and to != "pbcore":
+        raise InputError("-o is for --to pbcore. Leave it out.")
     mode = Mode(write, undo, bool(create), force, restore)
-    with library_of(results, state) as library:
-        known = read_answers(library or results, columns)
+    with library_of(results, state, facet) as library:
+        known = read_answers(library or results, columns, in_full=to == "pbcore")
+        terms = {a.genre.name: a.genre for one in known for a in one.assigned if a.genre.id}
+        if to != "pbcore":
+            known = by_file(known)
+        if library and library.facet:
+            others = [one for one in library.facets() if one.facet != library.facet]
+            listed = [genre for one in others for genre in one.genres()]
+            mode = replace(mode, kept=frozenset(key(genre.name) for genre in listed))
+            terms = {genre.name: genre for genre in listed if genre.id} | terms
         if undo:
-            answers = [replace(answer, genres=(), objection="") for answer in known]
+            answers = [replace(answer, genres=(), objection="", assigned=()) for answer in known]
         else:
             answers = [answer for answer in known if not answer.is_missing]
         if write:
             journal.prepare()
-        if server:
+        if to == "pbcore":
+            own = library.source if library and is_catalogue(library.source) else None
+            if not (file := output or own):
+                raise InputError("--to pbcore needs a file for the records. Add -o FILE.")
+            changes = export_to_catalogue(answers, Path(file), own, mode)
+        elif server:
             with Jellyfin(server) as client:
                 changes = export_to_jellyfin(answers, client, paths or (), mode)
         elif library and to == "nfo":
             made = creating.has_made_nfos(library, known)
             choice = creating.remembered_choice(library) if create is None else create
             mode = replace(mode, create=made if choice is None else choice)
-            changes = _to_sidecars(answers, to, mode, library)
+            changes = _to_sidecars(answers, to, mode, library, terms)
             if write:
                 made |= any(one.action == "create" for one in changes)
                 creating.note_making(library, made and not undo)
         else:
-            changes = _to_sidecars(answers, to, mode, library)
+            changes = _to_sidecars(answers, to, mode, library, terms)
     return [replace(one, action="failed") if one.note == STALE else one for one in changes]
 
 
 def _to_sidecars(
-    answers: list[Answer], to: str, mode: Mode, library: Library | None
+    answers: list[Answer], to: str, mode: Mode, library: Library | None, terms: Mapping[str, Genre]
 ) -> list[Change]:
     folder = cache(Folder)
     leftovers = Leftovers(to, _FORMATS[to], folder)
@@ -114,7 +137,7 @@ def _to_sidecars(
                 shared[real].setdefault(place.video, ())
 
     def carry_out(answer: Answer, place: Place, wanted: dict[Path, tuple[str, ...]]) -> Change:
-        change = merge(_FORMATS[to], place, wanted, mode)
+        change = merge(_FORMATS[to], replace(place, terms=terms), wanted, mode)
         # A sidecar that cannot be read does not matter if it never had, nor needs, genres of ours.
         is_idle = change.action == "unchanged" or not journal.recall(place.sidecar)
         if answer.objection and not any(wanted.values()) and is_idle and not change.removed:

@@ -107,7 +107,7 @@ def _left(answer: Answer) -> list[str]:
 
 def _plan(item: Item, old: ExportNote, wanted: Wanted, mode: Mode) -> tuple[list[str], ExportNote]:
     """Return the item's genres as they should be, and the note of which are ours."""
-    shown, videos = _genres(item), updated(old.videos, wanted, Path())
+    shown, videos = _genres(item), updated(old.videos, wanted, Path(), mode.kept)
     gone = ExportNote() if mode.undo and not videos else dropped.account_for(old, item, shown)
     lost = () if mode.restore else gone.lost
     theirs = [name for name in shown if without([name], old.genres + old.unconfirmed)]

@@ -59,9 +59,9 @@ def merge(form: Format, place: Place, wanted: Mapping[Path, tuple[str, ...]], mo
     try:
         plan = _plan(form, place, wanted, mode)
         if plan.change.action in ("create", "update", "delete"):
-            _check_writable(place.sidecar)
+            check_writable(place.sidecar)
             if mode.write:
-                _commit(place.sidecar, plan)
+                commit(place.sidecar, plan.data, plan.entry)
         elif mode.write and mode.undo and not plan.entry and plan.change.action == "unchanged":
             journal.remember(place.sidecar, None)
         return plan.change
@@ -77,16 +77,16 @@ def noted_videos(form: Format, place: Place) -> tuple[str, ...] | None:
     if entry := journal.recall(place.sidecar):
         return tuple(entry.note.videos or [entry.video])
     try:
-        note = form.read_note(form.parse(*decode(_read(place.sidecar) or b""), place))
+        note = form.read_note(form.parse(*decode(read_whole(place.sidecar) or b""), place))
     except (InputError, OSError):
         return None
     return tuple(note.videos) if note else None
 
 
 def _plan(form: Format, place: Place, wanted: Mapping[Path, tuple[str, ...]], mode: Mode) -> _Plan:
-    data = _read(place.sidecar)
+    data = read_whole(place.sidecar)
     change = Change(place.video, place.sidecar, "unchanged")
-    template = _read(place.template) if place.template and data is None else None
+    template = read_whole(place.template) if place.template and data is None else None
     old = form.parse(*decode(data or template or b""), place)
     entry = journal.recall(place.sidecar) if data else None
     note = _note(form, old, entry)
@@ -95,7 +95,7 @@ def _plan(form: Format, place: Place, wanted: Mapping[Path, tuple[str, ...]], mo
     if note and entry and not before:  # Format 1 names the video in the journal alone.
         before = {entry.video: note.genres} if note.genres else {}
     videos = updated(
-        before, {place.name_of(v): genres for v, genres in wanted.items()}, place.folder
+        before, {place.name_of(v): genres for v, genres in wanted.items()}, place.folder, mode.kept
     )
     if videos and not (note or mode.force):
         if sign := form.hazard(old, place):
@@ -159,19 +159,20 @@ def _difference(
     return gained(old, new), gained(new, old)
 
 
-def _read(path: Path) -> bytes | None:
+def read_whole(path: Path, limit: int = MAX_BYTES) -> bytes | None:
+    """Return a file's bytes, or None if there is no such file."""
     if not os.path.lexists(path):
         return None
     if not path.is_file():
         raise InputError(f"{path.name} is not a file")
     with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise InputError(f"it is larger than {MAX_BYTES >> 20} MB")
+        data = file.read(limit + 1)
+    if len(data) > limit:
+        raise InputError(f"it is larger than {limit >> 20} MB")
     return data
 
 
-def _check_writable(path: Path) -> None:
+def check_writable(path: Path) -> None:
     """Refuse a read-only file, which a rename would replace regardless. A dry run tells too."""
     if not os.access(path.resolve().parent, os.W_OK):
         raise PermissionError("its folder is read-only")
@@ -179,18 +180,19 @@ def _check_writable(path: Path) -> None:
         raise PermissionError("it is read-only")
 
 
-def _commit(path: Path, plan: _Plan) -> None:
-    if plan.data is None:
+def commit(path: Path, data: bytes | None, entry: journal.Entry | None) -> None:
+    """Replace a file, or with no data delete it, and tell the journal."""
+    if data is None:
         path.unlink()
     else:
         before = path.stat() if path.exists() else None
-        write_whole(path, plan.data)
+        write_whole(path, data)
         # The server must still be able to save a file that an administrator has exported to.
         if before and hasattr(os, "chown"):
             with suppress(OSError):
                 os.chown(path, -1, before.st_gid)
                 os.chown(path, before.st_uid, -1)
     try:
-        journal.remember(path, plan.entry)
+        journal.remember(path, entry)
     except OSError as error:
         logger.warning("Undo may not restore the exact layout of %r: %s", str(path), error)

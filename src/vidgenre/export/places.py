@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from vidgenre.export.mode import Mode
 from vidgenre.inputs import works
 from vidgenre.inputs.folders import ARTWORK
 from vidgenre.inputs.kinds import IMAGES, KNOWN, VIDEOS, suffix_of
+from vidgenre.records import Genre
 
 MADE_BY_US = "<!-- Made by vidgenre."
 
@@ -35,6 +37,7 @@ class Place:
         identity: why a server has surely looked the work up, and so filled in an NFO's gaps.
         needs_consent: the sidecar may be added to, but not made.
         title: the video's, for a new NFO.
+        terms: the genres that have an id, by name.
     """
 
     video: Path
@@ -45,6 +48,7 @@ class Place:
     identity: str = ""
     needs_consent: bool = False
     title: str = ""
+    terms: Mapping[str, Genre] = field(default_factory=dict, compare=False)
 
     def name_of(self, video: Path) -> str:
         """Return the way from the sidecar to a video, which lasts when they move together."""

@@ -98,13 +98,7 @@ def extend(document: Document, array: Element, items: Sequence[str]) -> Document
 
 def describe(document: Document, properties: Mapping[Name, str | Sequence[str]]) -> Document:
     """Add properties in a description of their own, so that no existing tag has to change."""
-    root = graph(document)
-    # XMP demands that all descriptions be about the same thing.
-    subjects = (n.attributes[a] for n in root.children for a in n.attributes if _is_about(n, a))
-    lines = [f"<rdf:Description rdf:about={quoteattr(next(subjects, ''))}"]
-    if root.qualify("rdf:li")[0] != RDF:
-        lines[0] += f' xmlns:rdf="{RDF}"'
-    lines[0] += "".join(f' xmlns:{name.prefix}="{name.namespace}"' for name in properties) + ">"
+    lines = []
     for name, value in properties.items():
         tag = f"{name.prefix}:{name.local}"
         if isinstance(value, str):
@@ -112,7 +106,19 @@ def describe(document: Document, properties: Mapping[Name, str | Sequence[str]])
         else:
             items = [f"   <rdf:li>{escape(item)}</rdf:li>" for item in value]
             lines += [f" <{tag}>", "  <rdf:Seq>", *items, "  </rdf:Seq>", f" </{tag}>"]
-    return document.edited([document.append(root, [*lines, "</rdf:Description>"])])
+    return add_description(document, properties, lines)
+
+
+def add_description(document: Document, names: Collection[Name], lines: Sequence[str]) -> Document:
+    """Add a description that declares the prefixes of `names`, and holds these lines of markup."""
+    root = graph(document)
+    # XMP demands that all descriptions be about the same thing.
+    subjects = (n.attributes[a] for n in root.children for a in n.attributes if _is_about(n, a))
+    start = f"<rdf:Description rdf:about={quoteattr(next(subjects, ''))}"
+    if root.qualify("rdf:li")[0] != RDF:
+        start += f' xmlns:rdf="{RDF}"'
+    start += "".join(f' xmlns:{name.prefix}="{name.namespace}"' for name in names) + ">"
+    return document.edited([document.append(root, [start, *lines, "</rdf:Description>"])])
 
 
 def _is(element: Element, *names: str) -> bool:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from xml.parsers import expat
 
 from vidgenre.errors import InputError
+from vidgenre.inputs.documents import declared_encoding
 
 MAX_BYTES = 16 * 2**20
 MAX_DEPTH = 200
@@ -18,7 +19,6 @@ MAX_ELEMENTS = 250_000
 
 _START_TAG = re.compile(rb"""<(?:"[^"]*+"|'[^']*+'|[^'">]++)*+>""")
 _ATTRIBUTE = re.compile(rb"""\s++([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
-_DECLARED = re.compile(r"""\s*+<\?xml[^>]{0,80}?encoding\s*=\s*["']([\w.-]{1,40})""")
 # People type "Q&A", which XML forbids. The parser is given another character of the same length.
 _BARE_AMPERSAND = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[0-9a-fA-F]+);)")
 _LITERAL_OR_BARE = re.compile(
@@ -80,8 +80,7 @@ class Encoding:
 
 def decode(data: bytes) -> tuple[str, Encoding]:
     """Return a file's text, in an encoding that gives the very same bytes back."""
-    declared = _DECLARED.match(data[:200].decode("latin-1"))
-    named = declared[1].lower() if declared else "utf-8"
+    named = declared_encoding(data)
     wide = [c for c in _WIDE if data.startswith(("\ufeff".encode(c), "<".encode(c)))]
     # Latin-1 fits any bytes, and what is added to such a file is ASCII, so no guess can spoil it.
     for codec in wide[:1] or ["utf-8", *([] if named.startswith("utf") else [named]), "latin-1"]:
@@ -113,12 +112,20 @@ def escape(text: str) -> str:
 class Document:
     """A parsed file. With `trailer`, anything may follow the root element, as in an NFO."""
 
-    def __init__(self, text: str, encoding: Encoding, *, trailer: bool = False) -> None:
+    def __init__(
+        self,
+        text: str,
+        encoding: Encoding,
+        *,
+        trailer: bool = False,
+        max_elements: int = MAX_ELEMENTS,
+    ) -> None:
         self.text = text
         self.encoding = encoding
         self._trailer = trailer
+        self._max_elements = max_elements
         self._body = text.encode()
-        self.root = _Parser(self._body, trailer).parse()
+        self.root = _Parser(self._body, trailer, max_elements).parse()
 
     def first_fault(self) -> tuple[int, str] | None:
         """Return where a strict parser gives up, if it does, and at what."""
@@ -143,7 +150,7 @@ class Document:
         if not parts:
             return self
         text = b"".join([*parts, self._body[done:]]).decode()
-        return Document(text, self.encoding, trailer=self._trailer)
+        return Document(text, self.encoding, trailer=self._trailer, max_elements=self._max_elements)
 
     def append(self, parent: Element, lines: Sequence[str], after: Element | None = None) -> Edit:
         """Add markup after a child, by default the last, laid out as that child is.
@@ -196,13 +203,13 @@ class _RootEnded(Exception):
 class _Parser:
     """Builds `Element`s with Expat, which alone among the standard parsers reports offsets."""
 
-    def __init__(self, body: bytes, trailer: bool) -> None:
+    def __init__(self, body: bytes, trailer: bool, max_elements: int) -> None:
         self._body = _BARE_AMPERSAND.sub(_STAND_IN.encode(), body)
         self._trailer = trailer
         # Strictly nothing may precede the declaration, but editors leave blank lines there.
         self._skipped = len(body) - len(body.lstrip(_SPACE))
         self._open = [Element("", {}, None, 0, 0)]
-        self._count = 0
+        self._count, self._max_elements = 0, max_elements
         self._expat = expat.ParserCreate("utf-8")
         self._expat.buffer_text = True
         self._expat.StartElementHandler = self._start
@@ -228,10 +235,11 @@ class _Parser:
         if len(self._open) > MAX_DEPTH:
             raise InputError(f"it is nested more than {MAX_DEPTH} deep")
         self._count += 1
-        if self._count > MAX_ELEMENTS:
-            raise InputError(f"it has more than {MAX_ELEMENTS:,} elements")
+        if self._count > self._max_elements:
+            raise InputError(f"it has more than {self._max_elements:,} elements")
         tag = _START_TAG.match(self._body, self._skipped + self._expat.CurrentByteIndex)
         assert tag is not None
+        attributes = {key: value.replace(_STAND_IN, "&") for key, value in attributes.items()}
         element = Element(name, attributes, self._open[-1], *tag.span())
         self._open[-1].children.append(element)
         self._open.append(element)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from vidgenre.errors import InputError
-from vidgenre.export import rdf
+from vidgenre.export import iptc_genre, rdf
 from vidgenre.export.embedded import embedded_keywords, embedded_xmp
 from vidgenre.export.export_note import ExportNote, key, unsplittable, without
 from vidgenre.export.places import Place
@@ -70,9 +70,9 @@ def is_library_dump(document: Document) -> bool:
 
 
 def shown(document: Document) -> list[list[str]]:
-    """Return the tags that a library shows, and the genres in the genre field."""
+    """Return the tags that a library shows, the genres in the genre field, and IPTC's."""
     genres = [genre for field in rdf.values(document, _GENRE) for genre in field.split(", ")]
-    return [_keywords(document), genres]
+    return [_keywords(document), genres, iptc_genre.names(document)]
 
 
 def strip(document: Document, note: ExportNote) -> Document:
@@ -85,6 +85,7 @@ def strip(document: Document, note: ExportNote) -> Document:
     # Once somebody has edited the list, the copied keywords in it are theirs.
     if sorted(rdf.values(document, _TAGS)) == sorted(note.copied):
         document = _discard(document, _TAGS, note.copied)
+    document = iptc_genre.remove(document, note.terms)
     ours = [p for p in rdf.find(document, _GENRE) if p.values and tuple(p.values) == note.field]
     return rdf.delete(document, ours + rdf.find(document, _NOTE))
 
@@ -108,7 +109,9 @@ def add(document: Document, genres: Sequence[str], note: ExportNote, place: Plac
     new = tuple(unsplittable(genre) for genre in without(genres, theirs))
     has_field = any(rdf.values(packet, _GENRE) for packet in (document, inside) if packet)
     field = (", ".join(genres),) if genres and not has_field else ()
-    if not (new or field or note.rejected):
+    listed_terms = (place.terms[genre] for genre in genres if genre in place.terms)
+    document, terms = iptc_genre.add(document, listed_terms)
+    if not (new or field or terms or note.rejected):
         return document
     # Libraries read only the first list of keywords that they find, and ours comes first.
     copied = tuple(theirs) if new and not rdf.values(document, _TAGS) else ()
@@ -122,7 +125,7 @@ def add(document: Document, genres: Sequence[str], note: ExportNote, place: Plac
         properties[_GENRE] = field[0]
     listed = {key(value) for name in _OTHER_LISTS for value in rdf.values(document, name)}
     elsewhere = tuple(genre for genre in new if key(genre) in listed)
-    note = replace(note, genres=new, copied=copied, field=field, elsewhere=elsewhere)
+    note = replace(note, genres=new, copied=copied, field=field, terms=terms, elsewhere=elsewhere)
     properties[_NOTE] = note.dumps()
     replaced = [found for name in properties for found in rdf.find(document, name)]
     if any(found.element and found.element.children and not found.array for found in replaced):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.inputs import manifests
+from vidgenre.inputs.catalogues import is_catalogue, read_catalogue
 from vidgenre.inputs.columns import Columns
 from vidgenre.inputs.folders import Listing, absolute, exists, list_folder, natural_key
 from vidgenre.inputs.genre_finding import is_id_heading
@@ -75,6 +76,8 @@ def read_examples(
         manifests.require_whole_folds(entries)
         examples = [entry.example() for entry in entries]
         remedy = "Fill in its column 'genre'."
+    elif is_catalogue(path):
+        examples, remedy = read_catalogue(path), "Give its records a pbcoreGenre."
     else:
         examples = _to_tag(path, Locator(Path()), columns)
         remedy = "Give a manifest (.csv, .tsv, .jsonl, .xlsx), or a folder of genres' folders."
@@ -101,6 +104,8 @@ def _to_tag(source: Path, locator: Locator, columns: Columns | None) -> list[Exa
         if not videos:
             raise _no_media(source)
         return [Example(video) for video in videos]
+    if is_catalogue(source):
+        return read_catalogue(source)
     if is_transcript(source) and not _is_manifest(source):
         return [Example(Video(str(source), transcript=absolute(source)))]
     if _is_manifest(source):

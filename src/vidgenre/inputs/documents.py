@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 from vidgenre.errors import InputError
-from vidgenre.inputs.text import CONTROLS, MAX_SIDECAR_MB, read_text
+from vidgenre.inputs.text import CONTROLS, MAX_SIDECAR_MB, decode, read_bytes
 
 MAX_DEPTH = 64
 MAX_JSON_PARTS = 5_000_000
@@ -21,6 +22,7 @@ _LARGE_JSON_MB = 1
 
 _BETWEEN_VALUES = re.compile(r"(?:[\s,]|(?:#|//)[^\n]*)*+")
 _BARE_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos);)")
+_DECLARED = re.compile(r"""\s*+<\?xml[^>]{0,80}?encoding\s*=\s*["']([\w.-]{1,40})""")
 _XML_ROOT = re.compile(
     r"(?:\s|<\?[^>]*>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<(?:!ENTITY|([A-Za-z][\w.:-]*)[\s/>])", re.DOTALL
 )
@@ -110,9 +112,24 @@ class _Builder(TreeBuilder):
         return element
 
 
-def read_xml(path: Path) -> Element:
-    """Return the first root element of a sidecar."""
-    return parse_xml(read_text(path, MAX_SIDECAR_MB), path)
+def declared_encoding(data: bytes) -> str:
+    """Return the encoding that an XML file says it has, in lower case."""
+    declared = _DECLARED.match(data[:200].decode("latin-1"))
+    return declared[1].lower() if declared else "utf-8"
+
+
+def read_xml(path: Path, limit_mb: int = MAX_SIDECAR_MB) -> Element:
+    """Return the first root element of a file."""
+    data = read_bytes(path, limit_mb)
+    named = declared_encoding(data)
+    # Editors save as UTF-8 and leave the declaration, and Windows' text claims to be Latin-1.
+    if not named.startswith("utf") and named != "iso-8859-1":
+        try:
+            data.decode()
+        except UnicodeError:
+            with suppress(UnicodeError, LookupError):
+                data = data.decode(named).encode()
+    return parse_xml(decode(data, path), path)
 
 
 def parse_xml(text: str, path: Path) -> Element:

@@ -77,6 +77,8 @@ SHEET = Kind(
 PAGE = Kind(
     "a report", (r"<!doctype html>\n(?:<.*\n){1,9}<title>[^<]* · vidgenre</title>",), (".html",)
 )
+# Any file of PBCore records is added to, and never replaced.
+CATALOGUE = Kind("a file of PBCore records", (), (".xml",))
 WEBVTT = Kind("a file of WebVTT chapters", (r"WEBVTT\nKind: chapters\n",))
 FFMETADATA = Kind("a file of FFmpeg chapters", (r";FFMETADATA1\n(?:\Z|\n\[CHAPTER\]\n)",))
 EDL = Kind("an EDL", (r"(?:\d+\.\d\d\t\d+\.\d\d\t3\n)+\Z",))

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from vidgenre.inputs.documents import read_xml
 from vidgenre.inputs.formats.entry import Entry, distinct, first, root_name
 from vidgenre.inputs.formats.own_exports import Note, without
+from vidgenre.inputs.text import unescape
 from vidgenre.records import Metadata
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -29,7 +31,8 @@ def recognises(start: str) -> bool:
 
 def read(path: Path) -> Entry:
     """Read a file, less all that an export of ours may have put there."""
-    found = _properties(read_xml(path))
+    root = read_xml(path)
+    found = _properties(root)
     note = Note(next(iter(found[_NOTE]), ""))
     paths = found["subject"] + found["hierarchicalsubject"] + found["tagslist"]
     genres = distinct(
@@ -43,7 +46,18 @@ def read(path: Path) -> Entry:
         tags=without(_keywords(found, note), genres),
         uploader=first(found["creator"] + found["artist"]),
     )
-    return Entry(text, note.theirs(genres, "genres"))
+    terms = () if note.damaged else distinct(_iptc_genres(root, note))
+    text = replace(text, tags=without(text.tags, terms))
+    return Entry(text, distinct([*note.theirs(genres, "genres"), *terms]))
+
+
+def _iptc_genres(root: Element, note: Note) -> Iterator[str]:
+    """Yield the names in IPTC's `Genre`, a list of structures, less those that we added."""
+    for term in root.iterfind(".//genre/*/li"):
+        ids = [unescape(one.text or "").strip() for one in term.iter("cvtermid")]
+        ids += [value for one in term.iter() for key, value in one.items() if "CvTermId" in key]
+        if set(ids).isdisjoint(note.names("terms")):
+            yield first(text for name in term.iter("cvtermname") for text in _values(name))
 
 
 def _keywords(found: _Properties, note: Note) -> tuple[str, ...]:
