@@ -11,7 +11,7 @@ from vidgenre.errors import InputError
 from vidgenre.extraction import Options, OptionValues
 from vidgenre.inputs import Columns, read_examples, read_videos
 from vidgenre.model.spec import Spec, SpecValues
-from vidgenre.records import Example, Video
+from vidgenre.records import Example, Genre, Video
 
 Inputs = str | Path | Video | Iterable[str | Path | Video]
 """Media files, folders, manifests, or `Video` records."""
@@ -55,10 +55,13 @@ def find_examples(inputs: PartlyLabelled, columns: Columns | None = None) -> lis
 
 
 def labelled_examples(
-    labelled: Labelled, columns: Columns | None = None, needs_labels: bool = True
+    labelled: Labelled,
+    columns: Columns | None = None,
+    needs_labels: bool = True,
+    genres: Sequence[Genre] = (),
 ) -> Sequence[Example]:
     if isinstance(labelled, str | Path):
-        return read_examples(labelled, columns, labelled=needs_labels)
+        return read_examples(labelled, columns, labelled=needs_labels, genres=genres)
     return labelled
 
 

@@ -113,7 +113,7 @@ def _examples(
     labelled: Labelled, columns: Columns | None, qrels: str | Path | None, genres: Sequence[Genre]
 ) -> Sequence[Example]:
     if qrels is None:
-        return in_terms_of(labelled_examples(labelled, columns), genres)
+        return in_terms_of(labelled_examples(labelled, columns, genres=genres), genres)
     return labelled_by(qrels, labelled, [genre.name for genre in genres], columns)
 
 

@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from vidgenre.cli import parameters as shared
-from vidgenre.cli.libraries import State
+from vidgenre.cli.libraries import Facet, State
 from vidgenre.cli.terminal import plain
 
 if TYPE_CHECKING:
@@ -88,18 +88,27 @@ def export(
         bool, Option("--restore", help="Put back genres that a server's refresh may have dropped.")
     ] = False,
     state: State = None,
+    facet: Facet = None,
     **keywords: Any,
 ) -> None:
     """Write accepted genres to a media server, to its sidecars, or to PBCore records."""
     from vidgenre.export import export as export_genres
-    from vidgenre.export.export_input import library_of
+    from vidgenre.export.export_input import chosen_facets, library_of
 
-    keywords |= {"output": output, "create": create, "force": force, "restore": restore}
-    with library_of(results, state) as library:
+    keywords |= {
+        "output": output,
+        "facet": facet,
+        "create": create,
+        "force": force,
+        "restore": restore,
+    }
+    with library_of(results, state, facet) as library:
         changes = export_genres(library or results, to.value, write, undo, **keywords)
         show_changes(changes, write)
-        if not undo:
-            typer.echo(library.status().audit_text if library else _NO_AUDIT, err=True)
+        if not (undo or library):
+            typer.echo(_NO_AUDIT, err=True)
+        for one in chosen_facets(library, facet) if library and not undo else ():
+            typer.echo((one.facet and f"{one.facet}: ") + one.status().audit_text, err=True)
     if any(change.action == "failed" for change in changes):
         raise typer.Exit(1)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,7 +13,7 @@ import vidgenre
 from vidgenre.cli import ask, libraries
 from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import progress_bars, say
-from vidgenre.cli.export import SERVER, Create, Target, show_changes
+from vidgenre.cli.export import SERVER, Create, Output, Target, show_changes
 from vidgenre.cli.libraries import plural
 from vidgenre.cli.retrain import outcome
 from vidgenre.cli.status import next_step
@@ -37,8 +38,9 @@ def sync(
     ] = 60,
     export: Annotated[
         str | None,
-        Option(metavar="TO", help="Then export to nfo, xmp, jellyfin, several, or none."),
+        Option(metavar="TO", help="Then export to nfo, xmp, pbcore, jellyfin, several, or none."),
     ] = None,
+    output: Output = None,
     create: Create = None,
     timeline: Annotated[
         bool | None, Option(help="Also keep the genres along each video.", show_default=False)
@@ -72,7 +74,7 @@ def sync(
     with vidgenre.Library(collection, state, facet) as library, progress_bars() as progress:
         is_new = not library.exists
         remembered = {} if forget else library.models.settings().exports
-        typed["exports"] = _exports(remembered, export, server, create)
+        typed["exports"] = _exports(remembered, export, server, create, output)
         typed["llm"] = _llm({} if forget else library.models.settings().llm, *llm, count=llm_count)
         typed["progress"] = progress
 
@@ -156,7 +158,11 @@ def _llm(
 
 
 def _exports(
-    remembered: Exports, export: str | None, server: Mapping[str, Any], create: bool | None
+    remembered: Exports,
+    export: str | None,
+    server: Mapping[str, Any],
+    create: bool | None,
+    output: str | None,
 ) -> Exports:
     """Return each target's options: those given now, laid over the remembered ones."""
     named = remembered if export is None else export.lower().replace(",", " ").split()
@@ -167,6 +173,11 @@ def _exports(
         if Target.NFO not in exports:
             raise InputError("--create and --no-create are for NFOs. Add --export nfo.")
         exports[Target.NFO]["create"] = create
+    if output:
+        if Target.PBCORE not in exports:
+            raise InputError("-o is for PBCore records. Add --export pbcore.")
+        # The next sync may start in another folder.
+        exports[Target.PBCORE]["output"] = str(Path(output).absolute())
     given = {name: value for name, value in server.items() if value}
     if given and Target.JELLYFIN not in exports:
         raise InputError("--server and --map are for Jellyfin. Add --export jellyfin.")

@@ -20,6 +20,7 @@ from vidgenre.inputs.paths import Locator
 from vidgenre.inputs.tables import Row, read_table
 from vidgenre.library import Library, Record, videos
 from vidgenre.library.answers import Selection
+from vidgenre.library.facets import Facet
 from vidgenre.records import Genre
 
 logger = logging.getLogger(__name__)
@@ -87,9 +88,11 @@ def library_of(
         yield source
         return
     path = Path(source)
-    with Library(os.fspath(source), state, facet=facet or "") as library:
+    with Library(os.fspath(source), state, facet) as library:
         is_collection = path.is_dir() or suffix_of(path.name) in MEDIA or is_catalogue(path)
-        if not library.exists and (state or facet or is_collection):
+        if facet and not library.exists:
+            raise library.database.collection.facet.unknown()
+        if not library.exists and (state or is_collection):
             raise InputError(
                 f"{path} has no library yet. Make one with `vidgenre sync`, or give the results "
                 "of `vidgenre tag`."
@@ -97,14 +100,27 @@ def library_of(
         yield library if library.exists else None
 
 
-def read_answers(source: Source, columns: Columns | None, *, in_full: bool = False) -> list[Answer]:
-    """Return an answer for each video, or part of one, in each facet that is to be exported.
+def chosen_facets(library: Library, facet: str | None) -> list[Library]:
+    """Return the facet that is named, or that was opened in place of the first; else all."""
+    every = library.facets()
+    if facet is None:
+        return every if library is every[0] else [library]
+    wanted = Facet.named(library.database.collection.facet.root, facet)
+    if not (chosen := [one for one in every if one.facet == wanted.name]):
+        raise wanted.unknown()
+    return chosen
+
+
+def read_answers(
+    source: Source | list[Library], columns: Columns | None, *, in_full: bool = False
+) -> list[Answer]:
+    """Return an answer for each video, or part of one, in each library or in a file of results.
 
     With `in_full`, they have what a catalogue also takes: a description, and segments.
     """
-    if not isinstance(source, Library):
+    if isinstance(source, str | os.PathLike):
         return list(_from_results(Path(source), columns))
-    facets = [source] if source.facet else source.facets()
+    facets = [source] if isinstance(source, Library) else source
     return [answer for facet in facets for answer in _from_library(facet, in_full)]
 
 
@@ -237,7 +253,9 @@ def _terms(rows: Sequence[Row], cells: Sequence[Sequence[str]]) -> dict[str, Gen
     """Return each name's id. A corrected row still has the old one, so the usual pairing counts."""
     pairs = Counter[tuple[str, str]]()
     for row, names in zip(rows, cells, strict=True):
-        if len(ids := row.values("genre_ids")) == len(names):
+        cell = row.cells.get("genre_ids", "")
+        ids = [id.strip() for id in (cell.split("|") if isinstance(cell, str) else cell)]
+        if len(ids) == len(names):
             pairs.update(zip(names, ids, strict=True))
     terms: dict[str, Genre] = {}
     taken = set()

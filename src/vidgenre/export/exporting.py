@@ -12,7 +12,15 @@ from vidgenre.errors import InputError
 from vidgenre.export import creating, journal, nfo, xmp
 from vidgenre.export.catalogue import export_to_catalogue
 from vidgenre.export.change import Change
-from vidgenre.export.export_input import STALE, Answer, Source, by_file, library_of, read_answers
+from vidgenre.export.export_input import (
+    STALE,
+    Answer,
+    Source,
+    by_file,
+    chosen_facets,
+    library_of,
+    read_answers,
+)
 from vidgenre.export.export_note import key
 from vidgenre.export.jellyfin import export_to_jellyfin
 from vidgenre.export.jellyfin_client import Jellyfin
@@ -76,12 +84,12 @@ def export(
         raise InputError("-o is for --to pbcore. Leave it out.")
     mode = Mode(write, undo, bool(create), force, restore)
     with library_of(results, state, facet) as library:
-        known = read_answers(library or results, columns, in_full=to == "pbcore")
+        facets = chosen_facets(library, facet) if library else []
+        known = read_answers(facets or results, columns, in_full=to == "pbcore")
         terms = {a.genre.name: a.genre for one in known for a in one.assigned if a.genre.id}
         if to != "pbcore":
             known = by_file(known)
-        if library and library.facet:
-            others = [one for one in library.facets() if one.facet != library.facet]
+        if library and (others := [one for one in library.facets() if one not in facets]):
             listed = [genre for one in others for genre in one.genres()]
             mode = replace(mode, kept=frozenset(key(genre.name) for genre in listed))
             terms = {genre.name: genre for genre in listed if genre.id} | terms

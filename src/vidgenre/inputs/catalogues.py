@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -14,9 +15,9 @@ from vidgenre.inputs.folders import exists
 from vidgenre.inputs.formats import pbcore
 from vidgenre.inputs.formats.entry import distinct, texts
 from vidgenre.inputs.formats.pbcore import CatalogueGenre
+from vidgenre.inputs.genre_finding import GenreFinder
 from vidgenre.inputs.kinds import KNOWN, MANIFESTS, VIDEOS, is_media, suffix_of
 from vidgenre.inputs.manifests import with_sidecars
-from vidgenre.inputs.names import genre_key
 from vidgenre.inputs.paths import Locator
 from vidgenre.inputs.text import MAX_TABLE_MB, ascii_start
 from vidgenre.records import Example, Genre, Metadata, Video
@@ -68,33 +69,38 @@ def read_records(path: Path) -> list[CatalogueRecord]:
     return records
 
 
-def read_catalogue(path: Path) -> list[Example]:
+def read_catalogue(path: Path, genres: Sequence[Genre] = ()) -> list[Example]:
     """Return a video for each record. One whose media is not here is judged by its text."""
-    locator, examples = Locator(path.parent), []
-    for one in read_records(path):
+    return as_examples(read_records(path), path, genres)
+
+
+def as_examples(
+    records: Sequence[CatalogueRecord], path: Path, genres: Sequence[Genre]
+) -> list[Example]:
+    """Records mix vocabularies, so if a list of `genres` is given, only those on it are labels."""
+    if not records:
+        raise InputError(f"{path} has no pbcoreDescriptionDocument. Add a record for each video.")
+    locator, finder, examples = Locator(path.parent), GenreFinder(genres), []
+
+    def listed(label: CatalogueGenre) -> str:
+        by_ref = finder.candidates(label.ref) if label.ref else []
+        by_name = finder.candidates(label.name)
+        # Any two vocabularies may number their terms, so a bare number needs its source to agree.
+        if by_ref and re.fullmatch(r"[\d.]+", label.ref) and by_ref != by_name:
+            scheme = genres[by_ref[0]].scheme
+            by_ref = [] if scheme and label.source not in ("", scheme) else by_ref
+        places = by_ref or by_name
+        return genres[places[0]].name if len(places) == 1 else ""
+
+    for one in records:
         text = one.text
         video = Video(
             one.id, one.media, text.title, text.description, text.tags, uploader=text.uploader
         )
-        genres = tuple(dict.fromkeys(label.name for label in one.labels))
-        examples.append(Example(with_sidecars(video, locator), genres, has_id=True))
-    if not examples:
-        raise InputError(f"{path} has no pbcoreDescriptionDocument. Add a record for each video.")
+        names = (listed(label) if genres else label.name for label in one.labels)
+        labels = tuple(dict.fromkeys(names))
+        examples.append(Example(with_sidecars(video, locator), labels, has_id=True))
     return examples
-
-
-class ListedGenres:
-    """Tells which of a record's genres, that may come from several vocabularies, are on a list."""
-
-    def __init__(self, genres: Sequence[Genre]) -> None:
-        self._by_id = {id: one.name for one in genres for id in (one.id, ref_of(one)) if id}
-        self._by_name = {genre_key(name): one.name for one in genres for name in one.other_names}
-        self._by_name |= {genre_key(one.name): one.name for one in genres}
-
-    def among(self, labels: Iterable[CatalogueGenre]) -> tuple[str, ...]:
-        """Return the list's names for them: by `ref` where that is a known id, else by name."""
-        found = (self._by_id.get(g.ref) or self._by_name.get(genre_key(g.name)) for g in labels)
-        return tuple(dict.fromkeys(filter(None, found)))
 
 
 def ref_of(genre: Genre) -> str:

@@ -23,7 +23,7 @@ from vidgenre.inputs.sidecars import SUBTITLE_FOLDERS, Sidecars, is_transcript
 from vidgenre.inputs.text import tidy
 from vidgenre.inputs.walking import walk
 from vidgenre.inputs.wildcards import without_companions
-from vidgenre.records import Example, Video
+from vidgenre.records import Example, Genre, Video
 from vidgenre.store.playlists import is_playlist
 
 logger = logging.getLogger(__name__)
@@ -53,12 +53,17 @@ def read_videos(sources: Sequence[Path | str], columns: Columns | None = None) -
 
 
 def read_examples(
-    source: Path | str, columns: Columns | None = None, *, labelled: bool = True
+    source: Path | str,
+    columns: Columns | None = None,
+    *,
+    labelled: bool = True,
+    genres: Sequence[Genre] = (),
 ) -> list[Example]:
     """Return the videos of a manifest, or of a folder whose subfolders name the genres.
 
     Every file must exist. With `labelled`, at least one video must have a genre. A row that says
     "none of these" is left out, since there is no genre to learn from it or to score it by.
+    Of PBCore's genres, only those among `genres` count, if that is given.
     """
     path = _existing(source)
     if path.is_dir():
@@ -77,7 +82,8 @@ def read_examples(
         examples = [entry.example() for entry in entries]
         remedy = "Fill in its column 'genre'."
     elif is_catalogue(path):
-        examples, remedy = read_catalogue(path), "Give its records a pbcoreGenre."
+        examples = read_catalogue(path, genres)
+        remedy = f"Give its records a pbcoreGenre{' that is on the list' if genres else ''}."
     else:
         examples = _to_tag(path, Locator(Path()), columns)
         remedy = "Give a manifest (.csv, .tsv, .jsonl, .xlsx), or a folder of genres' folders."

@@ -145,6 +145,13 @@ def spoken_of(connection: Connection) -> set[int]:
     return set(column(connection, "SELECT video FROM standing WHERE version"))
 
 
+def ever_spoken_of(connection: Connection) -> list[int]:
+    """Return the videos that were labelled here, even if that was undone since."""
+    query = """SELECT DISTINCT video FROM labels JOIN actions ON number = action
+        WHERE source != 'manifest' AND NOT skip"""
+    return column(connection, query)
+
+
 def labelled(connection: Connection) -> dict[int, Ids]:
     query = "SELECT video, genres FROM standing WHERE genres IS NOT NULL"
     return {video: tuple(json.loads(ids)) for video, ids in connection.execute(query)}

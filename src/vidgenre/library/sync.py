@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from vidgenre.errors import InputError
 from vidgenre.extraction import Options
+from vidgenre.inputs.catalogues import is_catalogue
 from vidgenre.inputs.folders import exists
 from vidgenre.library import (
     answers,
@@ -31,6 +32,7 @@ from vidgenre.library import (
     videos,
 )
 from vidgenre.library.answers import Reading, Selection
+from vidgenre.library.catalogue_rows import CatalogueRows
 from vidgenre.library.database import Connection, Database, read_state, write_state
 from vidgenre.library.entries import Changes
 from vidgenre.library.facet_rows import Rows
@@ -178,11 +180,15 @@ def _create(models: Models) -> None:
         models.folder.mkdir(0o700, exist_ok=True)
 
 
-def _read_collection(models: Models, keywords: Mapping[str, Any]) -> Rows:
+def _read_collection(models: Models, keywords: Mapping[str, Any]) -> Rows | CatalogueRows:
     database, source = models.database, models.database.collection.source
     remembered = None if keywords.get("forget") else models.settings().chosen.get("columns")
+    rows: Rows | CatalogueRows
     try:
-        rows = Rows.read(database.collection, keywords.get("columns") or remembered)
+        if is_catalogue(source):
+            rows = CatalogueRows(database)
+        else:
+            rows = Rows.read(database.collection, keywords.get("columns") or remembered)
     except InputError as error:
         if not database.exists:
             raise
