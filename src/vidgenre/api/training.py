@@ -68,9 +68,8 @@ def train(
     if isinstance(labelled, Library):
         trained, _, options = retraining.train(labelled.models, keywords, **how)
     else:
-        examples: Sequence[Example] = []
-        if labelled is not None:
-            examples = labelled_examples(labelled, spec.columns, not others, spec.listed_genres())
+        reading = spec.columns, not others, spec.listed_genres()
+        examples = [] if labelled is None else labelled_examples(labelled, *reading)
         trained = train_model(examples, spec, options, **how)
     evaluation = summary.validate(trained, options) if validate else None
     if output is not None:
