@@ -17,6 +17,7 @@ from vidgenre.errors import InputError
 from vidgenre.export import export
 from vidgenre.inputs import read_examples, read_videos
 from vidgenre.inputs.metadata import read_sidecar_genres
+from vidgenre.media import Decoder
 from vidgenre.records import Genre
 
 NAMESPACE = "http://www.pbcore.org/PBCore/PBCoreNamespace.html"
@@ -224,8 +225,6 @@ def archive(videos):
 def test_two_vocabularies_and_a_correction_in_each_give_one_file(
     archive, tmp_path, tiny, monkeypatch
 ):
-    import av
-
     original, state, copy = archive.read_bytes(), tmp_path / "library", tmp_path / "out.xml"
     for name, terms in {"subject": SUBJECTS, "form": FORMS}.items():
         concepts = "".join(
@@ -236,8 +235,8 @@ def test_two_vocabularies_and_a_correction_in_each_give_one_file(
         prefix = "@prefix skos: <http://www.w3.org/2004/02/skos/core#> .\n"
         scheme = f"<{terms[0].scheme}> a skos:ConceptScheme .\n"
         (tmp_path / f"{name}.ttl").write_text(prefix + scheme + concepts)
-    opened, real_open = [], av.open
-    monkeypatch.setattr(av, "open", lambda *a, **k: opened.append(a) or real_open(*a, **k))
+    decoded, decode = [], Decoder.decode
+    monkeypatch.setattr(Decoder, "decode", lambda *given: decoded.append(given) or decode(*given))
 
     def call(command, *options):
         done = run(command, archive, "--state", state, *options)
@@ -246,10 +245,10 @@ def test_two_vocabularies_and_a_correction_in_each_give_one_file(
 
     usual = "--recipe", tiny, "--cache", tmp_path / "features"
     call("sync", "--facet", "subject", "--genres", tmp_path / "subject.ttl", *usual)
-    assert opened
-    opened.clear()
+    assert decoded
+    decoded.clear()
     call("sync", "--facet", "form", "--genres", tmp_path / "form.ttl", *usual)
-    assert not opened
+    assert not decoded
     for facet, term in (("subject", SUBJECTS[2].id), ("form", "Q&A")):
         with vidgenre.Library(archive, state, facet) as library:
             library.label({"a": [term]}, who="editor")
@@ -279,6 +278,19 @@ def test_an_exported_label_does_not_come_back_as_the_catalogues(archive, tmp_pat
         assert library.get("b").by == "model"
         export(library, "pbcore", True, True)
     assert archive.read_bytes() == original
+
+
+@pytest.mark.parametrize("timeline", [True, False])
+def test_a_labelled_part_gets_its_times(archive, tmp_path, tiny, timeline):
+    write_video(archive.parent / "media/b.mp4", pictures("red", 5, 12), fps=2)
+    with vidgenre.Library(archive, tmp_path / "library") as library:
+        library.sync(genres=SUBJECTS, recipe=tiny, timeline=timeline)
+        library.label({"b#t=1,3": ["blue"]}, who="editor")
+        export(library, "pbcore", True)
+    (part,) = (one for one in genres_in(archive)["b"] if "editor" in one.get("annotation"))
+    times = part.get("startTime"), part.get("endTime")
+    assert (part.text, *times) == ("blue", "00:00:01.000", "00:00:03.000")
+    assert read_videos([archive])[1].genres == ()
 
 
 def test_facets_share_a_sidecar_with_iptcs_genre(archive, tmp_path, tiny):

@@ -131,7 +131,9 @@ def by_file(answers: Sequence[Answer]) -> list[Answer]:
     pooled: dict[Path, Answer] = {}
     for one in (one for one in answers if one.has_file):
         earlier = pooled.setdefault(one.video, one)
-        if earlier is not one and one.genres:
+        if one.objection == STALE:  # To export the other facets would take out this one's genres.
+            pooled[one.video] = one
+        elif earlier is not one and one.genres and earlier.objection != STALE:
             genres = tuple(dict.fromkeys((*(earlier.genres or ()), *one.genres)))
             pooled[one.video] = replace(
                 earlier, genres=genres, objection="", title=earlier.title or one.title
@@ -148,7 +150,9 @@ def _from_library(library: Library, in_full: bool) -> Iterator[Answer]:
     for record in library.iter_records():
         answer = _blank(record, library.facet)
         part = (record.start_s, record.end_s) if record.start_s or record.end_s else None
-        given = _assigned(record.genres, terms, record.by, record.who or _model(record), part)
+        given = _assigned(
+            record.genres, terms, record.by, record.who or _model(record.by, record.model), part
+        )
         if record.is_cut:
             # The label of one stretch of a programme is no genre of the whole file.
             if in_full and record.by == "person" and not has_timelines:
@@ -177,8 +181,9 @@ def _blank(record: Record, facet: str) -> Answer:
     return Answer(video, None, former_paths=former, id=id, has_file=has_file, facet=facet)
 
 
-def _model(record: Record) -> str:
-    return (record.model or "") if record.by == "model" else ""
+def _model(by: str, name: str | None) -> str:
+    """Return a model's name without its folders, which a catalogue's readers need not see."""
+    return re.sub(r"\S*[/\\].*[/\\]", "", name or "") if by == "model" else ""
 
 
 def _segments(library: Library, record: Record, terms: Mapping[str, Genre]) -> tuple[Assigned, ...]:
@@ -236,7 +241,7 @@ def _from_results(path: Path, columns: Columns | None) -> Iterator[Answer]:
         id, objection, has_file = row.raw("id") or row.raw("path"), _objection(row), row.raw("path")
         video = locator.find(row.raw("path")) if has_file else Path(_whole(id))
         by = row.text("by") if row.text("by") in ("person", "llm") else "model"
-        who = row.text("model" if by == "model" else "who")
+        who = row.text("who") or _model(by, row.text("model"))
         latest[video, _part(id)] = Answer(
             video,
             None if objection else genres,

@@ -75,7 +75,7 @@ def export(
         One that cannot be read or written is a `failed` record, not an error.
     """
     if to not in (*_FORMATS, "jellyfin", "pbcore"):
-        raise InputError(f"Cannot export to {to!r}. Choose jellyfin, nfo, pbcore or xmp.")
+        raise InputError(f"Cannot export to {to!r}. Choose jellyfin, pbcore, nfo or xmp.")
     if (to == "jellyfin") != bool(server) or (paths and not server):
         raise InputError("--to jellyfin needs --server URL. Nothing else takes --server or --map.")
     if create and to != "nfo":

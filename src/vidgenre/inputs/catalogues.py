@@ -22,6 +22,8 @@ from vidgenre.inputs.paths import Locator
 from vidgenre.inputs.text import MAX_TABLE_MB, ascii_start
 from vidgenre.records import Example, Genre, Metadata, Video
 
+_WEB = ("http://", "https://")
+
 
 @dataclass(frozen=True, slots=True)
 class CatalogueRecord:
@@ -120,5 +122,6 @@ def _media(record: Element, locator: Locator) -> Path | None:
         names = distinct(texts(copy, "instantiationidentifier"))
         # A location may be the file, or only its folder.
         typed += [*places, *(f"{place}/{name}" for place in places for name in names), *names]
-    found = [path for path in map(locator.find, filter(is_media, typed)) if exists(path)]
+    local = (name for name in typed if is_media(name) and not name.startswith(_WEB))
+    found = [path for path in map(locator.find, local) if exists(path)]
     return min(found, key=lambda path: suffix_of(path.name) not in VIDEOS, default=None)
