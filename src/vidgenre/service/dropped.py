@@ -13,6 +13,7 @@ from pydantic import Base64Bytes, BaseModel, Field
 
 from vidgenre.errors import InputError
 from vidgenre.inputs import read_videos
+from vidgenre.inputs.catalogues import is_catalogue
 from vidgenre.inputs.kinds import KNOWN, MANIFESTS, suffix_of
 from vidgenre.service.answers import refusal
 
@@ -55,8 +56,9 @@ def group(files: Sequence[DroppedFile]) -> list[DroppedVideo]:
             cause = getattr(error, "strerror", "a name leaves the folder")
             raise refusal(422, f"These names cannot be laid out: {cause}.") from error
         tops = sorted(folder.iterdir())
-        # A manifest is never read: it could name this machine's files.
+        # A manifest or a catalogue is never read: it could name this machine's files.
         is_lone = len(tops) == 1 and suffix_of(tops[0].name) not in MANIFESTS
+        is_lone = is_lone and not is_catalogue(tops[0])
         loose = [top for top in tops if top.is_file() and (is_lone or suffix_of(top.name) in KNOWN)]
         found = []
         for sources in (loose, *([top] for top in tops if top.is_dir())):
