@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 from support.collections import run
 
@@ -29,7 +30,7 @@ def test_parts_of_a_built_in_genre_do_not_borrow_from_it():
 def test_synonyms_are_alike_and_built_in_genres_are_not():
     found = vidgenre.list_genres(genres=["football", "soccer", "cats", "dogs"])
     assert [genre.alike for genre in found] == [("soccer",), ("football",), (), ()]
-    for name in ("general", "youtube", "blip"):
+    for name in ("general", "form", "youtube", "blip"):
         assert not any(genre.alike for genre in vidgenre.list_genres(genres=name))
 
 
@@ -38,6 +39,43 @@ def test_the_command_lists_genres_and_warns(tiny, tmp_path):
     done = run("genres", tmp_path / "genres.csv", "--recipe", tiny, "--format", "jsonl")
     assert [json.loads(line)["name"] for line in done.stdout.splitlines()] == ["A1", "B2", "C3"]
     assert "'A1' is hard to tell from 'B2'" in done.stderr
+
+
+def test_the_command_shows_ids_and_how_each_note_was_read(tiny, tmp_path):
+    table = "id,name,scope note\nS1,A1,Use for boats. For trams see S2.\nS2,B2,Trains\n"
+    (tmp_path / "genres.csv").write_text(table)
+    assert run("genres", tmp_path / "genres.csv", "--recipe", tiny).stdout.splitlines() == [
+        *("A1 [S1]", "    boats", "    not: trams (counts for 'B2')"),
+        *("B2 [S2]", "    Trains", "    from other notes: trams"),
+    ]
+    done = run("genres", tmp_path / "genres.csv", "--recipe", tiny, "--format", "jsonl")
+    first = json.loads(done.stdout.splitlines()[0])
+    assert (first["id"], first["excluded"]) == ("S1", [{"phrase": "trams", "use": ["B2"]}])
+
+
+def test_a_definition_adds_to_the_borrowed_phrases_and_is_stored_as_written(tiny):
+    def model(description):
+        return vidgenre.get_model(genres={"news": description, "K7": "Boats"}, recipe=tiny)
+
+    defined = model("Reports of the day.")
+    spelt_out = model(f"{model('').genres[0].description}; Reports of the day")
+    assert defined.genres[0].description == "Reports of the day."
+    np.testing.assert_equal(dict(defined.channels), dict(spelt_out.channels))
+
+
+@pytest.mark.slow
+def test_forms_in_other_languages_borrow_from_the_list_of_forms():
+    names = ["Spielshow", "Musikvideo", "Débat", "Téléfilm"]
+    assert lenders(names) == ["game show", "music video", "debate", "drama"]
+
+
+@pytest.mark.slow
+def test_only_a_vague_name_is_held_back():
+    model = vidgenre.get_model(genres=["TV film", "cooking", "sports", "religion", "cars"])
+    for channel in ("frames-name", "metadata-description"):
+        offsets = model.channels[channel]["offsets"]
+        assert offsets[0] < offsets[1:].min()
+        assert offsets[1] == 0
 
 
 @pytest.mark.parametrize("name", ["K7", "CAT-012", "genre 3", "B", "42"])

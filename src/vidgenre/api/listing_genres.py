@@ -7,7 +7,8 @@ from typing import Unpack
 
 from vidgenre.api.arguments import Keywords, split_keywords
 from vidgenre.inputs import read_genres
-from vidgenre.model.genre_descriptions import look_alikes, namesakes
+from vidgenre.model.genre_descriptions import look_alikes, namesakes, with_descriptions
+from vidgenre.model.scope_notes import Exclusion, read_notes
 from vidgenre.networks import Runtime, usable_cores
 
 
@@ -18,6 +19,11 @@ class ListedGenre:
     Attributes:
         borrowed_from: the built-in genre that lends the description, if the list gives none.
         alike: the genres that it can hardly be told from without labels.
+        id: its id in the user's vocabulary, if that has ids.
+        phrases: the parts of the description that count for it.
+        excluded: the parts that do not, each with the genres that the note points to.
+        received: what other genres' notes send to it.
+        completed_by: the built-in genre whose phrases count beside its own description.
     """
 
     name: str
@@ -25,6 +31,11 @@ class ListedGenre:
     parent: str
     borrowed_from: str | None
     alike: tuple[str, ...]
+    id: str
+    phrases: tuple[str, ...]
+    excluded: tuple[Exclusion, ...]
+    received: tuple[str, ...]
+    completed_by: str | None
 
 
 def list_genres(**keywords: Unpack[Keywords]) -> list[ListedGenre]:
@@ -39,13 +50,21 @@ def list_genres(**keywords: Unpack[Keywords]) -> list[ListedGenre]:
         genres, recipe, lenders = list(model.genres), model.recipe, {}
     # Only one of two synonyms borrows a description, which must not hide that they are synonyms.
     alike = look_alikes(genres, recipe, runtime)
+    described = with_descriptions(genres, lenders)
+    lent = {name: lender.name for name, lender in lenders.items()}
+    bare = {genre.name for genre in genres if not genre.description}
     return [
         ListedGenre(
             genre.name,
-            lenders.get(genre.name, genre).description,
+            genre.description,
             genre.parent,
-            lenders[genre.name].name if genre.name in lenders else None,
+            lent.get(genre.name) if genre.name in bare else None,
             tuple(alike[genre.name]),
+            genre.id,
+            note.phrases,
+            note.excluded,
+            note.received,
+            None if genre.name in bare else lent.get(genre.name),
         )
-        for genre in genres
+        for genre, note in zip(described, read_notes(described), strict=True)
     ]

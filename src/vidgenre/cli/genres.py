@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 def genres(
     listed: Annotated[
         str | None,
-        Argument(metavar="[NAME|FILE]", help="general (the default), blip, youtube, or your file."),
+        Argument(metavar="[NAME|FILE]", help="general (default), form, blip, youtube or a file."),
     ] = None,
     form: Annotated[Literal["table", "jsonl"], Option("--format")] = "table",
     **keywords: Any,
@@ -55,8 +55,16 @@ def genres(
 
 
 def _lines(genre: ListedGenre) -> Iterator[str]:
-    yield f"{genre.name} (under {genre.parent})" if genre.parent else genre.name
+    named = f"{genre.name} [{genre.id}]" if genre.id else genre.name
+    yield f"{named} (under {genre.parent})" if genre.parent else named
     if genre.borrowed_from:
         yield f"    as the built-in genre {genre.borrowed_from!r}: {genre.description}"
-    elif genre.description:
-        yield f"    {genre.description}"
+    elif genre.phrases:
+        yield f"    {'; '.join(genre.phrases)}"
+    if genre.completed_by:
+        yield f"    and the phrases of the built-in genre {genre.completed_by!r}"
+    for one in genre.excluded:
+        sent = f" (counts for {' and '.join(map(repr, one.use))})" if one.use else ""
+        yield f"    not: {one.phrase}{sent}"
+    if genre.received:
+        yield f"    from other notes: {'; '.join(genre.received)}"

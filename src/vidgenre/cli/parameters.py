@@ -19,9 +19,7 @@ Labelled = Annotated[str, Argument(metavar="INPUT", help=LABELLED)]
 Model = Annotated[Path | None, Option(metavar="DIR", help="A model that `train` saved.")]
 Genres = Annotated[
     str | None,
-    Option(
-        metavar="NAME|FILE", help="general, blip, youtube, your own file, or names: news,sport."
-    ),
+    Option(metavar="NAME|FILE", help="general, form, blip, youtube, a file, or names: news,sport."),
 ]
 Depth = Annotated[
     int | None, Option(metavar="N", help="Keep only this many levels of the genre list.")

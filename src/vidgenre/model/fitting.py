@@ -16,7 +16,7 @@ from vidgenre.learn.threshold_choice import best_genre_threshold, threshold_for
 from vidgenre.model.background import Background
 from vidgenre.model.blank_pictures import describe_blanks
 from vidgenre.model.channels.phrases import short_hash
-from vidgenre.model.genre_descriptions import with_descriptions
+from vidgenre.model.genre_descriptions import namesakes, with_borrowed, with_descriptions
 from vidgenre.model.model import Model, VideoFeatures
 from vidgenre.model.recipes import Recipe
 from vidgenre.networks import Runtime
@@ -32,15 +32,16 @@ _ROUNDING = 1e-3
 def describe(genres: Sequence[Genre], recipe: Recipe, runtime: Runtime) -> Model:
     """Return the model that has seen no label: only its description channels are heard.
 
-    A genre with no description of its own takes that of a built-in genre whose name means the same.
+    A genre borrows the description of a built-in genre whose name means the same.
     """
-    described = tuple(with_descriptions(genres, recipe, runtime))
-    states = {n: c.prepare(described, recipe.setup, runtime) for n, c in recipe.channels.items()}
+    lenders = namesakes(genres, recipe, runtime)
+    described, worded = tuple(with_descriptions(genres, lenders)), with_borrowed(genres, lenders)
+    states = {n: c.prepare(worded, recipe.setup, runtime) for n, c in recipe.channels.items()}
     return Model(
         described,
         recipe,
         states,
-        background=Background.describe(described, recipe, runtime),
+        background=Background.describe(worded, recipe, runtime),
         blanks=describe_blanks(recipe, runtime),
         examples=(0,) * len(described),
     )

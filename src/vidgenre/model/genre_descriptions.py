@@ -1,9 +1,9 @@
-"""Descriptions for genres that have only a name, and genres that are too alike."""
+"""Descriptions that genres borrow from the built-in ones, and genres that are too alike."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import compress
@@ -13,12 +13,15 @@ from vidgenre.inputs import builtin_lists, genre_key, read_genres
 from vidgenre.model.channels.channel import unit
 from vidgenre.model.channels.description import Description, is_code, plain_name
 from vidgenre.model.recipes import Recipe
+from vidgenre.model.scope_notes import is_phrase_list
 from vidgenre.networks import Runtime
 from vidgenre.records import TEXT_SOURCES, Genre
 
 # Both are cosines, measured from the centre of the built-in genres.
 _SAME_MEANING = 0.45
 _HARD_TO_TELL_APART = 0.68
+# A form is narrower than a subject ("news bulletin", "news"), so it must be clearly nearer.
+_FORM_MARGIN = 0.05
 
 
 @cache
@@ -29,35 +32,55 @@ def builtin_genres() -> dict[str, Genre]:
     return {genre_key(genre.name): genre for file in files for genre in read_genres(file)}
 
 
-def with_descriptions(genres: Sequence[Genre], recipe: Recipe, runtime: Runtime) -> list[Genre]:
-    """Return the genres, each with its own description or else its built-in namesake's."""
-    found = namesakes(genres, recipe, runtime)
+def with_descriptions(genres: Sequence[Genre], lenders: Mapping[str, Genre]) -> list[Genre]:
+    """Return the genres, each with its own description or else that of its namesake."""
     return [
-        replace(genre, description=found[genre.name].description) if genre.name in found else genre
+        replace(genre, description=genre.description or lenders.get(genre.name, genre).description)
+        for genre in genres
+    ]
+
+
+def with_borrowed(genres: Sequence[Genre], lenders: Mapping[str, Genre]) -> list[Genre]:
+    """Return the genres as the channels get them, with a namesake's phrases beside their own.
+
+    A definition seldom says what is seen and heard. If it took the place of the phrases that the
+    bare name would borrow, writing one would make the answers worse.
+    """
+    return [
+        replace(genre, description=f"{lenders[genre.name].description}\n{genre.description}")
+        if genre.name in lenders
+        else genre
         for genre in genres
     ]
 
 
 def namesakes(genres: Sequence[Genre], recipe: Recipe, runtime: Runtime) -> dict[str, Genre]:
-    """Return the built-in genre that each undescribed genre's name means, where there is one.
+    """Return the built-in genre that each genre's name means, where there is one.
 
     Other spellings and languages are matched by the sentence encoder, if the recipe uses it.
+    A genre that has a list of phrases of its own borrows nothing.
     """
-    known = builtin_genres()
-    bare = [genre for genre in genres if not genre.description]
-    found = {g.name: known[key] for g in bare if (key := genre_key(g.name)) in known}
+    lenders, forms = list(builtin_genres().values()), read_genres("form")
+    known = {genre_key(name): form for form in forms for name in form.other_names}
+    known |= builtin_genres()
+    borrowers = [genre for genre in genres if not is_phrase_list(genre)]
+    found = {
+        genre.name: known[key]
+        for genre in borrowers
+        for name in reversed((genre.name, *genre.other_names))
+        if (key := genre_key(name)) in known
+    }
     # A subgenre is narrower than the built-in genre that its name is nearest to.
-    rest = {g.name for g in bare if not (g.name in found or g.parent or is_code(plain_name(g)))}
+    rest = {g.name for g in borrowers if not (g.parent or is_code(plain_name(g)))} - found.keys()
     channel = _text_channel(recipe)
     if not (rest and channel):
         return found
 
-    lenders = list(known.values())
     names = [Genre(genre.name) for genre in (*genres, *lenders)]
     vectors = channel.vectors(names, recipe.setup, runtime)
     vectors = unit(vectors - vectors[len(genres) :].mean(0))
     cosines = vectors[: len(genres)] @ vectors[len(genres) :].T
-    nearest = cosines.argmax(1)
+    nearest = (cosines - [_FORM_MARGIN * (lender in forms) for lender in lenders]).argmax(1)
     taken = {genre.description for genre in (*genres, *found.values())}
     for row, (genre, column) in enumerate(zip(genres, nearest, strict=True)):
         # If "football" and "tennis" are both near "sports", neither of them means it.

@@ -20,6 +20,7 @@ from vidgenre.learn.targets import State, Targets
 from vidgenre.model.background import Background
 from vidgenre.model.blank_pictures import frames_channel, is_blank
 from vidgenre.model.first_look import extraction_plan
+from vidgenre.model.genre_descriptions import namesakes, with_borrowed
 from vidgenre.model.recipes import Recipe
 from vidgenre.networks import Runtime
 from vidgenre.records import Genre
@@ -138,8 +139,9 @@ class Model:
         """Let other descriptions of its genres reach the channels that read them."""
         if tuple(genres) == self.genres:
             return self
+        worded = with_borrowed(genres, namesakes(genres, self.recipe, runtime))
         states = {
-            name: self.channels[name] | channel.prepare(genres, self.recipe.setup, runtime)
+            name: self.channels[name] | channel.prepare(worded, self.recipe.setup, runtime)
             for name, channel in self.recipe.channels.items()
             if not channel.needs_labels
         }

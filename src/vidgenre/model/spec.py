@@ -50,7 +50,7 @@ class Spec:
 
     Attributes:
         model: a trained model or its folder. Without one, genres are known by description.
-        genres: `general` (the default), `blip`, `youtube`, a file, or the genres themselves.
+        genres: `general` (the default), `form`, `blip`, `youtube`, a file, or the genres.
         depth: keep this many levels of the file's tree, counted from below `branch`; 0 for all.
         branch: keep only the terms below the one with this name or id; "" for all.
         language: the code of the language to take the file's names and notes in, such as "de".

@@ -42,3 +42,20 @@ def test_genres_that_share_or_repeat_phrases_get_finite_vectors(phrases):
     vectors = genre_vectors(["; ".join(own) for own in phrases], embeddings)
     assert vectors.dtype == np.float32
     assert np.isfinite(vectors).all()
+
+
+def test_an_excluded_phrase_moves_the_genre_that_it_is_sent_to():
+    phrases = {"a": [1, 0, 0], "b": [0, 1, 0], "c": [0, 0, 1]}
+    first, second = genre_vectors(["a. Do not use for c; use K1", "b"], phrases)
+    assert second[2] > 0 > first[2]
+
+
+def test_a_long_list_puts_each_name_into_one_sentence():
+    def asked(count):
+        embed = mock.Mock(side_effect=lambda phrases, *_: np.ones((len(phrases), 3), np.float32))
+        genres = [Genre(f"subject {number}") for number in range(count)]
+        with mock.patch.object(description, "embed_phrases", embed):
+            description.Description(source="frames").vectors(genres, SETUP, Runtime())
+        return len(embed.call_args.args[0])
+
+    assert (asked(20), asked(1000)) == (60, 1000)

@@ -43,7 +43,8 @@ class ConceptVotes(Channel):
     def prepare(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> State:
         concepts = named_concepts(setup, runtime)
         described = Description(source=self.source).prepare(genres, setup, runtime)
-        return concepts | {"votes": concepts["captions"] @ described["genres"].T}
+        votes = concepts["captions"] @ described["genres"].T + described["offsets"]
+        return concepts | {"votes": votes}
 
     def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
         shares = np.array([self._shares(video, state) for video in videos])

@@ -16,6 +16,7 @@ from vidgenre.learn.targets import State
 from vidgenre.model.channels.channel import EmbeddingChannel, trust, unit
 from vidgenre.model.channels.phrases import embed_phrases
 from vidgenre.model.channels.setup import Setup
+from vidgenre.model.scope_notes import ScopeNote, read_notes
 from vidgenre.networks import Runtime
 from vidgenre.records import TEXT_SOURCES, Genre
 
@@ -25,12 +26,16 @@ class _Wording:
     """How genres are put to an encoder, to be compared with one source.
 
     Attributes:
-        names: sentences around a genre's name.
+        names: sentences around a genre's name. A long list uses only the first.
         phrase: the sentence around each phrase of its description.
     """
 
     names: tuple[str, ...]
     phrase: str = "{}"
+
+    def around(self, phrases: Sequence[str]) -> list[str]:
+        pieces = (piece for one in phrases for piece in textwrap.wrap(one, _PHRASE_CHARACTERS))
+        return [self.phrase.format(piece) for piece in pieces]
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,7 @@ _WORDINGS = {
     "frames": _Wording(
         ("a frame from a {} video.", "a still from a video in the genre {}.", "{} video")
     ),
-    "sound": _Wording(("{} sounds", "the sound of {}", "a video about {}"), "a video about {}"),
+    "sound": _Wording(("a video about {}", "{} sounds", "the sound of {}"), "a video about {}"),
     "text": _Wording(("a video about {}", "a film or show about {}"), "a video about {}"),
 }
 # The difference in cosine that is worth one logit. Sentence encoders differ widely in how far
@@ -65,6 +70,18 @@ _TEXT_LOGIT_VARIANCE = 0.17
 _SHRINKAGE = 0.04
 # The encoders read only the start of a longer phrase.
 _PHRASE_CHARACTERS = 250
+# A list of more genres gets one sentence a name, since embedding them all would take minutes.
+_LONG_LIST = 250
+# The most that phrases sent by other genres' notes may have of a description's share. They are
+# borderline cases, and not what the genre is mostly about.
+_RECEIVED_SHARE = 0.3
+# Names that would fit any video. A genre that is like them is like every video, a little.
+_VAGUE = (
+    *("television", "a programme", "miscellaneous", "general interest"),
+    *("people", "things", "something", "other"),
+)
+# How much of that likeness is taken off a genre's score. Pictures are the more easily misled.
+_PICTURES_VAGUENESS_SHARE, _TEXT_VAGUENESS_SHARE = 1.0, 0.5
 _NUMBERING = re.compile(r"genre|category|class|type|label|code|group|topic", re.IGNORECASE)
 
 
@@ -99,12 +116,27 @@ class Description(EmbeddingChannel):
         vectors = _means(embedded)
         vectors -= vectors.mean(0)
         if self.space == "frames":
-            return {"genres": vectors / np.float32(_PICTURES_LOGIT_COSINE)}
+            return self._with_offsets(vectors / np.float32(_PICTURES_LOGIT_COSINE), setup, runtime)
         variance = self.vectors(read_genres("general"), setup, runtime).var(0).sum()
         # A genre whose text lies far from the others' would otherwise swing the widest.
         length = np.linalg.norm(vectors, axis=1).mean()
         directions = _discriminants(vectors, embedded, _SHRINKAGE * variance)
-        return {"genres": directions * length / (_TEXT_LOGIT_VARIANCE * variance)}
+        vectors = directions * length / (_TEXT_LOGIT_VARIANCE * variance)
+        return self._with_offsets(vectors, setup, runtime)
+
+    def _with_offsets(self, vectors: np.ndarray, setup: Setup, runtime: Runtime) -> State:
+        """Hold back the genres that are vaguer than most of their list.
+
+        Such a genre would win wherever no other fits well. Its lead is judged from words alone,
+        so that no video's result depends on the other videos.
+        """
+        vague, usual = (
+            self.vectors([Genre(name) for name in names], setup, runtime).mean(0)
+            for names in (_VAGUE, [genre.name for genre in read_genres("general")])
+        )
+        leads = vectors @ (vague - usual)
+        share = _PICTURES_VAGUENESS_SHARE if self.space == "frames" else _TEXT_VAGUENESS_SHARE
+        return {"genres": vectors, "offsets": -share * np.maximum(leads - np.median(leads), 0)}
 
     def vectors(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> np.ndarray:
         """Return each genre's mean of its sentences' embeddings, (genres, width)."""
@@ -113,7 +145,9 @@ class Description(EmbeddingChannel):
     def _embedded(
         self, genres: Sequence[Genre], setup: Setup, runtime: Runtime
     ) -> list[_Sentences]:
-        mixtures = [self.sentences(genre) for genre in genres]
+        brief = len(genres) > _LONG_LIST
+        notes = zip(genres, read_notes(genres), strict=True)
+        mixtures = [self.sentences(genre, note, brief) for genre, note in notes]
         every = [sentence for mixture in mixtures for sentence, _ in mixture]
         embeddings = iter(embed_phrases(every, self.space, setup.networks, runtime))
         return [
@@ -124,30 +158,42 @@ class Description(EmbeddingChannel):
             for mixture in mixtures
         ]
 
-    def sentences(self, genre: Genre) -> list[tuple[str, float]]:
-        """Return the sentences that stand for a genre, with shares that sum to 1."""
+    def sentences(
+        self, genre: Genre, note: ScopeNote | None = None, brief: bool = False
+    ) -> list[tuple[str, float]]:
+        """Return the sentences that stand for a genre, with shares that sum to 1.
+
+        Args:
+            note: its description as it was read together with the rest of its list.
+            brief: put the name into one sentence only.
+        """
+        note = note or read_notes([genre])[0]
         wording, name = _WORDINGS[self.space], plain_name(genre)
-        phrases = [
-            wording.phrase.format(piece)
-            for part in genre.description.split(";")
-            for piece in textwrap.wrap(part.strip(), _PHRASE_CHARACTERS)
-        ]
-        share = 1.0 if not phrases else 0.0 if is_code(name) else self.name_share
+        own, received = wording.around(note.phrases), wording.around(note.received)
+        described = 1.0 if is_code(name) else 1 - self.name_share
+        received_share = described * _RECEIVED_SHARE * len(received) / (len(received) + 1)
+        own_share = described - received_share if own else 0.0
         if genre.parent:
             name = f"{name} ({genre.parent.rpartition(' > ')[2]})"
-        shares = [(sentence.format(name), share / len(wording.names)) for sentence in wording.names]
-        shares += [(phrase, (1 - share) / len(phrases)) for phrase in phrases]
-        return [pair for pair in shares if pair[1]]
+        names = [sentence.format(name) for sentence in wording.names[: 1 if brief else None]]
+        name_share = 1 - described if own else 1 - received_share
+        groups = [(names, name_share), (own, own_share), (received, received_share)]
+        return [(one, share / len(group)) for group, share in groups if share for one in group]
 
     def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
-        vectors = state["genres"]
-        likeness: np.ndarray = self.means(videos) @ vectors.T
+        vectors, offsets = state["genres"], genre_offsets(state)
+        likeness: np.ndarray = self.means(videos) @ vectors.T + offsets
         if self.source != "frames":
             lengths = (sum(map(len, video.texts)) for video in videos)
             return likeness * [[trust(length, self.half_trusted_characters)] for length in lengths]
         # One telling frame says more than the mean of many dull ones lets through.
         best = np.array([(video.arrays["embeddings"] @ vectors.T).max(0) for video in videos])
-        return (1 - self.best_frame_share) * likeness + self.best_frame_share * best
+        return (1 - self.best_frame_share) * likeness + self.best_frame_share * (best + offsets)
+
+
+def genre_offsets(state: State) -> np.ndarray | float:
+    """Return what is added to each genre's score. Models of formats 1 and 2 add nothing."""
+    return state.get("offsets", 0.0)
 
 
 def _means(embedded: Sequence[_Sentences]) -> np.ndarray:
