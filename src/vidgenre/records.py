@@ -6,8 +6,9 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING
+
+from vidgenre.remote import Location, locate
 
 if TYPE_CHECKING:
     import numpy as np
@@ -23,7 +24,8 @@ class Video:
 
     Attributes:
         id: the name under which its result is reported.
-        path: a video, a sound file, an image or a folder of stills; None for text alone.
+        path: a video, a sound file, an image or a folder of stills, or the address of a file;
+            None for text alone.
         title, description, tags: the uploader's text. Each overrides a sidecar's.
         metadata: sidecars with the uploader's text, the most trusted first.
         transcript: a subtitle or transcript file.
@@ -35,12 +37,12 @@ class Video:
     """
 
     id: str
-    path: Path | None = None
+    path: Location | None = None
     title: str = ""
     description: str = ""
     tags: tuple[str, ...] = ()
-    metadata: tuple[Path, ...] = ()
-    transcript: Path | None = None
+    metadata: tuple[Location, ...] = ()
+    transcript: Location | None = None
     uploader: str = ""
     group: str = ""
     file_name: str = ""
@@ -51,12 +53,12 @@ class Video:
     def __post_init__(self) -> None:
         # Python callers also give tags as one text or a list, and paths as text.
         tags = re.split("[,|]", self.tags) if isinstance(self.tags, str) else self.tags or ()
-        sidecars = [self.metadata] if isinstance(self.metadata, str | Path) else self.metadata
+        sidecars = [self.metadata] if isinstance(self.metadata, str | Location) else self.metadata
         object.__setattr__(self, "tags", tuple(filter(None, map(str.strip, tags))))
-        object.__setattr__(self, "metadata", tuple(map(Path, sidecars or ())))
+        object.__setattr__(self, "metadata", tuple(map(locate, sidecars or ())))
         for name in ("path", "transcript"):
             if isinstance(path := getattr(self, name), str):
-                object.__setattr__(self, name, Path(path) if path else None)
+                object.__setattr__(self, name, locate(path) if path else None)
 
     @property
     def is_part(self) -> bool:

@@ -73,5 +73,5 @@ def checked_precision(precision: float | None) -> float:
 
 def _absolute(record: Video | Example) -> Example:
     example = Example(record) if isinstance(record, Video) else record
-    path = Path(example.video.path).absolute() if example.video.path else None
+    path = example.video.path.absolute() if example.video.path else None
     return replace(example, video=replace(example.video, path=path))

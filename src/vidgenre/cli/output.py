@@ -18,6 +18,7 @@ import typer
 
 from vidgenre.cli import formats
 from vidgenre.errors import InputError, SetupError
+from vidgenre.remote import Location, locate
 from vidgenre.results import Prediction
 from vidgenre.store.files import replacing
 from vidgenre.store.outputs import PAGE, RESULTS, Kind, check_replaceable
@@ -52,13 +53,13 @@ KeepColumns = Annotated[
 ]
 
 
-def check_place(output: Path | None, *others: str | Path | None, kind: Kind = RESULTS) -> None:
+def check_place(output: Path | None, *others: str | Location | None, kind: Kind = RESULTS) -> None:
     """Refuse, before any heavy work, a file that cannot be written or must not be replaced."""
     if output is None or str(output) == "-":
         return
     if output.is_dir() or not output.absolute().parent.is_dir():
         raise InputError(f"Cannot write {output}. Name a file in a folder that exists.")
-    if any(other and Path(other).resolve() == output.resolve() for other in others):
+    if any(other and locate(other).resolve() == output.resolve() for other in others):
         raise InputError(f"{output} is named twice, and would be overwritten. Choose another file.")
     check_replaceable(output, kind)
 

@@ -16,6 +16,7 @@ from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.output import check_place, writing
 from vidgenre.errors import InputError
 from vidgenre.records import Example
+from vidgenre.remote import Location
 from vidgenre.results import Prediction
 
 
@@ -109,9 +110,9 @@ def _row(example: Example, guess: Prediction | None, folder: Path | None) -> dic
     return first | manifest_row(example) | {k: _spelled(path, folder) for k, path in files.items()}
 
 
-def _spelled(path: Path | None, folder: Path | None) -> str:
+def _spelled(path: Location | None, folder: Path | None) -> str:
     """Spell a path as seen from the manifest's folder, or in full if there is no way from it."""
-    if path is None or folder is None or folder.resolve().anchor != path.anchor:
+    if not isinstance(path, Path) or folder is None or folder.resolve().anchor != path.anchor:
         return str(path or "")
     # ".." climbs from where a linked folder really is.
     return os.path.relpath(path, folder if path.is_relative_to(folder) else folder.resolve())

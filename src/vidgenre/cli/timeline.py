@@ -16,6 +16,7 @@ from vidgenre.cli.console import Tally, progress_bars, say
 from vidgenre.cli.output import check_place, writing
 from vidgenre.errors import InputError
 from vidgenre.records import Video
+from vidgenre.remote import is_address, locate
 from vidgenre.results import SHORTEST_SEGMENT_S, Timeline
 from vidgenre.store import outputs
 
@@ -125,7 +126,11 @@ def _places(
     from vidgenre.timelines.chapters import passes_for_subtitles
 
     kind = _KINDS.get(form, outputs.RESULTS)
-    files = [video.path or video.transcript or Path(video.id) for video in videos]
+    found = [video.path or video.transcript or Path(video.id) for video in videos]
+    if beside and any(map(is_address, found)):
+        raise InputError("Nothing is written beside a remote video. Give a folder as --output.")
+    # A remote video's file is named as if the video lay in a folder of its own here.
+    files = [one if isinstance(one, Path) else Path("remote", one.name) for one in found]
     if beside and (output or form not in _ENDINGS):
         raise InputError("--beside needs --format vtt, ffmetadata or edl, and takes no --output.")
     if form not in _ENDINGS or not (beside or (output and output.is_dir())):
@@ -143,7 +148,7 @@ def _places(
         place.parent / _CHAPTERS / place.name if passes_for_subtitles(place, file) else place
         for place, file in zip(places, files, strict=True)
     ]
-    taken = {Path(path).resolve() for path in read if path and not beside}
+    taken = {locate(path).resolve() for path in read if path and not beside}
     for place in places:
         if place.resolve() in taken:
             raise InputError(

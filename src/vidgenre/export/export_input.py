@@ -22,6 +22,7 @@ from vidgenre.library import Library, Record, videos
 from vidgenre.library.answers import Selection
 from vidgenre.library.facets import Facet
 from vidgenre.records import Genre
+from vidgenre.remote import is_address, locate
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +63,7 @@ class Answer:
         title: the one that was read for the whole file, if any.
         is_missing: the library's last sync did not find it.
         id: that of the whole video.
-        has_file: it is more than text. Otherwise `video` only repeats its id.
+        has_file: it is a local file. Otherwise `video` only repeats its id.
         assigned: its genres in full, and those of its segments.
     """
 
@@ -87,9 +88,10 @@ def library_of(
     if isinstance(source, Library):
         yield source
         return
-    path = Path(source)
+    path = locate(os.fspath(source))
     with Library(os.fspath(source), state, facet) as library:
-        is_collection = path.is_dir() or suffix_of(path.name) in MEDIA or is_catalogue(path)
+        is_collection = is_address(path) or path.is_dir() or suffix_of(path.name) in MEDIA
+        is_collection = is_collection or is_catalogue(path)
         if facet and not library.exists:
             raise library.database.collection.facet.unknown()
         if not library.exists and (state or is_collection):
@@ -127,7 +129,7 @@ def read_answers(
 def by_file(answers: Sequence[Answer]) -> list[Answer]:
     """Return one answer for each file, with the genres of all its parts and facets."""
     if fileless := len({one.id for one in answers if not one.has_file}):
-        logger.warning("%d of the results name no file, so they are not exported.", fileless)
+        logger.warning("%d of the results name no local file, so they are not exported.", fileless)
     pooled: dict[Path, Answer] = {}
     for one in (one for one in answers if one.has_file):
         earlier = pooled.setdefault(one.video, one)
@@ -177,7 +179,8 @@ def _from_library(library: Library, in_full: bool) -> Iterator[Answer]:
 
 def _blank(record: Record, facet: str) -> Answer:
     id, former = _whole(record.name), tuple(map(Path, record.former_paths))
-    video, has_file = Path(record.path or id), bool(record.path)
+    has_file = bool(record.path) and not is_address(record.path)
+    video = Path(record.path or id) if has_file else Path(id)
     return Answer(video, None, former_paths=former, id=id, has_file=has_file, facet=facet)
 
 
@@ -238,8 +241,9 @@ def _from_results(path: Path, columns: Columns | None) -> Iterator[Answer]:
     cells = read_genre_cells(rows, "genres", known)
     locator, terms, latest = Locator(path.parent), _terms(rows, cells), {}
     for row, genres in zip(rows, cells, strict=True):
-        id, objection, has_file = row.raw("id") or row.raw("path"), _objection(row), row.raw("path")
-        video = locator.find(row.raw("path")) if has_file else Path(_whole(id))
+        id, objection = row.raw("id") or row.raw("path"), _objection(row)
+        found = locator.find(row.raw("path")) if row.raw("path") else None
+        video = found if isinstance(found, Path) else Path(_whole(id))
         by = row.text("by") if row.text("by") in ("person", "llm") else "model"
         who = row.text("who") or _model(by, row.text("model"))
         latest[video, _part(id)] = Answer(
@@ -248,7 +252,7 @@ def _from_results(path: Path, columns: Columns | None) -> Iterator[Answer]:
             objection,
             title="" if _part(id) else row.text("title"),
             id=_whole(id),
-            has_file=bool(has_file),
+            has_file=video is found,
             assigned=() if objection else _assigned(genres, terms, by, who, _times(id)),
         )
     yield from latest.values()

@@ -100,7 +100,8 @@ def export(
         if write:
             journal.prepare()
         if to == "pbcore":
-            own = library.source if library and is_catalogue(library.source) else None
+            source = library and library.source
+            own = source if isinstance(source, Path) and is_catalogue(source) else None
             if not (file := output or own):
                 raise InputError("--to pbcore needs a file for the records. Add -o FILE.")
             changes = export_to_catalogue(answers, Path(file), own, mode)
@@ -126,7 +127,7 @@ def _to_sidecars(
     folder = cache(Folder)
     leftovers = Leftovers(to, _FORMATS[to], folder)
     located = [(answer, _locate(answer, to, folder, leftovers, mode)) for answer in answers]
-    if mode.undo and library and library.source.is_dir():
+    if mode.undo and library and isinstance(library.source, Path) and library.source.is_dir():
         located += [(Answer(one.video, ()), [one]) for one in leftovers.under(library.source)]
     steps: list[Change | tuple[Answer, Place, dict[Path, tuple[str, ...]]]] = []
     # Several videos may share a sidecar. It is written once, with the genres of them all.

@@ -6,7 +6,6 @@ import copy
 import logging
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from vidgenre.errors import MediaError, SetupError, VidgenreError
@@ -19,6 +18,7 @@ from vidgenre.media import Decoder, fingerprint
 from vidgenre.media.source import naming_disk_errors
 from vidgenre.networks import Checkpoint, Runtime
 from vidgenre.records import Sample, Video
+from vidgenre.remote import Address, Location
 from vidgenre.results import Status
 from vidgenre.store.feature_cache import Cache
 from vidgenre.store.files import digest
@@ -121,6 +121,8 @@ class VideoItem:
         runtime: Runtime,
         may_compute: Callable[[], bool],
     ) -> None:
+        if isinstance(video.path, Address):  # The key and the decoding must be of the same file.
+            video = replace(video, path=video.path.looked_up())
         self.video, self.runtime = video, runtime
         self.fingerprint = fingerprint(video.path) if video.path else ""
         self._media_key = self.fingerprint
@@ -265,7 +267,9 @@ def _uses_number_format(extractor: Extractor) -> bool:
     )
 
 
-def _last_change(path: Path) -> str:
+def _last_change(path: Location) -> str:
+    if isinstance(path, Address):
+        return str(path.state)
     with naming_disk_errors(path):
         status = path.stat()
     return f"{status.st_mtime_ns} {status.st_ctime_ns}"

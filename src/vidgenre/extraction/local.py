@@ -16,6 +16,8 @@ from vidgenre.records import Video
 from vidgenre.store.feature_cache import Cache
 
 _AHEAD_A_THREAD = 8
+# While one remote video waits for its server, another has the core.
+_REMOTE_A_CORE = 2
 
 
 class ExtractionPool:
@@ -26,12 +28,19 @@ class ExtractionPool:
     """
 
     def __init__(
-        self, cache: Cache | None, device: str, time_limit_s: float, most: int | None = None
+        self,
+        cache: Cache | None,
+        device: str,
+        time_limit_s: float,
+        most: int | None = None,
+        *,
+        remote: bool = False,
     ) -> None:
         cores = usable_cores()
         self.count = max(1, parallel_calls() if most is None else min(parallel_calls(), most))
         self._cache, self._runtime = cache, Runtime(device, cores // self.count)
-        self._decoders = [Decoder(time_limit_s) for _ in range(self.count)]
+        self._in_hand = self.count * (_REMOTE_A_CORE if remote else 1)
+        self._decoders = [Decoder(time_limit_s) for _ in range(self._in_hand)]
         self._open = True
         self._idle: LifoQueue[Decoder] = LifoQueue()
         for decoder in self._decoders:
@@ -65,7 +74,7 @@ class ExtractionPool:
     ) -> Iterator[Extracted]:
         """Yield results in order, working only a few videos ahead of the reader."""
         most_ahead = self.count * _AHEAD_A_THREAD
-        media = ThreadPoolExecutor(self.count, thread_name_prefix="vidgenre")
+        media = ThreadPoolExecutor(self._in_hand, thread_name_prefix="vidgenre")
         # Texts alone wait in many threads, so that the sentence encoder can batch them.
         texts = ThreadPoolExecutor(most_ahead, thread_name_prefix="vidgenre-text")
         ahead: deque[Future[Extracted]] = deque()

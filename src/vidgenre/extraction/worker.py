@@ -66,7 +66,9 @@ def work(job: Job, video: Video, sharing: int) -> WorkerResult:
         files = filter(None, (video.path, video.transcript, *video.metadata))
         return WorkerResult(
             found.error if found.status == "failed" else None,
-            tuple(path for path in files if not os.access(path, os.R_OK)),
+            tuple(
+                path for path in files if isinstance(path, Path) and not os.access(path, os.R_OK)
+            ),
             runtime.number_format,
         )
     finally:

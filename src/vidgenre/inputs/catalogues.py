@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from vidgenre.errors import InputError
@@ -21,6 +20,7 @@ from vidgenre.inputs.manifests import with_sidecars
 from vidgenre.inputs.paths import Locator
 from vidgenre.inputs.text import MAX_TABLE_MB, ascii_start
 from vidgenre.records import Example, Genre, Metadata, Video
+from vidgenre.remote import Location
 
 _WEB = ("http://", "https://")
 
@@ -39,17 +39,17 @@ class CatalogueRecord:
     id: str
     identifiers: tuple[str, ...]
     names: tuple[str, ...]
-    media: Path | None
+    media: Location | None
     text: Metadata
     labels: tuple[CatalogueGenre, ...]
 
 
-def is_catalogue(path: Path) -> bool:
+def is_catalogue(path: Location) -> bool:
     """Whether a file holds PBCore records."""
     return suffix_of(path.name) not in KNOWN | MANIFESTS and pbcore.recognises(ascii_start(path))
 
 
-def read_records(path: Path) -> list[CatalogueRecord]:
+def read_records(path: Location) -> list[CatalogueRecord]:
     """Return every record of a file, in its order."""
     elements = list(read_xml(path, MAX_TABLE_MB).iter(pbcore.RECORD))
     every = [distinct(texts(one, "*/identifier")) or _identifiers(one) for one in elements]
@@ -71,13 +71,13 @@ def read_records(path: Path) -> list[CatalogueRecord]:
     return records
 
 
-def read_catalogue(path: Path, genres: Sequence[Genre] = ()) -> list[Example]:
+def read_catalogue(path: Location, genres: Sequence[Genre] = ()) -> list[Example]:
     """Return a video for each record. One whose media is not here is judged by its text."""
     return as_examples(read_records(path), path, genres)
 
 
 def as_examples(
-    records: Sequence[CatalogueRecord], path: Path, genres: Sequence[Genre]
+    records: Sequence[CatalogueRecord], path: Location, genres: Sequence[Genre]
 ) -> list[Example]:
     """Records mix vocabularies, so if a list of `genres` is given, only those on it are labels."""
     if not records:
@@ -115,7 +115,7 @@ def _identifiers(record: Element) -> tuple[str, ...]:
     return distinct(texts(record, "pbcoreidentifier"))
 
 
-def _media(record: Element, locator: Locator) -> Path | None:
+def _media(record: Element, locator: Locator) -> Location | None:
     typed: list[str] = []
     for copy in record.iterfind("pbcoreinstantiation"):
         places = distinct(texts(copy, "instantiationlocation"))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,9 +11,9 @@ from vidgenre.errors import InputError
 from vidgenre.inputs import manifests
 from vidgenre.inputs.catalogues import is_catalogue, read_catalogue
 from vidgenre.inputs.columns import Columns
-from vidgenre.inputs.folders import Listing, absolute, exists, list_folder, natural_key
+from vidgenre.inputs.folders import Listing, absolute, exists, is_within, list_folder, natural_key
 from vidgenre.inputs.genre_finding import is_id_heading
-from vidgenre.inputs.kinds import MANIFESTS, suffix_of
+from vidgenre.inputs.kinds import KNOWN, MANIFESTS, suffix_of
 from vidgenre.inputs.left_out import report_left_out
 from vidgenre.inputs.manifests import MANIFEST, read_manifest
 from vidgenre.inputs.names import usual_spellings
@@ -24,6 +23,7 @@ from vidgenre.inputs.text import tidy
 from vidgenre.inputs.walking import walk
 from vidgenre.inputs.wildcards import without_companions
 from vidgenre.records import Example, Genre, Video
+from vidgenre.remote import Address, Location, UnreachableError, locate, without_signatures
 from vidgenre.store.playlists import is_playlist
 
 logger = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ NO_GENRE_FITS = "none of these"
 """What a manifest's cell says of a video that a person found no genre for."""
 
 
-def read_videos(sources: Sequence[Path | str], columns: Columns | None = None) -> list[Example]:
+def read_videos(sources: Sequence[Location | str], columns: Columns | None = None) -> list[Example]:
     """Return the videos to tag, each once, from media files, folders and manifests.
 
     A manifest's genres are kept. So is a row whose file is missing, unless every row's is. A
@@ -53,7 +53,7 @@ def read_videos(sources: Sequence[Path | str], columns: Columns | None = None) -
 
 
 def read_examples(
-    source: Path | str,
+    source: Location | str,
     columns: Columns | None = None,
     *,
     labelled: bool = True,
@@ -92,18 +92,33 @@ def read_examples(
     return _respelled(examples)
 
 
-def _existing(source: Path | str) -> Path:
-    if not source or not exists(Path(source)):
-        hint = "Nothing is downloaded: give a local" if "://" in str(source) else "Give a"
-        raise InputError(f"{str(source)!r} does not exist. {hint} video, folder or manifest.")
-    return Path(source)
+def _existing(source: Location | str) -> Location:
+    found = locate(source)
+    if isinstance(found, Address) and found.is_s3 and not is_file_name(found.name):
+        try:
+            found = found.listed(recursive=True)
+        except UnreachableError as error:
+            raise InputError(str(error)) from error
+    if not source or not (
+        exists(found) if isinstance(found, Path) else found.is_dir() or exists(found)
+    ):
+        is_unread = isinstance(found, Path) and "://" in str(source)
+        hint = " Only http://, https:// and s3:// addresses are read." * is_unread
+        name = without_signatures(str(source))
+        raise InputError(f"{name!r} does not exist.{hint} Give a video, folder or manifest.")
+    return found
 
 
-def _is_manifest(path: Path) -> bool:
+def is_file_name(name: str) -> bool:
+    """Tell an address of a file from that of a folder or a site, without asking its server."""
+    return suffix_of(name) in (*KNOWN, *MANIFESTS, ".xml") or is_playlist(name)
+
+
+def _is_manifest(path: Location) -> bool:
     return suffix_of(path.name) in MANIFESTS
 
 
-def _to_tag(source: Path, locator: Locator, columns: Columns | None) -> list[Example]:
+def _to_tag(source: Location, locator: Locator, columns: Columns | None) -> list[Example]:
     if source.is_dir():
         listings = _listings(absolute(source))
         videos = _videos(source, listings, Listing.media, unreadable=True)
@@ -121,14 +136,14 @@ def _to_tag(source: Path, locator: Locator, columns: Columns | None) -> list[Exa
     return [Example(manifests.with_sidecars(Video(str(source), absolute(source)), locator))]
 
 
-def _no_media(folder: Path) -> InputError:
+def _no_media(folder: Location) -> InputError:
     return InputError(
         f"The folder {folder} holds no video or sound file. "
         "Name images directly, or list them or their folders in a manifest."
     )
 
 
-def _listings(top: Path) -> list[Listing]:
+def _listings(top: Location) -> list[Listing]:
     listings = list(walk(top))
     if listings[0].error:
         raise InputError(listings[0].error)
@@ -137,7 +152,7 @@ def _listings(top: Path) -> list[Listing]:
 
 
 def _videos(
-    top: Path,
+    top: Location,
     listings: list[Listing],
     pick: Callable[[Listing], list[str]],
     *,
@@ -147,12 +162,12 @@ def _videos(
     root, videos = absolute(top), []
     listed = {listing.folder: listing for listing in listings}
     for listing in listings:
-        typed = top / listing.folder.relative_to(root)
+        typed = top / "/".join(listing.folder.parts[len(root.parts) :])
         if listing.error and unreadable:
             videos.append(Video(str(typed), listing.folder))
         if names := pick(listing):
             beside = Sidecars(listing, lambda folder: listed.get(folder) or list_folder(folder))
-            prefix = f"{typed}{os.sep}" if typed.name else typed.anchor
+            prefix = str(typed / "_")[:-1]
             videos += (
                 Video(
                     prefix + name,
@@ -170,7 +185,7 @@ def _videos(
     return sorted(videos, key=lambda video: natural_key(video.id))
 
 
-def _by_subfolder(top: Path) -> list[Example]:
+def _by_subfolder(top: Location) -> list[Example]:
     root = next(walk(absolute(top)))
     if root.error:
         raise InputError(root.error)
@@ -178,7 +193,7 @@ def _by_subfolder(top: Path) -> list[Example]:
     examples, every = [], [root]
     for name in sorted(root.folders, key=natural_key):
         target = (real / name).resolve()
-        if real.is_relative_to(target):
+        if is_within(real, target):
             continue
         # A link from one genre's folder to the top is skipped, as it leads above that folder.
         listings = list(walk(root.folder / name, root))

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from mmap import ACCESS_READ, mmap
-from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.text import CONTROLS, MAX_SIDECAR_MB, decode, read_bytes
+from vidgenre.remote import Address, Location, size_of
 
 MAX_DEPTH = 64
 MAX_JSON_PARTS = 5_000_000
@@ -28,7 +28,7 @@ _XML_ROOT = re.compile(
 )
 
 
-def json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+def json_values(text: str, path: Location) -> Iterator[tuple[int, Any]]:
     """Yield each of a file's JSON values, with the line that it starts on."""
     if sum(map(text.count, "[{,")) > MAX_JSON_PARTS:
         raise InputError(f"{path} is over the limit of {MAX_JSON_PARTS:,} values. Split it.")
@@ -47,24 +47,26 @@ def json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
         yield line, value
 
 
-def large_json_fields(path: Path, names: Sequence[str]) -> dict[str, Any] | None:
+def large_json_fields(path: Location, names: Sequence[str]) -> dict[str, Any] | None:
     """Return some fields of a large JSON object, without loading the others, such as comments.
 
     A file that is small, or is not such an object in strict JSON, gives None.
     """
     try:
-        if not _LARGE_JSON_MB << 20 < path.stat().st_size <= MAX_JSON_MB << 20:
+        if not _LARGE_JSON_MB << 20 < size_of(path) <= MAX_JSON_MB << 20:
             return None
         import msgspec
 
         fields = msgspec.defstruct("Fields", [(name, Any, None) for name in names])
+        if isinstance(path, Address):
+            return msgspec.structs.asdict(msgspec.json.decode(path.read_bytes(), type=fields))
         with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
             return msgspec.structs.asdict(msgspec.json.decode(data, type=fields))
     except (OSError, ValueError, RecursionError):
         return None
 
 
-def _check_depth(value: Any, path: Path) -> None:
+def _check_depth(value: Any, path: Location) -> None:
     level = [value]
     for _ in range(MAX_DEPTH):
         level = [
@@ -79,7 +81,7 @@ def _check_depth(value: Any, path: Path) -> None:
     raise _too_deep(path)
 
 
-def _too_deep(path: Path) -> InputError:
+def _too_deep(path: Location) -> InputError:
     return InputError(f"{path} is nested past the limit of {MAX_DEPTH} levels. Flatten it.")
 
 
@@ -92,7 +94,7 @@ def xml_root(text: str) -> str | None:
 class _Builder(TreeBuilder):
     """Builds a tree of bounded depth, with tags in lower case and free of namespaces."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Location) -> None:
         super().__init__()
         self.path = path
         self.depth = 0
@@ -118,7 +120,7 @@ def declared_encoding(data: bytes) -> str:
     return declared[1].lower() if declared else "utf-8"
 
 
-def read_xml(path: Path, limit_mb: int = MAX_SIDECAR_MB) -> Element:
+def read_xml(path: Location, limit_mb: int = MAX_SIDECAR_MB) -> Element:
     """Return the first root element of a file."""
     data = read_bytes(path, limit_mb)
     named = declared_encoding(data)
@@ -132,7 +134,7 @@ def read_xml(path: Path, limit_mb: int = MAX_SIDECAR_MB) -> Element:
     return parse_xml(decode(data, path), path)
 
 
-def parse_xml(text: str, path: Path) -> Element:
+def parse_xml(text: str, path: Location) -> Element:
     """Return the first root element. Text keeps its entities, other than XML's five."""
     from defusedxml import DefusedXmlException
     from defusedxml.ElementTree import DefusedXMLParser

@@ -6,11 +6,12 @@ import os
 import re
 import unicodedata
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from vidgenre.inputs.ignoring import MARKERS, Patterns
 from vidgenre.inputs.kinds import IMAGES, MEDIA, is_media, suffix_of
 from vidgenre.inputs.works import rest_of_disc
+from vidgenre.remote import Address, Location, UnreachableError
+from vidgenre.remote.state import MISSING
 from vidgenre.store.playlists import is_playlist, named_files
 
 _SYSTEM_FOLDERS = frozenset(
@@ -51,18 +52,20 @@ class Listing:
         rules: the patterns of the `.ignore` files that a search has met on its way here.
         ignored: the files that those leave out.
         is_ignored: a search leaves out the whole folder, and so lists nothing in it.
+        is_away: its server did not answer, so it may hold anything.
     """
 
-    folder: Path
+    folder: Location
     files: list[str]
     folders: list[str]
     error: str = ""
     markers: list[str] = field(default_factory=list)
     streams: frozenset[str] = frozenset()
-    parts: frozenset[Path] = frozenset()
+    parts: frozenset[Location] = frozenset()
     rules: tuple[Patterns, ...] = ()
     ignored: frozenset[str] = frozenset()
     is_ignored: bool = False
+    is_away: bool = False
 
     def media(self) -> list[str]:
         """Return the finished videos and sounds, with one file a disc or stream, and no artwork."""
@@ -98,8 +101,10 @@ def is_clutter(name: str) -> bool:
     return name.startswith(".") or name.lower() in _SYSTEM_FOLDERS
 
 
-def list_folder(folder: Path) -> Listing:
+def list_folder(folder: Location) -> Listing:
     """List a folder, less its clutter."""
+    if isinstance(folder, Address):
+        return _list_remote(folder)
     listing = Listing(folder, [], [])
     try:
         with os.scandir(folder) as entries:
@@ -121,14 +126,27 @@ def list_folder(folder: Path) -> Listing:
     return _with_streams(listing)
 
 
+def _list_remote(folder: Address) -> Listing:
+    try:
+        folder = folder.listed(recursive=False)
+    except UnreachableError as error:
+        return Listing(folder, [], [], str(error), is_away=error.may_pass)
+    names = {name: state for name, state in folder.entries().items() if not is_clutter(name)}
+    files, folders = [n for n in names if names[n]], [n for n in names if not names[n]]
+    markers = [name for name in MARKERS if name in folder.entries()]
+    return _with_streams(Listing(folder, files, folders, markers=markers))
+
+
 def _with_streams(listing: Listing) -> Listing:
     """Find the playlists that are a video each. A rendition, or a second such list, is not."""
     names = sorted(filter(is_playlist, listing.files))
+    if isinstance(listing.folder, Address):
+        return listing
     found = {
         name: files for name in names if (files := named_files(listing.folder / name)) is not None
     }
     streams: set[str] = set()
-    parts: set[Path] = set()
+    parts: set[Location] = set()
     for name in sorted(found, key=lambda name: -len(found[name])):
         # Several videos may begin with one trailer, or share a key.
         if listing.folder / name not in parts and not (found[name] and found[name] <= parts):
@@ -159,13 +177,19 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def absolute(path: Path) -> Path:
+def absolute(path: Location) -> Location:
     """Return an absolute path that keeps a linked file's own name, as its sidecars do."""
     if ".." not in path.parts:
         return path.absolute()
     return path.resolve() if path.name == ".." else path.parent.resolve() / path.name
 
 
-def exists(path: Path) -> bool:
+def is_within(path: Location, folder: Location) -> bool:
+    return path.parts[: len(folder.parts)] == folder.parts
+
+
+def exists(path: Location) -> bool:
     """Whether a path leads somewhere. Unlike `Path.exists`, it raises for no text at all."""
+    if isinstance(path, Address):  # If its server is away, reading it will say so.
+        return path.looked_up().state != MISSING
     return os.path.exists(path)  # noqa: PTH110

@@ -9,11 +9,11 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.text import MAX_TABLE_MB
+from vidgenre.remote import Location
 
 # A manifest takes about 2 kB of memory a row, beside its text. These keep it under 2 GB.
 MAX_ROWS = 500_000
@@ -33,7 +33,7 @@ class Line(NamedTuple):
     cells: list[str]
 
 
-def delimited(lines: list[str], separator: str, path: Path, *, skipped: int) -> Iterator[Line]:
+def delimited(lines: list[str], separator: str, path: Location, *, skipped: int) -> Iterator[Line]:
     """Split lines into rows. `skipped` lines came before, which a spreadsheet does not show."""
     # Most programs write tabs or one column without quoting, so a stray quote there is just text.
     quoted = separator not in ("\t", NO_SEPARATOR) or _count_rows(lines, separator) is not None
@@ -76,7 +76,7 @@ def _count_rows(lines: list[str], separator: str) -> int | None:
         return None
 
 
-def too_many_rows(path: Path) -> InputError:
+def too_many_rows(path: Location) -> InputError:
     return InputError(
         f"{path} is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} filled cells. "
         "Split it, or delete the columns that are not needed."
@@ -89,7 +89,7 @@ def split_line(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
-def sheets(data: bytes, path: Path) -> dict[str, list[Line]]:
+def sheets(data: bytes, path: Location) -> dict[str, list[Line]]:
     """Return the rows of each visible sheet of an .xlsx workbook, by its name."""
     import openpyxl
 
@@ -115,7 +115,7 @@ def sheets(data: bytes, path: Path) -> dict[str, list[Line]]:
         ) from error
 
 
-def _rows(sheet: Any, path: Path) -> Iterator[Line]:
+def _rows(sheet: Any, path: Location) -> Iterator[Line]:
     # Some writers state a wrong size, and openpyxl would cut the sheet to it.
     sheet.reset_dimensions()
     count = 0

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.text import MAX_SIDECAR_MB, read_text
+from vidgenre.remote import Location
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -21,11 +21,11 @@ MARKERS = (".ignore", ".nomedia")
 class Patterns:
     """The lines of one folder's `.ignore`, which are git's but for ignoring case."""
 
-    folder: Path
+    folder: Location
     spec: GitIgnoreSpec
 
 
-def read_patterns(folder: Path) -> Patterns | None:
+def read_patterns(folder: Location) -> Patterns | None:
     """Return the patterns of a folder's `.ignore`, or None if none can be read from it."""
     from pathspec import GitIgnoreSpec
 
@@ -38,10 +38,10 @@ def read_patterns(folder: Path) -> Patterns | None:
     return Patterns(folder, GitIgnoreSpec.from_lines(valid)) if valid else None
 
 
-def is_ignored(path: Path, rules: Sequence[Patterns], *, is_folder: bool = False) -> bool:
+def is_ignored(path: Location, rules: Sequence[Patterns], *, is_folder: bool = False) -> bool:
     """Whether the nearest `.ignore` that has a pattern for a path leaves it out."""
     for patterns in reversed(rules):
-        name = path.relative_to(patterns.folder).as_posix().lower() + "/" * is_folder
+        name = "/".join(path.parts[len(patterns.folder.parts) :]).lower() + "/" * is_folder
         if (verdict := patterns.spec.check_file(name).include) is not None:
             return verdict
     return False

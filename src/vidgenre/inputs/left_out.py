@@ -5,10 +5,10 @@ from __future__ import annotations
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
 from vidgenre.inputs.folders import Listing
 from vidgenre.inputs.kinds import MEDIA, suffix_of
+from vidgenre.remote import Location
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ _UNREAD = {
 def report_left_out(listings: Sequence[Listing]) -> None:
     """Count what is unfinished, what is ignored, and what stands for a video but is not read."""
     unfinished, ignored = [], [one.folder for one in listings if one.is_ignored]
-    unread: dict[tuple[str, str], list[Path]] = defaultdict(list)
+    unread: dict[tuple[str, str], list[Location]] = defaultdict(list)
     for one in listings:
         unfinished += [one.folder / name for name in one.unfinished() - one.ignored]
         ignored += [one.folder / name for name in one.ignored if suffix_of(name) in MEDIA]
@@ -33,15 +33,19 @@ def report_left_out(listings: Sequence[Listing]) -> None:
                 unread[kind].append(one.folder / name)
     warn_of_unfinished(unfinished)
     for (what, remedy), files in unread.items():
-        logger.warning("%s left out: %d, such as %s. %s", what, len(files), min(files), remedy)
-    if ignored:
-        logger.info("Left out by .ignore or .nomedia: %d, such as %s.", len(ignored), min(ignored))
+        logger.warning(
+            "%s left out: %d, such as %s. %s", what, len(files), min(map(str, files)), remedy
+        )
+    if first := min(map(str, ignored), default=""):
+        logger.info("Left out by .ignore or .nomedia: %d, such as %s.", len(ignored), first)
 
 
-def warn_of_unfinished(files: list[Path]) -> None:
+def warn_of_unfinished(files: list[Location]) -> None:
     """Say how many files were left out since they are not finished."""
     if files:
-        logger.warning("Unfinished downloads left out: %d, such as %s.", len(files), min(files))
+        logger.warning(
+            "Unfinished downloads left out: %d, such as %s.", len(files), min(map(str, files))
+        )
 
 
 def _unread_kind(name: str, listing: Listing) -> tuple[str, str] | None:

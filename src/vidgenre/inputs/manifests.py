@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from itertools import repeat
-from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.columns import Schema
@@ -14,6 +13,7 @@ from vidgenre.inputs.folders import exists
 from vidgenre.inputs.genre_cells import read_genre_cells
 from vidgenre.inputs.genre_finding import ids_in
 from vidgenre.inputs.headings import MANIFEST_HEADINGS
+from vidgenre.inputs.looking_up import looked_up
 from vidgenre.inputs.names import usual_spellings
 from vidgenre.inputs.paths import Locator
 from vidgenre.inputs.rows import Row, Table
@@ -21,6 +21,7 @@ from vidgenre.inputs.tables import read_table
 from vidgenre.inputs.text import tidy
 from vidgenre.inputs.times import read_parts
 from vidgenre.records import Example, Video
+from vidgenre.remote import Address, Location, without_signatures
 
 _CONTENT = ("video", "title", "description", "tags", "metadata", "transcript")
 _SYNONYMS = {
@@ -76,13 +77,14 @@ class Entry:
         extra = self.rows[0].extra
         if len(self.rows) > 1:
             extra = {name: cell for row in self.rows[::-1] for name, cell in row.extra.items()}
+        extra = {name: without_signatures(cell) for name, cell in extra.items()}
         # Where a person has emptied the cell of genres, the ids beside it are only left over.
         counted = self.rows if self.genres or not self.has_genre_column else []
         ids = tuple(id for row in counted for id in ids_in(row.extra))
         return Example(self.video, self.genres, self.fold, extra, bool(self.rows[0].raw("id")), ids)
 
 
-def read_manifest(path: Path, schema: Schema) -> tuple[Table, list[Entry]]:
+def read_manifest(path: Location, schema: Schema) -> tuple[Table, list[Entry]]:
     """Read a manifest. Rows about the same video, or the same part of one, become one entry."""
     table = read_table(path, schema)
     for column, heading in schema.chosen.items():
@@ -92,7 +94,7 @@ def read_manifest(path: Path, schema: Schema) -> tuple[Table, list[Entry]]:
                 f"Correct `--column {column}={heading}`."
             )
     locator = Locator(path.parent)
-    entries: dict[tuple[str | Path | int, str], Entry] = {}
+    entries: dict[tuple[str | Location | int, str], Entry] = {}
     columns = (
         row_videos(table, locator),
         read_genre_cells(table.rows, "genre"),
@@ -100,7 +102,7 @@ def read_manifest(path: Path, schema: Schema) -> tuple[Table, list[Entry]]:
     )
     for number, (row, video, genres, fold) in enumerate(zip(table.rows, *columns, strict=True), 1):
         name, part = video.id, fragment(video.start_s, video.end_s)
-        id = name or (row.raw("video") + part if video.path else str(number))
+        id = name or (without_signatures(row.raw("video")) + part if video.path else str(number))
         video = video if name else replace(video, id=id)
         entry = Entry(video, genres, fold, [row], "genre" in table.columns)
         earlier = entries.setdefault((name or video.path or number, part), entry)
@@ -108,6 +110,7 @@ def read_manifest(path: Path, schema: Schema) -> tuple[Table, list[Entry]]:
             _merge(earlier, entry)
     parts = Counter(name for name, _ in entries) if "id" in table.columns else Counter()
     first: dict[str, Entry] = {}
+    locator.list_together(entry.video.path for entry in entries.values())
     for (key, part), entry in entries.items():
         if isinstance(key, str) and parts[key] > 1:  # The id is the whole file's.
             entry.video = replace(entry.video, id=key + part)
@@ -126,7 +129,7 @@ def row_videos(table: Table, locator: Locator) -> Iterator[Video]:
     )
     for row, name, part, uploader, group in zip(table.rows, *columns, strict=False):
         yield Video(
-            id=name,
+            id=without_signatures(name),
             path=_file(row, "video", locator),
             title=row.text("title"),
             description=row.text("description"),
@@ -158,8 +161,8 @@ def with_sidecars(video: Video, locator: Locator) -> Video:
     """Add the sidecars that lie beside a video, unless others are given."""
     if video.path is None:
         return video
-    places = locator.names_of(video.path)
-    if places[0] != video.path:
+    places = locator.names_of(locator.as_listed(video.path))
+    if places[0] is not video.path:
         video = replace(video, path=places[0])
     metadata, transcript = video.metadata, video.transcript
     for place in places:
@@ -172,7 +175,7 @@ def with_sidecars(video: Video, locator: Locator) -> Video:
     return replace(video, metadata=metadata, transcript=transcript, transcript_was_found=was_found)
 
 
-def _file(row: Row, column: str, locator: Locator) -> Path | None:
+def _file(row: Row, column: str, locator: Locator) -> Location | None:
     typed = row.raw(column)
     return locator.find(typed) if typed else None
 
@@ -213,6 +216,8 @@ def require_any_file(entries: list[Entry]) -> None:
 
 def require_every_file(entries: list[Entry]) -> None:
     """Refuse a manifest that names a missing file, or that has a row without content."""
+    for entry, video in zip(entries, looked_up([one.video for one in entries]), strict=True):
+        entry.video = video
     problems = [problem for entry in entries for problem in _problems(entry)]
     if problems:
         more = f"\n... and {len(problems) - 5:,} more." if len(problems) > 5 else ""
@@ -227,8 +232,10 @@ def _problems(entry: Entry) -> Iterator[InputError]:
         for path in paths:
             if row and path and not exists(path):
                 remedy = "Give a file's path, absolute or relative to the manifest."
-                if "://" in row.items(column)[0]:
-                    remedy = "Nothing is downloaded: give a local file's path."
+                if isinstance(path, Address):
+                    remedy = "Correct the address."
+                elif "://" in row.items(column)[0]:
+                    remedy = "Only http://, https:// and s3:// addresses are read."
                 yield row.error(column, f"there is no file {str(path)[:300]!r}. {remedy}")
     if not any(row.items(column) for row in entry.rows for column in _CONTENT):
         yield entry.rows[0].error("video", "there is no file and no text. Fill or delete the row.")

@@ -2,32 +2,31 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from vidgenre.inputs.formats import FORMATS
 from vidgenre.inputs.formats.entry import Entry, unknown
 from vidgenre.inputs.formats.own_exports import EXPORT_NOTE
 from vidgenre.inputs.kinds import suffix_of
 from vidgenre.inputs.text import MAX_SIDECAR_MB, ascii_start, read_text
 from vidgenre.records import Metadata
+from vidgenre.remote import Location, locate
 
 __all__ = ["EXPORT_NOTE", "read_metadata", "read_sidecar_genres"]
 
 
-def read_metadata(path: Path | str) -> Metadata:
+def read_metadata(path: Location | str) -> Metadata:
     """Read a sidecar. One that describes no video, such as a playlist's, gives empty text."""
-    return _read(Path(path)).text
+    return _read(locate(path)).text
 
 
-def read_sidecar_genres(path: Path | str) -> tuple[str, ...]:
+def read_sidecar_genres(path: Location | str) -> tuple[str, ...]:
     """Return a sidecar's own genres or categories, less those that an export of ours added.
 
     They are labels, and `read_metadata` never gives them.
     """
-    return _read(Path(path)).genres
+    return _read(locate(path)).genres
 
 
-def _read(path: Path) -> Entry:
+def _read(path: Location) -> Entry:
     start, suffix = ascii_start(path), suffix_of(path.name)
     if not start.strip() and not read_text(path, MAX_SIDECAR_MB).strip():
         return Entry()

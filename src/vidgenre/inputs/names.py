@@ -6,11 +6,11 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
-from pathlib import Path
 
 from vidgenre.inputs.kinds import KNOWN, suffix_of
 from vidgenre.inputs.text import tidy
 from vidgenre.inputs.video_ids import is_video_id
+from vidgenre.remote import Location, locate
 from vidgenre.store.playlists import is_playlist
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -55,9 +55,9 @@ def usual_spellings(names: Iterable[str]) -> dict[str, str]:
     return {name: usual[genre_key(name)] for name in counts}
 
 
-def title_from_name(path: Path | str) -> str:
+def title_from_name(path: Location | str) -> str:
     """Return the words of a file's own name, or "" if a device or a program made it up."""
-    name = Path(path).name
+    name = locate(path).name
     if is_playlist(name):
         name = _OF_PACKAGERS.sub("0", name)
     while suffix_of(name) in KNOWN:

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
-from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.text import tidy
+from vidgenre.remote import Location
 
 # How spreadsheets, R, pandas, databases and people write "nothing".
 _BLANKS = frozenset(
@@ -27,7 +27,7 @@ Cell = str | tuple[str, ...]
 class Row:
     """One row's place in its file, its known cells, and the others by their headings."""
 
-    path: Path
+    path: Location
     place: str
     cells: Mapping[str, Cell]
     extra: Mapping[str, str] = field(default_factory=dict)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from vidgenre.inputs import works
@@ -15,6 +14,7 @@ from vidgenre.inputs.kinds import IMAGES, KNOWN, SUBTITLES, suffix_of
 from vidgenre.inputs.subtitle_names import describes_track, is_speech, language_rank
 from vidgenre.inputs.text import ascii_start
 from vidgenre.inputs.timed_text import holds_speech
+from vidgenre.remote import Location
 
 SUBTITLE_FOLDERS = frozenset({"sub", "subs", "subtitle", "subtitles"})
 
@@ -31,7 +31,7 @@ _BREAK = re.compile(r"\.|[ _-]+[(\[]?|[(\[]")
 
 
 class _Sidecar(NamedTuple):
-    path: Path
+    path: Location
     kind: str
     """Its ending; "" if a format has paired it with the video by rules of its own."""
     rest: str
@@ -46,7 +46,7 @@ class Sidecars:
         look_into: lists the other folders that may hold them, such as Subs.
     """
 
-    def __init__(self, listing: Listing, look_into: Callable[[Path], Listing]) -> None:
+    def __init__(self, listing: Listing, look_into: Callable[[Location], Listing]) -> None:
         self._found: dict[str, list[_Sidecar]] = defaultdict(list)
         for video, name in (pair for one in FORMATS for pair in one.pairs(listing.files)):
             self._give([video], _Sidecar(listing.folder / name, "", ""))
@@ -101,7 +101,7 @@ class Sidecars:
         for name in videos:
             self._found[name] += sidecars
 
-    def metadata(self, name: str) -> tuple[Path, ...]:
+    def metadata(self, name: str) -> tuple[Location, ...]:
         """Return a video's files with the uploader's text, the most trusted first."""
         if name not in self._found:
             return ()
@@ -110,7 +110,7 @@ class Sidecars:
         ranks = {one.path: rank for one in found if (rank := _trust(one)) is not None}
         return tuple(sorted(ranks, key=ranks.__getitem__))
 
-    def transcript(self, name: str) -> Path | None:
+    def transcript(self, name: str) -> Location | None:
         """Return the best of a video's subtitles and transcripts."""
         if name not in self._found or suffix_of(name) in IMAGES:
             return None  # The .txt beside an image holds its labels.
@@ -119,7 +119,7 @@ class Sidecars:
         return next((o.path for o in ranked if o.kind == ".txt" or is_transcript(o.path)), None)
 
 
-def is_transcript(path: Path) -> bool:
+def is_transcript(path: Location) -> bool:
     """Whether a file holds timed speech, by its name or, where that cannot tell, by its start."""
     kind = _kind(path.name)
     return kind in SUBTITLES or (kind in _SHARED_SUFFIXES and holds_speech(ascii_start(path)))

@@ -7,7 +7,6 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 from vidgenre.errors import InputError
@@ -17,6 +16,7 @@ from vidgenre.inputs.documents import json_values
 from vidgenre.inputs.grids import Line
 from vidgenre.inputs.rows import Cell, Row, Table
 from vidgenre.inputs.text import MAX_TABLE_MB, decode_pieces, is_comment, read_bytes, tidy
+from vidgenre.remote import Location
 
 MAX_LINES = 4_000_000
 MAX_TITLE_ROWS = 50
@@ -30,7 +30,7 @@ _RULE = re.compile(r"\s*(?::?[-=]{3,}:?\s*)?")
 _TOTAL = re.compile(r"(?:grand )?totals?:?[\d\s.,]*", re.IGNORECASE)
 
 
-def read_table(path: Path, schema: Schema) -> Table:
+def read_table(path: Location, schema: Schema) -> Table:
     """Read delimited text, JSON Lines, a JSON array or a workbook, whatever its name says."""
     data = read_bytes(path, MAX_TABLE_MB)
     if data.startswith(b"\xd0\xcf\x11\xe0") or path.suffix.lower() in (".ods", ".numbers"):
@@ -54,7 +54,7 @@ def read_table(path: Path, schema: Schema) -> Table:
     return table
 
 
-def _lines(data: bytes, path: Path) -> list[str]:
+def _lines(data: bytes, path: Location) -> list[str]:
     lines: list[str] = []
     for piece in decode_pieces(data, path):
         if len(lines) + piece.count("\n") > MAX_LINES:
@@ -63,7 +63,7 @@ def _lines(data: bytes, path: Path) -> list[str]:
     return lines
 
 
-def _no_header(path: Path, schema: Schema, first: Sequence[str]) -> InputError:
+def _no_header(path: Location, schema: Schema, first: Sequence[str]) -> InputError:
     seen = ", ".join(repr(cell[:60]) for cell in first[:12] if cell.strip())
     return InputError(
         f"{path} has no column named {' or '.join(map(repr, schema.needed))}; it has {seen}. "
@@ -87,7 +87,7 @@ def _top(lines: Sequence[Line]) -> list[list[str]]:
     return [line.cells for line in lines[: MAX_TITLE_ROWS + 1]]
 
 
-def _from_text(lines: list[str], path: Path, schema: Schema) -> Table:
+def _from_text(lines: list[str], path: Location, schema: Schema) -> Table:
     if declared := _SEP_LINE.match("".join(lines[:1])):
         lines = lines[1:]
 
@@ -111,7 +111,7 @@ def _separates(separator: str, line: str) -> bool:
     return not in_prose and len(grids.split_line(line, separator)) > 1
 
 
-def _from_workbook(data: bytes, path: Path, schema: Schema) -> Table:
+def _from_workbook(data: bytes, path: Location, schema: Schema) -> Table:
     every = grids.sheets(data, path)
     used = {name: rows for name, rows in every.items() if any(any(r.cells) for r in rows)}
     known = {name: _header(_top(rows), schema)[0] for name, rows in used.items()}
@@ -124,7 +124,7 @@ def _from_workbook(data: bytes, path: Path, schema: Schema) -> Table:
     return _from_grid(used[best[0]] if best else [], path, schema, separator="")
 
 
-def _from_grid(lines: Iterable[Line], path: Path, schema: Schema, *, separator: str) -> Table:
+def _from_grid(lines: Iterable[Line], path: Location, schema: Schema, *, separator: str) -> Table:
     lines = (line for line in lines if "".join(line.cells).strip())
     top = list(islice(lines, MAX_TITLE_ROWS + 1))
     known, _, index = _header(_top(top), schema)
@@ -160,7 +160,7 @@ def _from_grid(lines: Iterable[Line], path: Path, schema: Schema, *, separator: 
     return Table(_limited(rows(), path), frozenset(columns), tuple(headings))
 
 
-def _limited(rows: Iterable[Row], path: Path) -> list[Row]:
+def _limited(rows: Iterable[Row], path: Location) -> list[Row]:
     kept: list[Row] = []
     cells = 0
     for row in rows:
@@ -187,7 +187,7 @@ def _is_decoration(cells: list[str]) -> bool:
     return all(map(_RULE.fullmatch, cells))
 
 
-def _headless(lines: Iterable[Line], path: Path, schema: Schema) -> Iterator[Row]:
+def _headless(lines: Iterable[Line], path: Location, schema: Schema) -> Iterator[Row]:
     for number, (place, cells) in enumerate(lines):
         first, *rest = filled = [_unescape(cell) for cell in cells if cell.strip()]
         if not schema.headless or (number == 0 and any(map(schema.column_of, filled))):
@@ -212,7 +212,7 @@ def _named(cells: Sequence[Any], columns: Mapping[str, list[int]]) -> dict[str, 
     }
 
 
-def _json_items(text: str, path: Path) -> Iterator[tuple[str, Any]]:
+def _json_items(text: str, path: Location) -> Iterator[tuple[str, Any]]:
     values = json_values(text, path)
     first = list(islice(values, 2))
     for line, value in chain(first, values):
@@ -225,7 +225,7 @@ def _json_items(text: str, path: Path) -> Iterator[tuple[str, Any]]:
             yield f"line {line}", value
 
 
-def _from_json(text: str, path: Path, schema: Schema) -> Table:
+def _from_json(text: str, path: Location, schema: Schema) -> Table:
     matched: dict[tuple[str, ...], tuple[dict[str, list[int]], dict[int, str]]] = {}
 
     def row_of(place: str, item: Any) -> Row:

@@ -7,9 +7,9 @@ import re
 import stat
 import unicodedata
 from collections.abc import Iterator
-from pathlib import Path
 
 from vidgenre.errors import InputError
+from vidgenre.remote import Address, Location
 from vidgenre.store.files import as_text_file
 
 MAX_SIDECAR_MB = 32
@@ -37,13 +37,16 @@ _BLOCK = re.compile(
 )
 
 
-def read_bytes(path: Path, limit_mb: int) -> bytes:
+def read_bytes(path: Location, limit_mb: int) -> bytes:
     """Return the content of a regular file of at most `limit_mb` mebibytes."""
     try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode):
+        if isinstance(path, Address):
+            size = (path := path.looked_up()).status().size
+        elif stat.S_ISREG((status := path.stat()).st_mode):
+            size = status.st_size
+        else:
             raise InputError(f"{path} is not a regular file. Name a file.")
-        if status.st_size > limit_mb << 20:
+        if size > limit_mb << 20:
             raise InputError(
                 f"{path} is larger than the limit of {limit_mb} MB. Shorten or split it."
             )
@@ -53,23 +56,23 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
         raise InputError(f"{path} cannot be read: {cause}. Check the path.") from error
 
 
-def ascii_start(path: Path) -> str:
+def ascii_start(path: Location) -> str:
     """Return the ASCII of a file's start, which is enough to tell its kind in UTF-16 too."""
     try:
         if not path.is_file():
             return ""
         with path.open("rb") as file:
-            return file.read(8192).replace(b"\0", b"").decode("ascii", "ignore")
+            return (file.read(8192) or b"").replace(b"\0", b"").decode("ascii", "ignore")
     except (OSError, ValueError):
         return ""
 
 
-def decode(data: bytes, path: Path) -> str:
+def decode(data: bytes, path: Location) -> str:
     """Return a file's text, whatever its encoding, with lines that end in a line feed."""
     return "".join(decode_pieces(data, path))
 
 
-def decode_pieces(data: bytes, path: Path) -> Iterator[str]:
+def decode_pieces(data: bytes, path: Location) -> Iterator[str]:
     """Yield what `decode` returns in pieces of whole lines.
 
     One emoji makes a string take four bytes a character, so a large table is never held whole.
@@ -86,7 +89,7 @@ def decode_pieces(data: bytes, path: Path) -> Iterator[str]:
         raise InputError(refusal) from error
 
 
-def read_text(path: Path, limit_mb: int) -> str:
+def read_text(path: Location, limit_mb: int) -> str:
     """Return the text of a file of at most `limit_mb` mebibytes."""
     return decode(read_bytes(path, limit_mb), path)
 

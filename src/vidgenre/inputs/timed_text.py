@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
@@ -14,6 +13,7 @@ from vidgenre.inputs.columns import Schema
 from vidgenre.inputs.documents import json_values, parse_xml, xml_root
 from vidgenre.inputs.tables import read_table
 from vidgenre.inputs.text import tidy, unescape
+from vidgenre.remote import Location
 
 MAX_CUE_S = 15.0
 
@@ -52,7 +52,7 @@ def holds_speech(start: str) -> bool:
     return not start.lstrip().startswith(("{", "[", "<")) and bool(_TABLE.search(start[:500]))
 
 
-def read_timed_text(text: str, path: Path) -> list[Caption] | str | None:
+def read_timed_text(text: str, path: Location) -> list[Caption] | str | None:
     """Return the captions of XML, JSON or a table; its text if it has no times; else None."""
     try:
         if (
@@ -89,7 +89,7 @@ def read_stamped(text: str) -> list[Caption]:
     ]
 
 
-def _from_table(path: Path) -> list[Caption]:
+def _from_table(path: Location) -> list[Caption]:
     table = read_table(path, _TABLE_COLUMNS)
     starts, ends = (["".join(one.split()) for one in table.keys(name)] for name in ("start", "end"))
     # Whisper writes whole milliseconds, and other programs seconds.
@@ -127,7 +127,7 @@ def _from_json(saved: Any) -> list[Caption] | str:
     return found or str(saved.get("text") or "")
 
 
-def _from_xml(root: Element, path: Path) -> Iterator[Caption]:
+def _from_xml(root: Element, path: Location) -> Iterator[Caption]:
     if root.tag not in _XML_ROOTS:
         raise InputError(f"{path} is not a LIMSI, TTML or YouTube transcript. Give SRT or text.")
     if root.tag == "audiodoc":
@@ -164,7 +164,7 @@ def _seconds(time: str, rates: dict[str, str] | None = None) -> float:
     return round(whole * units[time.strip()[len(number) :]] + frames * frame_s, 3)
 
 
-def _limsi(root: Element, path: Path) -> Iterator[Caption]:
+def _limsi(root: Element, path: Location) -> Iterator[Caption]:
     for segment in root.iter("speechsegment"):
         words: list[Caption] = []
         for word in _best_words(segment, path):
@@ -176,7 +176,7 @@ def _limsi(root: Element, path: Path) -> Iterator[Caption]:
             yield _joined(words)
 
 
-def _best_words(segment: Element, path: Path) -> Iterator[Caption]:
+def _best_words(segment: Element, path: Location) -> Iterator[Caption]:
     """Yield the words, less fillers and the lesser alternatives, which share a word's times."""
     previous = None
     for word in segment.iterfind("word"):

@@ -7,7 +7,6 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.documents import xml_root
@@ -15,6 +14,7 @@ from vidgenre.inputs.kinds import SUBTITLES
 from vidgenre.inputs.text import MAX_SIDECAR_MB, read_text, tidy, unescape, visible
 from vidgenre.inputs.timed_text import Caption, read_stamped, read_timed_text
 from vidgenre.records import Cue
+from vidgenre.remote import Location, locate, size_of
 
 MAX_CUES = 200_000
 MAX_CUE_CHARACTERS = 20_000
@@ -37,12 +37,12 @@ _NOTES = re.compile(r"\[[^\[\]]*\]|［[^［］]*］|【[^【】]*】|[♩♪♫�
 _ASIDES = re.compile(r"(?:^|(?<=- ))[(（][^()（）]*[)）]|\([A-Z][A-Z ,-]{3,}\)|^\*[^*]+\*$")
 
 
-def read_transcript(path: Path | str) -> tuple[Cue, ...]:
+def read_transcript(path: Location | str) -> tuple[Cue, ...]:
     """Return a file's speech in order, free of markup and of notes on sounds.
 
     A camera's readings, saved as subtitles, are no speech.
     """
-    path = Path(path)
+    path = locate(path)
     if path.suffix.lower() in (".srt", ".vtt") and is_telemetry(_first_cues(path)):
         return ()  # A drone writes a cue a frame, which soon passes every limit.
     text = visible(read_text(path, MAX_SIDECAR_MB)).strip()
@@ -68,18 +68,18 @@ def is_telemetry(texts: Sequence[str]) -> bool:
     return sum(n >= 4 for n in digits) > 0.8 * len(sample) and sum(digits) > 0.25 * letters
 
 
-def _first_cues(path: Path) -> list[str]:
+def _first_cues(path: Location) -> list[str]:
     """Return the texts at the start of a large SRT or WebVTT file, without reading the rest."""
     with suppress(OSError, ValueError):
-        if path.stat().st_size > 1 << 20:
+        if size_of(path) > 1 << 20:
             with path.open("rb") as file:
-                start = file.read(1 << 14).decode("utf-8", "replace")
+                start = (file.read(1 << 14) or b"").decode("utf-8", "replace")
             cues = _TIMING.sub("\0", start).split("\0")[1:-1]
             return [_MARKUP.sub("", cue.strip().rpartition("\n")[0]) for cue in cues]
     return []
 
 
-def _captions(text: str, path: Path) -> list[Caption] | str:
+def _captions(text: str, path: Location) -> list[Caption] | str:
     """Tell the format by the content, since people misname them. Plain text stays as it is."""
     suffix = path.suffix.lower()
     if (found := read_timed_text(text, path)) is not None:
@@ -107,7 +107,7 @@ def _spoken_lines(text: str) -> list[str]:
     return [line for line in lines if any(map(str.isalnum, line))]
 
 
-def _check_size(cues: list[str], path: Path) -> None:
+def _check_size(cues: list[str], path: Location) -> None:
     if len(cues) > MAX_CUES or any(len(cue) > MAX_CUE_CHARACTERS for cue in cues):
         raise InputError(
             f"{path} is over the limit of {MAX_CUES:,} cues, or of {MAX_CUE_CHARACTERS:,} "
@@ -115,7 +115,7 @@ def _check_size(cues: list[str], path: Path) -> None:
         )
 
 
-def _srt_or_vtt(text: str, path: Path) -> list[Caption]:
+def _srt_or_vtt(text: str, path: Location) -> list[Caption]:
     """Read either format by its content, since people mix and misname them."""
     head, *cues = _TIMING.sub(_regular_timing, text).split("\0")
     _check_size(cues, path)
@@ -159,14 +159,14 @@ def _seconds(time: str) -> float:
     return round(hours * 3600 + minutes * 60 + seconds, 3)
 
 
-def _ass(text: str, path: Path) -> list[Caption]:
+def _ass(text: str, path: Location) -> list[Caption]:
     # Styles do not matter here, and pysubs2 refuses a file for one odd value in them.
     events = "[Events]" + _ASS_EVENTS.split(text, maxsplit=1)[1]
     _check_size(events.split("\n"), path)
     return _with_pysubs2(events, "ass", path)
 
 
-def _with_pysubs2(text: str, kind: str, path: Path) -> list[Caption]:
+def _with_pysubs2(text: str, kind: str, path: Location) -> list[Caption]:
     import pysubs2
 
     try:

@@ -7,18 +7,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from vidgenre.inputs.folders import Listing, list_folder, natural_key
+from vidgenre.inputs.folders import Listing, is_within, list_folder, natural_key
 from vidgenre.inputs.ignoring import is_ignored, read_patterns
+from vidgenre.remote import Location
 
 
-def walk(top: Path, above: Listing | None = None) -> Iterator[Listing]:
+def walk(top: Location, above: Listing | None = None) -> Iterator[Listing]:
     """Yield the listing of `top` and of each folder below it, once, however links lead there.
 
     `above` is the listing that led to `top`. Without one, `top` was asked for by name, and is
     searched even if it is marked as ignored.
     """
     root = top.resolve()
-    seen: set[Path] = set()
+    seen: set[Location] = set()
     pending = [(top, root, above)]
     while pending:
         folder, real, parent = pending.pop()
@@ -29,15 +30,16 @@ def walk(top: Path, above: Listing | None = None) -> Iterator[Listing]:
         yield listing
         for name in sorted(listing.folders, key=natural_key, reverse=True):
             target = real / name
-            if os.path.islink(target):  # noqa: PTH114 (Path.is_symlink raises without rights)
+            # Path.is_symlink raises without rights.
+            if isinstance(target, Path) and os.path.islink(target):  # noqa: PTH114
                 target = target.resolve()
                 # Inside, it is found under its own name. Above, it would bring in the neighbours.
-                if target.is_relative_to(root) or root.is_relative_to(target):
+                if is_within(target, root) or is_within(root, target):
                     continue
             pending.append((folder / name, target, listing))
 
 
-def _below(parent: Listing | None, folder: Path) -> Listing:
+def _below(parent: Listing | None, folder: Location) -> Listing:
     """List a folder under the ignore files and the playlists of those above it."""
     rules = parent.rules if parent else ()
     if is_ignored(folder, rules, is_folder=True):

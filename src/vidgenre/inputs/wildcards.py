@@ -6,6 +6,7 @@ import logging
 import re
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 from vidgenre.inputs.folders import ARTWORK, Listing, absolute, fold, is_clutter
 from vidgenre.inputs.formats import FORMATS
@@ -14,6 +15,7 @@ from vidgenre.inputs.left_out import warn_of_unfinished
 from vidgenre.inputs.paths import Locator
 from vidgenre.inputs.sidecars import SUBTITLE_FOLDERS
 from vidgenre.inputs.walking import walk
+from vidgenre.remote import Location
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +26,7 @@ _OF_LIBRARIES = re.compile(
 )
 
 
-def without_companions(sources: list[Path], locator: Locator) -> list[Path]:
+def without_companions(sources: list[Location], locator: Locator) -> list[Location]:
     """Leave out what only accompanies the videos that are named with it.
 
     Where all of a folder is named, in a shell's order, the folder takes the place of its names.
@@ -32,9 +34,9 @@ def without_companions(sources: list[Path], locator: Locator) -> list[Path]:
     """
     named: dict[Path, list[Path]] = defaultdict(list)
     for source in sources:
-        if source.name not in ("", ".."):
+        if isinstance(source, Path) and source.name not in ("", ".."):
             named[source.parent].append(source)
-    replaced: dict[Path, list[Path]] = {}
+    replaced: dict[Any, Any] = {}
     for folder, paths in named.items():
         if len(paths) > 1:
             replaced |= _replacements(folder, paths, locator.listing(absolute(folder)))
@@ -78,7 +80,7 @@ def _replacements(folder: Path, paths: list[Path], listing: Listing) -> dict[Pat
     return {path: [] for path in paths} | {paths[0]: [folder, *pictures]}
 
 
-def _holds_media(folder: Path) -> bool:
+def _holds_media(folder: Location) -> bool:
     return any(listing.error or listing.media() for listing in walk(folder))
 
 

@@ -9,9 +9,12 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from pathlib import Path
+from typing import Any, TypeVar
 
 from vidgenre.inputs.kinds import VIDEOS, suffix_of
+from vidgenre.remote import Location, size_of
+
+Folder = TypeVar("Folder", bound=Location)
 
 _EXTRA = re.compile(
     r"(?:^|[-._ ])(?:trailer|sample)[ _-]?\d{0,2}$|^theme$|^sample-"
@@ -35,7 +38,7 @@ def without_part(stem: str) -> str:
     return _PART.sub("", stem)
 
 
-def only_work(folder: Path, media: Collection[str]) -> list[str]:
+def only_work(folder: Location, media: Collection[str]) -> list[str]:
     """Return the parts and versions ("Film - 1080p") of a folder's work, if it holds just one."""
     # A sound file beside a film is its theme, or a dubbed track.
     videos = [name for name in media if suffix_of(name) in VIDEOS] or media
@@ -49,11 +52,11 @@ def only_work(folder: Path, media: Collection[str]) -> list[str]:
     return found or (list(videos) if len(videos) == 1 else [])
 
 
-def work_folders(folder: Path) -> list[Path]:
+def work_folders(folder: Folder) -> list[Folder]:
     """Return a folder, and those above it up to the work's own, if it is a disc's or a part's."""
-    folders = [folder]
+    folders: list[Any] = [folder]
     if _is_blu_ray(folder):
-        folders += folder.parents[:2]
+        folders += [folder.parent, folder.parent.parent]
     elif folder.name.upper() == "VIDEO_TS":
         folders.append(folder.parent)
     if _PART_FOLDER.fullmatch(folders[-1].name):
@@ -61,12 +64,12 @@ def work_folders(folder: Path) -> list[Path]:
     return folders
 
 
-def is_disc(video: Path) -> bool:
+def is_disc(video: Location) -> bool:
     """Whether a file is one of a DVD's or a Blu-ray's."""
     return _is_blu_ray(video.parent) or _DVD_FILE.fullmatch(video.name) is not None
 
 
-def rest_of_disc(folder: Path, names: Iterable[str]) -> set[str]:
+def rest_of_disc(folder: Location, names: Iterable[str]) -> set[str]:
     """Return a disc's files, less the one that stands for it: the first of its longest title."""
     if _is_blu_ray(folder):
         disc = titles = {name: name for name in names if suffix_of(name) == ".m2ts"}
@@ -78,12 +81,12 @@ def rest_of_disc(folder: Path, names: Iterable[str]) -> set[str]:
     sizes: Counter[str] = Counter(dict.fromkeys(sorted(titles.values()), 0))
     for name, title in titles.items():
         with suppress(OSError):
-            sizes[title] += (folder / name).stat().st_size
+            sizes[title] += size_of(folder / name)
     main = [name for title, _ in sizes.most_common(1) for name in titles if titles[name] == title]
     return set(disc) - set(sorted(main, key=str.lower)[:1])
 
 
-def _is_blu_ray(folder: Path) -> bool:
+def _is_blu_ray(folder: Location) -> bool:
     # A camcorder's card has the same folders, but each of its files is a clip of its own.
     if folder.name.upper() != "STREAM":
         return False

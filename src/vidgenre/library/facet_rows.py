@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.inputs import Columns, read_columns, read_videos
@@ -19,6 +18,7 @@ from vidgenre.library.database import Database
 from vidgenre.library.facet_options import settings_of
 from vidgenre.library.genres import Vocabulary
 from vidgenre.records import Example
+from vidgenre.remote import Location
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def heading_like(name: str, headings: Iterable[str]) -> str | None:
     return next(filter(Schema({name: ""}, needed=()).column_of, headings), None)
 
 
-def _has_column(source: Path, columns: Columns, heading: str, *, is_asked_for: bool) -> bool:
+def _has_column(source: Location, columns: Columns, heading: str, *, is_asked_for: bool) -> bool:
     if not (source.is_file() and suffix_of(source.name) in MANIFESTS):
         return False
     headings = read_table(source, MANIFEST.headed({**columns, "genre": heading})).headings

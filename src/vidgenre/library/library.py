@@ -62,6 +62,7 @@ from vidgenre.library.status import USUAL_COUNT, Status, status
 from vidgenre.model import Model, predict
 from vidgenre.model.spec import Spec
 from vidgenre.records import Example, Genre
+from vidgenre.remote import Location, is_address
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +85,7 @@ class Library:
     """
 
     def __init__(
-        self, input: str | Path, state: str | Path | None = None, facet: str | None = None
+        self, input: str | Location, state: str | Path | None = None, facet: str | None = None
     ) -> None:
         collection = Collection(input, state, facet)
         self.source = collection.source
@@ -93,7 +94,8 @@ class Library:
         self.database = Database(self.folder, collection, migrate)
         self.models = Models(self.database)
         self._queries = search.QueryEncoder()
-        if not str(input) or not (exists(self.source) or self.exists):
+        collection.signatures.read_again = partial(sync.note_signatures, self.models)
+        if not str(input) or not (is_address(self.source) or exists(self.source) or self.exists):
             read_videos([input])  # It words the error.
         sync.check_collection(self.database)
 

@@ -47,7 +47,7 @@ def records(connection: Connection, numbers: Sequence[int]) -> list[Record]:
             reason = Reason.NO_FIT if answer["genres"] == "[]" else Reason.UNSURE
         return Record(
             id=collection.id(stored),
-            path=str(collection.base / stored["path"]["path"]) if "path" in stored else None,
+            path=str(file) if (file := collection.file(stored)) else None,
             status=status,
             genres=vocabulary.names(genres),
             scores=wording(answer["scorer"]).scores(np.frombuffer(answer["shown"] or b"").tolist()),
@@ -72,7 +72,7 @@ def records(connection: Connection, numbers: Sequence[int]) -> list[Record]:
             skipped=bool(answer["skipped"]),
             sampled=bool(label.sampled),
             checked=bool(label.checked),
-            former_paths=tuple(str(collection.base / one) for one in json.loads(video["former"])),
+            former_paths=tuple(str(collection.outside(one)) for one in json.loads(video["former"])),
             is_cut=video["cut_from"] is not None,
             named_at=vocabulary.last_renaming,
         )

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from vidgenre.errors import InputError
+from vidgenre.inputs.folders import is_within
 from vidgenre.inputs.genre_finding import loose_key
 from vidgenre.inputs.manifests import fragment
 from vidgenre.library import answers, videos
@@ -19,6 +20,7 @@ from vidgenre.library.collection import file_state
 from vidgenre.library.database import Connection
 from vidgenre.library.entries import Ref
 from vidgenre.records import Video
+from vidgenre.remote import Address, Location, is_address, without_signatures
 
 Rows = Sequence[sqlite3.Row]
 Part = tuple[float | None, float | None]
@@ -86,7 +88,7 @@ class Finder:
         )
         if said.path:
             by_path = self._with_path(said.path) or (
-                [] if said.path.exists() else self._at(typed_path)
+                [] if is_address(said.path) or said.path.exists() else self._at(typed_path)
             )
         else:
             by_path = [] if by_id or name.isdigit() else self._at(said.id) or self._at(name)
@@ -148,21 +150,29 @@ class Finder:
     def _with_id(self, id: str) -> Rows:
         return [row for row in videos.having(self._connection, "name", id) if row["id"]]
 
-    def _with_path(self, path: Path | str) -> Rows:
+    def _with_path(self, path: Location | str) -> Rows:
         return videos.having(self._connection, "path", self._collection.inside(path))
 
     def _from_here(self, typed: str) -> Rows:
         if not typed or "\0" in typed:
             return []
+        if is_address(typed):
+            return self._with_path(Address(typed))
         path = Path(os.path.abspath(typed))  # noqa: PTH100 (a linked file goes by its own name)
         return self._with_path(Path(typed).parent.resolve() / path.name) or self._with_path(path)
 
     def _at(self, typed: str) -> Rows:
         """A name that means no file here may be one that `list` shows, from the collection on."""
         base, here = self._collection.base, Path.cwd()
-        is_below = self._collection.source == base and here != base and here.is_relative_to(base)
+        is_below = self._collection.source == base and here != base and is_within(here, base)
         found = self._from_here(typed)
-        if found or is_below or os.path.lexists(typed) or re.match(r"\.\.?[/\\]", typed):
+        if (
+            found
+            or is_address(typed)
+            or is_below
+            or os.path.lexists(typed)
+            or re.match(r"\.\.?[/\\]", typed)
+        ):
             return found
         return self._with_path(base / typed) or videos.having(self._connection, "name", typed)
 
@@ -193,8 +203,9 @@ class Finder:
         return is_row_number or is_same or f"/{typed}".replace("\\", "/").endswith(tuple(ends))
 
     def _unknown(self, typed: str) -> NoReturn:
+        shown = without_signatures(typed)[:300]
         raise UnknownVideoError(
-            f"The library of {self._collection.typed} has no video {typed[:300]!r}. "
+            f"The library of {self._collection.typed} has no video {shown!r}. "
             "Check the name, or run `vidgenre sync` if it is new."
         )
 

@@ -13,8 +13,9 @@ from vidgenre.errors import InputError
 from vidgenre.extraction import Options
 from vidgenre.extraction.extractors.appearance import same_work
 from vidgenre.inputs.folders import natural_key
+from vidgenre.inputs.looking_up import addresses_of, looked_up
 from vidgenre.inputs.manifests import fragment
-from vidgenre.library import answers, labels, matching, videos
+from vidgenre.library import answers, labels, listing, matching, videos
 from vidgenre.library.collection import Collection, Stored, file_state, storable
 from vidgenre.library.database import Connection, Database
 from vidgenre.library.entries import Changes
@@ -41,8 +42,13 @@ def scan(
         earlier, labelled = videos.sightings(connection), labels.spoken_of(connection)
         finder = Vocabulary(connection).finder
         failed = set(answers.Selection(connection, status="failed").numbers()) - labelled
+    found = looked_up([example.video for example in examples])
+    examples = [
+        x if x.video is v else replace(x, video=v) for x, v in zip(examples, found, strict=True)
+    ]
     labelled_rows = (replace(x, genres=finder.labels(x)) if x.genre_ids else x for x in examples)
     now = [_sighting(collection, example, row) for row, example in enumerate(labelled_rows, 1)]
+    now, earlier = _without_unreachable(database, now, earlier, changes)
     # A row whose file has gone is missing. One whose file never existed is reported as failed.
     once_read = {known.place for known in earlier if known.content}
     now = [one for one in now if not (one.path and one.file == _NO_FILE and one.place in once_read)]
@@ -81,6 +87,25 @@ def scan(
     with database.writing() as connection:
         _apply(connection, now, earlier, pairs, changes)
     return changes
+
+
+def _without_unreachable(
+    database: Database, now: list[Sighting], earlier: list[Sighting], changes: Changes
+) -> tuple[list[Sighting], list[Sighting]]:
+    """Leave known videos as they are while their server is away, and report them as failed."""
+    by_id, by_place = {k.id: k for k in earlier if k.id}, {k.place: k for k in earlier if k.path}
+    away: dict[Sighting, tuple[Sighting, str]] = {}
+    for one in now:
+        states = (file.state for file in addresses_of(one.example.video)) if one.example else ()
+        problem = next((state.problem for state in states if state and state.problem), "")
+        known = by_id.get(one.id) or by_place.get(one.place)
+        if problem and known and known.content:
+            away[one] = known, problem
+    problems = {known.number: problem for known, problem in away.values()}
+    with database.reading() as connection:
+        records = listing.records(connection, [*problems])
+    changes.failed = [replace(one, status="failed", error=problems[one.number]) for one in records]
+    return [x for x in now if x not in away], [k for k in earlier if k.number not in problems]
 
 
 def _sighting(collection: Collection, example: Example, row: int) -> Sighting:
@@ -204,7 +229,7 @@ class _ManifestLabels:
                 "Undo the deletion to have them.",
                 ", ".join(sorted(self._deleted)),
             )
-        who = storable(self._connection.collection.source.name)
+        who = storable(self._connection.collection.name)
         for kind, given in (("manifest", self._plain), ("label", self._corrections)):
             if given:
                 text = f"label {len(given)} from the manifest"

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 
 from vidgenre.errors import InputError
 from vidgenre.extraction import Options
+from vidgenre.inputs import read_videos
 from vidgenre.inputs.catalogues import is_catalogue
 from vidgenre.inputs.folders import exists
 from vidgenre.library import (
@@ -43,6 +44,8 @@ from vidgenre.library.scanning import IsSettled, scan
 from vidgenre.library.settings import SPEC_FIELDS
 from vidgenre.library.videos import Contents
 from vidgenre.model.spec import Spec
+from vidgenre.remote import Address, UnreachableError, is_address, locate
+from vidgenre.remote.faults import TRY_LATER
 
 log = logging.getLogger(__name__)
 
@@ -90,6 +93,8 @@ def sync(
             if not is_settled:  # The cause may have passed, as a busy disk does.
                 answers.expect(connection, Selection(connection, status="failed").numbers())
                 segments.drop(connection, segments.failures(connection))
+            else:
+                answers.expect(connection, _waiting_for_servers(connection))
             uploads.drop_expired(connection)
             _forget_deleted(connection)
         return _answer(models, keywords, changes, stop, learn=learn)
@@ -138,7 +143,7 @@ def _answer(
     with models.database.reading() as connection:
         errors = segments.failures(connection)
         changes.videos = Selection(connection).count()
-        changes.failed = listing.records(
+        changes.failed += listing.records(
             connection, Selection(connection, status="failed").numbers()
         )
         changes.failed += [
@@ -147,6 +152,11 @@ def _answer(
             if one.status in listing.READABLE
         ]
     return changes
+
+
+def _waiting_for_servers(connection: Connection) -> list[int]:
+    failed = answers.read(connection, Selection(connection, status="failed").numbers())
+    return [n for n, row in failed.items() if (Reading.of(row).error or "").endswith(TRY_LATER)]
 
 
 def _forget_deleted(connection: Connection) -> None:
@@ -185,17 +195,21 @@ def _read_collection(models: Models, keywords: Mapping[str, Any]) -> Rows | Cata
     remembered = None if keywords.get("forget") else models.settings().chosen.get("columns")
     rows: Rows | CatalogueRows
     try:
-        if is_catalogue(source):
+        if database.collection.base != source and is_catalogue(source):
             rows = CatalogueRows(database)
         else:
             rows = Rows.read(database.collection, keywords.get("columns") or remembered)
-    except InputError as error:
+    except (InputError, UnreachableError) as error:
         if not database.exists:
             raise
         with database.reading() as connection:
             listed = Selection(connection).count()
         # A folder may run out of videos. One with nothing at all is likelier a mount point.
-        if not source.is_dir() or (listed and not _holds_anything(source)):
+        if (
+            isinstance(source, Address)
+            or not source.is_dir()
+            or (listed and not _holds_anything(source))
+        ):
             raise InputError(f"{error} The library is left as it was.") from error
         rows = Rows([], {})
     _create(models)
@@ -213,14 +227,27 @@ def _read_collection(models: Models, keywords: Mapping[str, Any]) -> Rows | Cata
     return rows
 
 
+def note_signatures(models: Models) -> None:
+    """Read the collection for its signed addresses alone."""
+    collection = models.database.collection
+    for example in read_videos([collection.source], models.settings().chosen.get("columns")):
+        collection.stored(example)
+
+
 def check_collection(database: Database) -> None:
     """Refuse another collection's library. Paths are relative, and so could match."""
     collection = database.collection
-    earlier = Path(database.read(Contents).base or collection.base)
-    if not exists(collection.source):  # Its disk is not mounted, so it cannot say what it is.
+    earlier = locate(database.read(Contents).base or collection.base)
+    if not (isinstance(earlier, Path) and isinstance(collection.base, Path)):
+        is_other = str(earlier) != str(collection.base) and is_address(earlier)
+        is_other = is_other or (isinstance(earlier, Path) and _holds_anything(earlier))
+    elif not exists(collection.source):  # Its disk is not mounted, so it cannot say what it is.
         if earlier == collection.source.parent:
             collection.base = earlier
-    elif _holds_anything(earlier) and not collection.base.samefile(earlier):
+        return
+    else:
+        is_other = _holds_anything(earlier) and not collection.base.samefile(earlier)
+    if is_other:
         raise InputError(
             f"{database.folder} is the library of the collection in {earlier}. Give each "
             "collection its own --state; if this one has moved, rename the old folder."

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import secrets
 import sqlite3
@@ -13,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from vidgenre.features import Features
-from vidgenre.inputs.folders import fold
+from vidgenre.inputs.folders import fold, is_within
 from vidgenre.inputs.manifests import fragment
 from vidgenre.library.collection import Collection, Stored, file_state, storable
 from vidgenre.library.database import (
@@ -283,11 +282,10 @@ def current(connection: Connection, numbers: Sequence[int]) -> list[int]:
 def in_folder(connection: Connection, folder: str | Path) -> list[int]:
     """Return the videos in or below a folder, named from here or from the collection."""
     collection, typed = connection.collection, Path(folder).resolve()
-    is_typed = typed.is_dir() and (
-        typed.is_relative_to(collection.base) or not (collection.base / folder).is_dir()
-    )
-    path = typed if is_typed else collection.base / folder
-    start = storable(collection.inside(os.path.join(path, "")))  # noqa: PTH118 (a final slash)
+    below = collection.outside(str(folder))
+    is_typed = typed.is_dir() and isinstance(below, Path)
+    is_typed = is_typed and (is_within(typed, collection.base) or not below.is_dir())
+    start = storable(collection.inside((typed if is_typed else below) / "_")[:-1])
     query = "SELECT number FROM videos WHERE path != '' AND substr(path, 1, ?) = ?"
     return column(connection, query, len(start), start)
 

@@ -15,6 +15,7 @@ from vidgenre.inputs.folders import is_arriving
 from vidgenre.library import asking, sync
 from vidgenre.library.entries import Changes
 from vidgenre.library.models import Models
+from vidgenre.remote import Address
 
 log = logging.getLogger(__name__)
 
@@ -74,6 +75,8 @@ def watch(
             yield found
         if any(changes.unsettled for changes in found.values()):
             stop.wait(settle_s)
+        elif isinstance(source, Address):
+            stop.wait(interval_s)
         else:
             _await_change(source, state, interval_s, stop)
 

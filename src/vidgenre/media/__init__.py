@@ -6,18 +6,18 @@ Importing this package is cheap: FFmpeg, Pillow and NumPy load with the first de
 from __future__ import annotations
 
 from contextlib import closing
-from pathlib import Path
 
 from vidgenre.media.decoder import Decoder, child_command
 from vidgenre.media.source import fingerprint, naming_disk_errors, open_regular
 from vidgenre.media.stretch import WHOLE, Part
 from vidgenre.records import FramePlan, Sample, SoundPlan
+from vidgenre.remote import Location
 
 __all__ = ["Decoder", "child_command", "container_tags", "decode", "fingerprint"]
 
 
 def decode(
-    path: Path,
+    path: Location,
     frames: FramePlan | None,
     sound: SoundPlan | None,
     subtitles: bool = False,
@@ -38,7 +38,7 @@ def decode(
     return read(path, frames, sound, subtitles, part)
 
 
-def container_tags(path: Path) -> dict[str, str]:
+def container_tags(path: Location) -> dict[str, str]:
     """Return all of a file's own tags, as a media server sees them. Never use them as input text.
 
     Raises:

@@ -20,6 +20,7 @@ from vidgenre.media.sequential import Scanner
 from vidgenre.media.source import refusal
 from vidgenre.media.stretch import Outline, Stretch, StretchPlan
 from vidgenre.records import Sample
+from vidgenre.remote import Location
 
 MEMORY_CAP_BYTES = 4 * 1024**3
 _PARENT_CHECK_S = 0.5
@@ -51,22 +52,22 @@ class _Readers:
     """The kinds of request. A file that is read in stretches stays open until another is named."""
 
     def __init__(self) -> None:
-        self._open: tuple[Path, Scanner] | None = None
+        self._open: tuple[Location, Scanner] | None = None
 
-    def sample(self, path: Path, *plans: Any) -> Sample:
+    def sample(self, path: Location, *plans: Any) -> Sample:
         self._close()
         return read(path, *plans)
 
-    def outline(self, path: Path, subtitles: bool) -> Outline:
+    def outline(self, path: Location, subtitles: bool) -> Outline:
         self._close()
         with naming_errors(path):
             return self._scanner(path).outline(subtitles) if is_timed(path) else Outline()
 
-    def stretch(self, path: Path, plan: StretchPlan) -> Stretch:
+    def stretch(self, path: Location, plan: StretchPlan) -> Stretch:
         with naming_errors(path):
             return self._scanner(path).read(plan)
 
-    def _scanner(self, path: Path) -> Scanner:
+    def _scanner(self, path: Location) -> Scanner:
         if self._open is None or self._open[0] != path.absolute():
             self._close()
             self._open = path.absolute(), Scanner(path)
@@ -78,7 +79,9 @@ class _Readers:
         self._open = None
 
 
-def _answer(readers: _Readers, kind: str, folder: Path | None, path: Path, *plans: Any) -> object:
+def _answer(
+    readers: _Readers, kind: str, folder: Path | None, path: Location, *plans: Any
+) -> object:
     try:
         if folder:
             os.chdir(folder)

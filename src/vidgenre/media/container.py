@@ -7,7 +7,6 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any
 
 import av
@@ -18,6 +17,7 @@ from vidgenre.media.clock import Clock
 from vidgenre.media.holes import HoleFinder
 from vidgenre.media.source import open_regular, refusal
 from vidgenre.media.tracks import best_first
+from vidgenre.remote import Location, UnreachableError
 
 MAX_VIDEO_PIXELS = 8192 * 8192
 
@@ -46,7 +46,13 @@ class _Bytes:
 
     def __init__(self, file: io.RawIOBase, suffix: str) -> None:
         self.name = "media" + (suffix if suffix[1:].isalnum() and suffix.isascii() else "")
-        self.read, self.tell, self._file = file.read, file.tell, file
+        self.tell, self._file = file.tell, file
+
+    def read(self, count: int) -> bytes | None:
+        try:
+            return self._file.read(count)
+        except UnreachableError:  # `noticing_faults` raises it once FFmpeg has returned.
+            return b""
 
     def seek(self, offset: int, whence: int) -> int:
         try:
@@ -68,7 +74,7 @@ class Container:
         broken: the file's structure was damaged somewhere in what has been read.
     """
 
-    def __init__(self, path: Path, file: io.RawIOBase) -> None:
+    def __init__(self, path: Location, file: io.RawIOBase) -> None:
         self.path, self.file = path, file
         self.size = file.seek(0, os.SEEK_END)
         self.sequential = self.broken = False

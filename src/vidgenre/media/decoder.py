@@ -17,6 +17,7 @@ from vidgenre.errors import MediaError, SetupError
 from vidgenre.media.source import naming_disk_errors, refusal
 from vidgenre.media.stretch import WHOLE, Outline, Part, Stretch, StretchPlan
 from vidgenre.records import FramePlan, Sample, SoundPlan
+from vidgenre.remote import Location
 
 _START_LIMIT_S = 120.0
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
@@ -57,7 +58,7 @@ class Decoder:
 
     def decode(
         self,
-        path: Path,
+        path: Location,
         frames: FramePlan | None,
         sound: SoundPlan | None,
         subtitles: bool = False,
@@ -72,17 +73,17 @@ class Decoder:
         sample: Sample = self._ask("sample", path, frames, sound, subtitles, part)
         return sample
 
-    def outline(self, path: Path, subtitles: bool) -> Outline:
+    def outline(self, path: Location, subtitles: bool) -> Outline:
         """Return what a file holds, and open it afresh for `stretch`."""
         outline: Outline = self._ask("outline", path, subtitles)
         return outline
 
-    def stretch(self, path: Path, plan: StretchPlan) -> Stretch:
+    def stretch(self, path: Location, plan: StretchPlan) -> Stretch:
         """Decode all of a stretch, within the time limit. The file stays open for the next one."""
         stretch: Stretch = self._ask("stretch", path, plan)
         return stretch
 
-    def _ask(self, kind: str, path: Path, *arguments: object) -> Any:
+    def _ask(self, kind: str, path: Location, *arguments: object) -> Any:
         with naming_disk_errors(path):
             folder = None if path.is_absolute() else Path.cwd()
         with self._turn:
@@ -118,7 +119,7 @@ class Decoder:
                 self._child = None
             child.end()
 
-    def _failure(self, child: _Child, path: Path) -> Exception:
+    def _failure(self, child: _Child, path: Location) -> Exception:
         if child.closed:
             return refusal(path, "decoding was stopped before it finished. Run it again.")
         if not child.ready:

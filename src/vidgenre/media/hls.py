@@ -10,6 +10,7 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
+from vidgenre.remote import Location
 from vidgenre.store.playlists import Piece, is_playlist, read_stream
 
 
@@ -80,9 +81,9 @@ def open_stream(path: Path) -> Joined:
     return Joined(read_stream(path).pieces)
 
 
-def separate_sound(path: Path) -> Path | None:
+def separate_sound(path: Location) -> Path | None:
     """Return the playlist of a video's sound, if it has one apart from its pictures."""
-    return read_stream(path).sound if is_hls(path) else None
+    return read_stream(path).sound if isinstance(path, Path) and is_hls(path) else None
 
 
 def _bytes_present(piece: Piece) -> int:

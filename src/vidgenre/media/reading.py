@@ -24,6 +24,7 @@ from vidgenre.media.stretch import WHOLE, Part
 from vidgenre.media.survey import Extent, Survey, survey
 from vidgenre.media.texts import read_subtitles, read_tags, read_timecode_s
 from vidgenre.records import FileClock, FramePlan, Sample, SoundPlan
+from vidgenre.remote import Location
 
 STRAY_SOUND_FAULTS = 2  # Tags and padding between packets fail to decode in healthy files.
 _REFRESH_S = 11.0  # x264 takes up to 250 frames.
@@ -34,7 +35,7 @@ _CONVERT = "Check that it plays, and convert it to MP4."
 
 
 def read(
-    path: Path,
+    path: Location,
     frames: FramePlan | None,
     sound: SoundPlan | None,
     subtitles: bool,
@@ -43,7 +44,9 @@ def read(
     """Do the work of `vidgenre.media.decode`."""
     with naming_errors(path):
         if not is_timed(path):
-            return (stills.read_folder if path.is_dir() else stills.read_image)(path, frames)
+            if isinstance(path, Path) and path.is_dir():
+                return stills.read_folder(path, frames)
+            return stills.read_image(path, frames)
         with open_regular(path) as file, closing(Container(path, file)) as media:
             sample = _read_tracks(media, frames, sound, subtitles, part)
         if sound and (apart := separate_sound(path)):
@@ -54,7 +57,7 @@ def read(
 
 
 @contextmanager
-def naming_errors(path: Path) -> Iterator[None]:
+def naming_errors(path: Location) -> Iterator[None]:
     """Turn the errors of the disk and of FFmpeg into ones that name the file and the remedy."""
     with naming_disk_errors(path):
         try:
@@ -63,7 +66,7 @@ def naming_errors(path: Path) -> Iterator[None]:
             raise refusal(path, f"decoding failed ({error.strerror}). {_CONVERT}") from error
 
 
-def is_timed(path: Path) -> bool:
+def is_timed(path: Location) -> bool:
     """Tell a video or a sound from an image or a folder of stills."""
     if path.is_dir():
         return False

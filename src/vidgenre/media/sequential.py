@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 
 import av
 import numpy as np
@@ -23,12 +22,13 @@ from vidgenre.media.stretch import Outline, Stretch, StretchPlan
 from vidgenre.media.survey import Extent
 from vidgenre.media.texts import read_all_subtitles
 from vidgenre.records import FramePlan
+from vidgenre.remote import Location
 
 
 class Scanner:
     """One open file. Picture and sound are read apart, since a file may store them far apart."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Location) -> None:
         self._path, self._files = path, ExitStack()
         self._playback: Playback | None = None
         self._sound: SoundReader | None = None

@@ -1,4 +1,4 @@
-"""Media as bytes on a disk: opening it safely, listing stills, and naming its content."""
+"""Media as bytes: opening it safely, listing stills, and naming its content."""
 
 from __future__ import annotations
 
@@ -12,7 +12,9 @@ from pathlib import Path
 
 from vidgenre.errors import MediaError
 from vidgenre.media import hls
+from vidgenre.remote import Address, Location, noticing_faults
 from vidgenre.store.files import digest
+from vidgenre.store.playlists import is_playlist
 
 _STILL_SUFFIX = re.compile(r"\.(jpe?g|jpe|jfif|png|webp|bmp|tiff?|gif|avif|p[bgpn]m|jp2)", re.I)
 _BLOCKS = 64
@@ -20,22 +22,23 @@ _BLOCK_BYTES = 16 * 1024
 _WHOLE_BYTES = 4 * 1024 * 1024
 
 
-def refusal(path: Path, problem: str) -> MediaError:
+def refusal(path: Location, problem: str) -> MediaError:
     """Return the error for `path`; `problem` gives the cause and then the remedy."""
     return MediaError(f"{path}: {problem}")
 
 
-def past_the_end(path: Path, start_s: float, duration_s: float) -> MediaError:
+def past_the_end(path: Location, start_s: float, duration_s: float) -> MediaError:
     """Return the error for a part that the file does not reach."""
     problem = f"the part starts at {start_s:g} s, but the file ends at {duration_s:.1f} s"
     return refusal(path, f"{problem}. Correct start_s and end_s.")
 
 
 @contextmanager
-def naming_disk_errors(path: Path) -> Iterator[None]:
+def naming_disk_errors(path: Location) -> Iterator[None]:
     """Turn the operating system's errors into ones that name the file and the remedy."""
     try:
-        yield
+        with noticing_faults():
+            yield
     except (FileNotFoundError, NotADirectoryError):
         raise refusal(path, "there is no such file. Check the path.") from None
     except OSError as error:
@@ -43,11 +46,13 @@ def naming_disk_errors(path: Path) -> Iterator[None]:
         raise refusal(path, f"cannot be read ({cause}). Check its permissions and disk.") from error
 
 
-def open_regular(path: Path) -> io.RawIOBase:
+def open_regular(path: Location) -> io.RawIOBase:
     """Open an ordinary file, or an HLS playlist's segments as one.
 
     A pipe or a device is refused unopened, as reading may never end.
     """
+    if isinstance(path, Address):
+        return path.open()
     if "\0" in str(path):
         raise FileNotFoundError(path)
     if not stat.S_ISREG(path.stat().st_mode):
@@ -76,20 +81,31 @@ def _natural_key(name: str) -> tuple[list[int | str], str]:
     return [int(part) if place % 2 else part for place, part in enumerate(parts)], name
 
 
-def fingerprint(path: Path) -> str:
+def fingerprint(path: Location) -> str:
     """Name the content of a file or a folder of stills, whatever its name and dates.
 
     A file over 4 MiB is known by its size and 64 blocks spread from its first byte to its last.
+    A remote one is known by what its server says of it, and is not fetched.
 
     Raises:
         MediaError: it is missing or cannot be read.
     """
     with naming_disk_errors(path):
+        if isinstance(path, Address):
+            return _fingerprint_remote(path)
         if path.is_dir():
             return digest("stills", *map(_fingerprint_still, list_stills(path)))
         if sound := hls.separate_sound(path):
             return digest(_fingerprint_file(path), _fingerprint_file(sound))
         return _fingerprint_file(path)
+
+
+def _fingerprint_remote(address: Address) -> str:
+    state = address.status()
+    # The playlists of different videos may be the same text.
+    if state.names_content and not is_playlist(address.name):
+        return digest("remote", state.tag, str(state.size))
+    return digest("remote", str(address), *map(str, state))
 
 
 def _fingerprint_still(path: Path) -> str:
@@ -99,7 +115,7 @@ def _fingerprint_still(path: Path) -> str:
         return "unreadable"
 
 
-def _fingerprint_file(path: Path) -> str:
+def _fingerprint_file(path: Location) -> str:
     with open_regular(path) as file:
         size = file.seek(0, os.SEEK_END)
         if size <= _WHOLE_BYTES:

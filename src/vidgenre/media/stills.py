@@ -16,6 +16,7 @@ from vidgenre.errors import MediaError
 from vidgenre.media.framing import Framing
 from vidgenre.media.source import list_stills, naming_disk_errors, open_regular, refusal
 from vidgenre.records import FramePlan, Sample
+from vidgenre.remote import Location
 
 MAX_STILL_PIXELS = 160_000_000
 
@@ -39,7 +40,7 @@ _TOO_LARGE = f"the image has over {MAX_STILL_PIXELS // 10**6} megapixels. Scale 
 _CHECK_ONLY = FramePlan(8, 32)
 
 
-def is_image(path: Path, head: bytes) -> bool:
+def is_image(path: Location, head: bytes) -> bool:
     """Tell an image by its first bytes. Motion JPEG begins like one, but is a video."""
     return bool(_SIGNATURE.match(head)) and path.suffix.lower() not in (".mjpg", ".mjpeg")
 
@@ -50,7 +51,7 @@ def spread(total: int, count: int) -> list[int]:
     return [(2 * share + 1) * total // (2 * count) for share in range(count)]
 
 
-def read_image(path: Path, plan: FramePlan | None) -> Sample:
+def read_image(path: Location, plan: FramePlan | None) -> Sample:
     """Return one image, or equidistant frames of an animated one."""
     framing = Framing(plan or _CHECK_ONLY)
     damage = _add(framing, path, plan or _CHECK_ONLY)
@@ -80,7 +81,7 @@ def read_folder(folder: Path, plan: FramePlan | None) -> Sample:
     return Sample(frames=framing.finish() if plan else (), damage=damage)
 
 
-def _add(framing: Framing, path: Path, plan: FramePlan) -> str:
+def _add(framing: Framing, path: Location, plan: FramePlan) -> str:
     """Add an image's pictures; return what is wrong with it, if only a part decodes."""
     with (
         naming_disk_errors(path),
@@ -110,7 +111,7 @@ class _Mended(io.BufferedReader):
 
 
 @contextmanager
-def _opened(path: Path, file: _Mended) -> Iterator[Image.Image]:
+def _opened(path: Location, file: _Mended) -> Iterator[Image.Image]:
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(file, formats=_FORMATS) as image:
             if image.width * image.height > MAX_STILL_PIXELS:

@@ -13,6 +13,7 @@ from vidgenre.extraction import Options
 from vidgenre.library import Record
 from vidgenre.model import Model
 from vidgenre.model.prediction import branch_scores
+from vidgenre.remote import locate
 from vidgenre.report.page import write_page
 from vidgenre.report.thumbnails import FrameRequest, Pictures, fetch_pictures
 from vidgenre.results import Prediction
@@ -79,7 +80,7 @@ def write_tag_report(
 def _frame_request(one: Prediction, frames: int) -> FrameRequest:
     moments = one.evidence.moments if one.evidence else ()
     indices = [moment.index for moment in moments if moment.source == "frames"]
-    return FrameRequest(Path(one.path) if one.path else None, one.part, indices[:frames])
+    return FrameRequest(locate(one.path) if one.path else None, one.part, indices[:frames])
 
 
 def _card(model: Model, one: Prediction, pictures: Pictures) -> Card:

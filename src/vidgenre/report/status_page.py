@@ -17,7 +17,7 @@ def write_status_report(path: Path, library: Library, status: Status) -> None:
     write_page(
         path,
         "status",
-        collection=library.source.name,
+        collection=library.database.collection.name,
         status=status,
         genres=sorted(genres, key=lambda row: -row[1] - row[2]),
         date=datetime.now(UTC).date().isoformat(),

@@ -8,7 +8,6 @@ import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
 from queue import SimpleQueue
 
 import numpy as np
@@ -19,6 +18,7 @@ from vidgenre.extraction import Options
 from vidgenre.media import Decoder
 from vidgenre.networks import usable_cores
 from vidgenre.records import FramePlan
+from vidgenre.remote import Location
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ _QUALITY = 60
 class FrameRequest:
     """Which of a plan's frames to show of a file's part; with no `indices`, its most varied one."""
 
-    path: Path | None
+    path: Location | None
     part: tuple[float, float]
     indices: Sequence[int] = ()
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Base64Bytes, BaseModel, Field
 
@@ -46,7 +46,7 @@ def group(files: Sequence[DroppedFile]) -> list[DroppedVideo]:
     """Lay the names out in an empty folder, so that the one reader of `tag` can find the videos."""
     with tempfile.TemporaryDirectory(prefix="vidgenre-drop-") as scratch:
         folder = Path(scratch).resolve()
-        places = {folder.joinpath(*one.name): place for place, one in enumerate(files)}
+        places: dict[Any, int] = {folder.joinpath(*one.name): n for n, one in enumerate(files)}
         try:
             for path, place in places.items():
                 path.relative_to(folder)

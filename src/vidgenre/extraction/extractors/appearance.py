@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -15,6 +14,7 @@ from vidgenre.extraction.extractors.extractor import Item, MediaExtractor, Readi
 from vidgenre.features import Features
 from vidgenre.media import Decoder
 from vidgenre.records import SAMPLE_RATE_HZ, FramePlan, Sample, SoundPlan, Video
+from vidgenre.remote import Location
 
 _THUMBNAILS, _SIDE = 8, 10
 _BLACK = 32  # of 255
@@ -105,7 +105,7 @@ def same_work(before: Features, video: Video, decoder: Decoder) -> bool:
         return False
 
 
-def _same_length(before: Features, now_s: float, path: Path) -> bool:
+def _same_length(before: Features, now_s: float, path: Location) -> bool:
     before_s: float = before.notes["duration_s"]
     # Encoders pad the sound, and a lower frame rate rounds the end.
     slack_s = min(0.5, 0.2 * before_s) + 0.001 * before_s
@@ -113,7 +113,7 @@ def _same_length(before: Features, now_s: float, path: Path) -> bool:
     return before_s - slack_s <= now_s <= (math.inf if may_grow else before_s + slack_s)
 
 
-def _same_stills(before: Features, path: Path, decoder: Decoder) -> bool:
+def _same_stills(before: Features, path: Location, decoder: Decoder) -> bool:
     plan = FramePlan(before.notes["count"], _NEAR_FRAMES.size, square=True)
     frames = decoder.decode(path, plan, None).frames
     old, new = before.arrays["thumbnails"], _thumbnails([frames[n] for n in _spread(len(frames))])
@@ -128,7 +128,7 @@ def _picture_limit(before: Features) -> float:
     return float(np.clip(usual / 2, _STRICT_LIMIT, _LOOSE_LIMIT))
 
 
-def _picture_distance(before: Features, path: Path, decoder: Decoder) -> float:
+def _picture_distance(before: Features, path: Location, decoder: Decoder) -> float:
     """Return how far the thumbnails are from the file's frames at their times."""
     distances = []
     for thumbnail, time_s in zip(before.arrays["thumbnails"], before.times_s, strict=True):
@@ -195,7 +195,7 @@ def _sound_distance_db(before: Features, video: Video, decoder: Decoder) -> floa
     return min(distances)
 
 
-def _sound_around(path: Path, decoder: Decoder, start_s: float, length_s: float) -> np.ndarray:
+def _sound_around(path: Location, decoder: Decoder, start_s: float, length_s: float) -> np.ndarray:
     """Return a window with `_DELAY` more samples at each end, silent where the file has none."""
     delay_s = _DELAY / SAMPLE_RATE_HZ
     part = max(0.0, start_s - delay_s), start_s + length_s + delay_s

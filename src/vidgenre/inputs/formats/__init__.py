@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from vidgenre.inputs.formats import blip, enigma2, nfo, pbcore, takeout, vdr, xmp, yt_dlp
 from vidgenre.inputs.formats.entry import Entry
+from vidgenre.remote import Location
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +22,7 @@ class Format:
             is not just the other with an ending.
     """
 
-    read: Callable[[Path], Entry]
+    read: Callable[[Location], Entry]
     recognises: Callable[[str], bool] = lambda start: False
     endings: tuple[str, ...] = ()
     shared: tuple[str, ...] = ()

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from vidgenre.inputs.documents import read_xml
 from vidgenre.inputs.formats.entry import Entry, distinct, first, pieces, root_name, texts, unknown
 from vidgenre.inputs.text import plain
 from vidgenre.records import Metadata
+from vidgenre.remote import Location
 
 ROOT = "video"
 
@@ -18,7 +18,7 @@ def recognises(start: str) -> bool:
     return root_name(start) == ROOT
 
 
-def read(path: Path) -> Entry:
+def read(path: Location) -> Entry:
     """Read a file."""
     root = read_xml(path)
     if root.tag != ROOT:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.formats.entry import Entry
 from vidgenre.inputs.formats.guide import guide_entry
 from vidgenre.inputs.text import MAX_SIDECAR_MB, read_bytes, read_text
+from vidgenre.remote import Location
 from vidgenre.store.files import as_text_file
 
 _REFERENCE_FIELDS = 11
@@ -30,7 +30,7 @@ def recognises_meta(start: str) -> bool:
     return re.match(r"-?\d+:\d+:(?:[0-9A-Fa-f]+:){8}", start) is not None
 
 
-def read_meta(path: Path) -> Entry:
+def read_meta(path: Location) -> Entry:
     """Read the lines with the service, the title, the short description and the tags."""
     lines = read_text(path, MAX_SIDECAR_MB).split("\n", 5)
     service, title, description, _, tags, *_ = lines + [""] * 4
@@ -39,7 +39,7 @@ def read_meta(path: Path) -> Entry:
     return guide_entry(title, [description], channel, tags=words)
 
 
-def read_event(path: Path) -> Entry:
+def read_event(path: Location) -> Entry:
     """Read a DVB event's title, descriptions and content codes, in the first of its languages."""
     title = short = language = b""
     long: list[bytes] = []
@@ -55,7 +55,7 @@ def read_event(path: Path) -> Entry:
     return guide_entry(_text([title]), [_text([short]), _text(long)], codes=codes)
 
 
-def _descriptors(data: bytes, path: Path) -> Iterator[tuple[int, bytes]]:
+def _descriptors(data: bytes, path: Location) -> Iterator[tuple[int, bytes]]:
     at = _EVENT_HEADER_BYTES
     length = int.from_bytes(data[at - 2 : at]) & 0xFFF
     data = data[: at + (length or 0xFFF)]

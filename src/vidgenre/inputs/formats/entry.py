@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.documents import xml_root
 from vidgenre.inputs.text import plain
 from vidgenre.records import Metadata
+from vidgenre.remote import Location
 
 _LABEL = re.compile(r"genre|categor|label|class|topic")
 
@@ -24,7 +24,7 @@ class Entry:
     genres: tuple[str, ...] = ()
 
 
-def unknown(path: Path) -> InputError:
+def unknown(path: Location) -> InputError:
     """Return the error for a file in no format that is read."""
     return InputError(
         f"{path} is not one video's metadata. Give a yt-dlp .info.json, a Kodi or Jellyfin .nfo, "

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from vidgenre.inputs.documents import parse_xml, xml_root
@@ -12,6 +11,7 @@ from vidgenre.inputs.formats.entry import Entry, distinct, first, root_name, tex
 from vidgenre.inputs.formats.own_exports import EXPORT_NOTE, Note, without
 from vidgenre.inputs.text import MAX_SIDECAR_MB, decode, read_bytes
 from vidgenre.records import Metadata
+from vidgenre.remote import Location
 
 _EPISODE = "episodedetails"
 _WORKS = ("movie", _EPISODE, "musicvideo", "tvshow")
@@ -25,7 +25,7 @@ def recognises(start: str) -> bool:
     return root_name(start) in _ROOTS
 
 
-def read(path: Path) -> Entry:
+def read(path: Location) -> Entry:
     """Read a file. An album's, an artist's or a season's is empty."""
     data = read_bytes(path, MAX_SIDECAR_MB)
     if not _START.search(data.replace(b"\0", b"")):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from vidgenre.errors import InputError
@@ -14,6 +13,7 @@ from vidgenre.inputs.formats.entry import Entry, distinct, first, root_name, tex
 from vidgenre.inputs.formats.own_exports import without
 from vidgenre.inputs.text import plain, tidy, unescape
 from vidgenre.records import Metadata
+from vidgenre.remote import Location
 
 RECORD = "pbcoredescriptiondocument"
 NAMES = ("pbcoreidentifier", "*/instantiationidentifier", "*/instantiationlocation")
@@ -79,7 +79,7 @@ def recognises(start: str) -> bool:
     return root == "pbcorecollection" or bool(root and re.search(rf"[<:]{RECORD}\b", start.lower()))
 
 
-def read(path: Path) -> Entry:
+def read(path: Location) -> Entry:
     """Read a record; of several, the one with an identifier that is the file's own name."""
     records = list(read_xml(path).iter(RECORD))
     if len(records) > 1:
@@ -94,7 +94,7 @@ def read(path: Path) -> Entry:
     return Entry(text_of(records[0]), distinct(one.name for one in labels_of(records[0])))
 
 
-def _is_named(record: Element, path: Path) -> bool:
+def _is_named(record: Element, path: Location) -> bool:
     own = path.name.lower().removesuffix(".xml").removesuffix("pbcore").rstrip("._")
     names = (name.lower().rpartition("/")[2] for name in distinct(texts(record, *NAMES)))
     return any(own in (name, name.rpartition(".")[0]) for name in names)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from vidgenre.inputs.documents import json_values
 from vidgenre.inputs.formats.entry import Entry, first, unknown
 from vidgenre.inputs.kinds import KNOWN, suffix_of
 from vidgenre.inputs.text import MAX_SIDECAR_MB, read_text
 from vidgenre.records import Metadata
+from vidgenre.remote import Location
 
 _MIDDLE = ".supplemental-metadata"
 ENDING = f"{_MIDDLE}.json"
@@ -26,7 +26,7 @@ def recognises(start: str) -> bool:
     return start.lstrip().startswith("{") and _OWN_FIELD.search(start) is not None
 
 
-def read(path: Path) -> Entry:
+def read(path: Location) -> Entry:
     """Read the caption. The title is mostly the file's name, which is read from the file."""
     values = [value for _, value in json_values(read_text(path, MAX_SIDECAR_MB), path)]
     if len(values) != 1 or not isinstance(info := values[0], dict):

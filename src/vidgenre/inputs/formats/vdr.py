@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from vidgenre.inputs.formats.entry import Entry
 from vidgenre.inputs.formats.guide import guide_entry
 from vidgenre.inputs.text import MAX_SIDECAR_MB, read_text
+from vidgenre.remote import Location
 
 _NAMES = ("info", "info.vdr")
 _PART = re.compile(r"\d{5}\.ts|\d{3}\.vdr")
@@ -20,7 +20,7 @@ def recognises(start: str) -> bool:
     return re.match(r"(?:[A-Z@#](?: .*)?\r?\n)*?T ", start) is not None
 
 
-def read(path: Path) -> Entry:
+def read(path: Location) -> Entry:
     """Read the title, the short text, the description and the channel's name."""
     lines = dict(_LINE.findall(read_text(path, MAX_SIDECAR_MB)))
     return guide_entry(

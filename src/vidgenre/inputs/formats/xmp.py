@@ -6,7 +6,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from vidgenre.inputs.documents import read_xml
@@ -14,6 +13,7 @@ from vidgenre.inputs.formats.entry import Entry, distinct, first, root_name
 from vidgenre.inputs.formats.own_exports import Note, without
 from vidgenre.inputs.text import unescape
 from vidgenre.records import Metadata
+from vidgenre.remote import Location
 
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _NOTE = "added"
@@ -29,7 +29,7 @@ def recognises(start: str) -> bool:
     return root_name(start) in ("xmpmeta", "xapmeta", "rdf")
 
 
-def read(path: Path) -> Entry:
+def read(path: Location) -> Entry:
     """Read a file, less all that an export of ours may have put there."""
     root = read_xml(path)
     found = _properties(root)

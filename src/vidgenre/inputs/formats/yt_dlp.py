@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
 from vidgenre.inputs.documents import json_values, large_json_fields
@@ -13,6 +12,7 @@ from vidgenre.inputs.formats.entry import Entry, distinct, first, unknown
 from vidgenre.inputs.grids import cell_text
 from vidgenre.inputs.text import MAX_SIDECAR_MB, read_text
 from vidgenre.records import Metadata
+from vidgenre.remote import Location
 
 _TITLES = ("title", "fulltitle")
 _UPLOADERS = ("uploader", "channel", "uploader_id", "channel_id")
@@ -25,7 +25,7 @@ def recognises(start: str) -> bool:
     return start.lstrip().startswith(("{", "[")) and not takeout.recognises(start)
 
 
-def read(path: Path) -> Entry:
+def read(path: Location) -> Entry:
     """Read a video's file. A playlist's or a channel's is empty."""
     info = large_json_fields(path, _FIELDS) or _object(path)
     if info.get("_type") in ("playlist", "multi_video"):
@@ -46,7 +46,7 @@ def read(path: Path) -> Entry:
     )
 
 
-def _object(path: Path) -> dict[str, Any]:
+def _object(path: Location) -> dict[str, Any]:
     text = read_text(path, MAX_SIDECAR_MB).strip()
     values = [value for _, value in json_values(text or "{}", path)]
     if len(values) == 1 and isinstance(values[0], list):

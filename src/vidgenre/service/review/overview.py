@@ -78,7 +78,7 @@ def overview(served: ServedLibrary, who: str, media_key: str) -> Overview:
     with library.database.reading() as connection:
         new_labels = len(labels.changed_since(connection, models[-1].action))
     return Overview(
-        name=library.source.name,
+        name=library.database.collection.name,
         videos=counts[View.ALL] + library.count(status="waiting"),
         read=counts[View.ALL],
         updating=updating,

@@ -6,7 +6,6 @@ import base64
 import io
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -14,6 +13,7 @@ from PIL import Image
 from vidgenre.library.collection import file_state
 from vidgenre.media import Decoder
 from vidgenre.records import FramePlan
+from vidgenre.remote import Location
 
 Part = tuple[float, float]
 
@@ -41,12 +41,12 @@ class Previews:
         self._strips.start()
         self._posters.start()
 
-    def strip(self, path: Path, part: Part, plan: FramePlan) -> list[Frame]:
+    def strip(self, path: Location, part: Part, plan: FramePlan) -> list[Frame]:
         """Return the frames that a recipe's plan samples, unstretched."""
         plan = replace(plan, size=_SIZE_PX, square=False)
         return self._strip(self._strips, path, part, plan, str(file_state(path)))
 
-    def poster(self, path: Path, part: Part) -> list[Frame]:
+    def poster(self, path: Location, part: Part) -> list[Frame]:
         return self._poster(self._posters, path, part, _POSTER, str(file_state(path)))
 
     def close(self) -> None:
@@ -54,7 +54,9 @@ class Previews:
         self._posters.close()
 
 
-def _decode(decoder: Decoder, path: Path, part: Part, plan: FramePlan, _state: str) -> list[Frame]:
+def _decode(
+    decoder: Decoder, path: Location, part: Part, plan: FramePlan, _state: str
+) -> list[Frame]:
     """The file's state is an argument so that a replaced file's frames are not remembered."""
     sample = decoder.decode(path, plan, None, part=part)
     count, times_s = len(sample.frames), sample.frame_times_s

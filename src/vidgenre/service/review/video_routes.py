@@ -11,6 +11,7 @@ from fastapi.responses import FileResponse
 
 from vidgenre.library.side_by_side import counterparts
 from vidgenre.records import Genre
+from vidgenre.remote import Location, locate
 from vidgenre.service.answers import Answer, problems, refusal
 from vidgenre.service.review import cards
 from vidgenre.service.review.cards import Number
@@ -44,10 +45,10 @@ class InFacet:
 
 
 def add_video_routes(router: APIRouter, served: ServedLibrary) -> None:
-    def media_file(number: int) -> Path | None:
+    def media_file(number: int) -> Location | None:
         """Return a video's path, once it is known to be media."""
         [record] = served.records([number])
-        return Path(record.path) if record.path and record.status in ("ok", "partial") else None
+        return locate(record.path) if record.path and record.status in ("ok", "partial") else None
 
     @router.get("/videos", response_model=cards.Cards, responses=problems(422))
     def list_videos(query: Annotated[cards.ListQuery, Query()]) -> Answer:
@@ -99,7 +100,7 @@ def add_video_routes(router: APIRouter, served: ServedLibrary) -> None:
     )
     def play_video(number: Number) -> Response:
         """Send the file itself."""
-        if (path := media_file(number)) is None or not path.is_file():
+        if not isinstance(path := media_file(number), Path) or not path.is_file():
             raise refusal(404, "This video has no file that can be played, or is not read yet.")
         return FileResponse(path, media_type=_MEDIA)
 
