@@ -67,6 +67,7 @@ def test_a_definition_adds_to_the_borrowed_phrases_and_is_stored_as_written(tiny
 def test_forms_in_other_languages_borrow_from_the_list_of_forms():
     names = ["Spielshow", "Musikvideo", "Débat", "Téléfilm"]
     assert lenders(names) == ["game show", "music video", "debate", "drama"]
+    assert lenders(["TV film", "Dramas"]) == [None, "drama"]
 
 
 @pytest.mark.slow

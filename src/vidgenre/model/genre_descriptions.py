@@ -27,8 +27,9 @@ _FORM_MARGIN = 0.05
 @cache
 def builtin_genres() -> dict[str, Genre]:
     """Return the genres of the glossary and the built-in lists, by `genre_key`."""
-    lists = sorted(builtin_lists(), key=lambda name: name == "general")
-    files: list[str | Path] = [Path(__file__).with_name("genre_glossary.tsv"), *lists]
+    # Of two with one name, the later is kept.
+    lists = sorted(set(builtin_lists()) - {"form"}, key=lambda name: (name == "general", name))
+    files: list[str | Path] = ["form", Path(__file__).with_name("genre_glossary.tsv"), *lists]
     return {genre_key(genre.name): genre for file in files for genre in read_genres(file)}
 
 
@@ -60,10 +61,23 @@ def namesakes(genres: Sequence[Genre], recipe: Recipe, runtime: Runtime) -> dict
     Other spellings and languages are matched by the sentence encoder, if the recipe uses it.
     A genre that has a list of phrases of its own borrows nothing.
     """
-    lenders, forms = list(builtin_genres().values()), read_genres("form")
-    known = {genre_key(name): form for form in forms for name in form.other_names}
-    known |= builtin_genres()
     borrowers = [genre for genre in genres if not is_phrase_list(genre)]
+    found = _by_meaning(borrowers, genres, recipe, runtime)
+    # Last, so that "TV film" does not take the description of "drama" away from "Dramas".
+    taken = {genre.description for genre in (*genres, *found.values())}
+    forms = {
+        genre_key(name): form
+        for form in read_genres("form")
+        for name in form.other_names
+        if form.description not in taken
+    }
+    return found | {g.name: forms[key] for g in borrowers if (key := genre_key(g.name)) in forms}
+
+
+def _by_meaning(
+    borrowers: Sequence[Genre], genres: Sequence[Genre], recipe: Recipe, runtime: Runtime
+) -> dict[str, Genre]:
+    known = builtin_genres()
     found = {
         genre.name: known[key]
         for genre in borrowers
@@ -76,6 +90,7 @@ def namesakes(genres: Sequence[Genre], recipe: Recipe, runtime: Runtime) -> dict
     if not (rest and channel):
         return found
 
+    lenders, forms = list(known.values()), read_genres("form")
     names = [Genre(genre.name) for genre in (*genres, *lenders)]
     vectors = channel.vectors(names, recipe.setup, runtime)
     vectors = unit(vectors - vectors[len(genres) :].mean(0))
