@@ -123,7 +123,7 @@ def vague(data: Path) -> None:
         )
 
 
-def speed(data: Path, terms: int = 125, rounds: int = 2) -> None:
+def speed(data: Path, terms: int = 50, rounds: int = 3) -> None:
     """Time a sample of IPTC's terms, worded as a short list is and as a long one is."""
     every = [replace(one, parent="") for one in read_genres(data / IPTC)]
     seconds = {"short": 0.0, "long": 0.0}

@@ -72,11 +72,12 @@ def test_forms_in_other_languages_borrow_from_the_list_of_forms():
 
 @pytest.mark.slow
 def test_only_a_vague_name_is_held_back():
-    model = vidgenre.get_model(genres=["TV film", "cooking", "sports", "religion", "cars"])
+    model = vidgenre.get_model(genres=["human interest", "cooking", "sports", "religion", "cars"])
     for channel in ("frames-name", "metadata-description"):
         offsets = model.channels[channel]["offsets"]
         assert offsets[0] < offsets[1:].min()
         assert offsets[1] == 0
+        assert not vidgenre.get_model().channels[channel]["offsets"].any()
 
 
 @pytest.mark.parametrize("name", ["K7", "CAT-012", "genre 3", "B", "42"])

@@ -16,7 +16,7 @@ from vidgenre.learn.targets import State
 from vidgenre.model.channels.channel import EmbeddingChannel, trust, unit
 from vidgenre.model.channels.phrases import embed_phrases
 from vidgenre.model.channels.setup import Setup
-from vidgenre.model.scope_notes import ScopeNote, read_notes
+from vidgenre.model.scope_notes import ScopeNote, is_phrase_list, read_notes
 from vidgenre.networks import Runtime
 from vidgenre.records import TEXT_SOURCES, Genre
 
@@ -116,19 +116,23 @@ class Description(EmbeddingChannel):
         vectors = _means(embedded)
         vectors -= vectors.mean(0)
         if self.space == "frames":
-            return self._with_offsets(vectors / np.float32(_PICTURES_LOGIT_COSINE), setup, runtime)
+            vectors /= np.float32(_PICTURES_LOGIT_COSINE)
+            return self._with_offsets(vectors, genres, setup, runtime)
         variance = self.vectors(read_genres("general"), setup, runtime).var(0).sum()
         # A genre whose text lies far from the others' would otherwise swing the widest.
         length = np.linalg.norm(vectors, axis=1).mean()
         directions = _discriminants(vectors, embedded, _SHRINKAGE * variance)
         vectors = directions * length / (_TEXT_LOGIT_VARIANCE * variance)
-        return self._with_offsets(vectors, setup, runtime)
+        return self._with_offsets(vectors, genres, setup, runtime)
 
-    def _with_offsets(self, vectors: np.ndarray, setup: Setup, runtime: Runtime) -> State:
+    def _with_offsets(
+        self, vectors: np.ndarray, genres: Sequence[Genre], setup: Setup, runtime: Runtime
+    ) -> State:
         """Hold back the genres that are vaguer than most of their list.
 
         Such a genre would win wherever no other fits well. Its lead is judged from words alone,
-        so that no video's result depends on the other videos.
+        so that no video's result depends on the other videos. Where every genre has a list of
+        phrases, as in the built-in lists, a wide one is meant to be wide, and none is held back.
         """
         vague, usual = (
             self.vectors([Genre(name) for name in names], setup, runtime).mean(0)
@@ -136,6 +140,8 @@ class Description(EmbeddingChannel):
         )
         leads = vectors @ (vague - usual)
         share = _PICTURES_VAGUENESS_SHARE if self.space == "frames" else _TEXT_VAGUENESS_SHARE
+        if all(map(is_phrase_list, genres)):
+            share = 0.0
         return {"genres": vectors, "offsets": -share * np.maximum(leads - np.median(leads), 0)}
 
     def vectors(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> np.ndarray:
