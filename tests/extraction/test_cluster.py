@@ -1,6 +1,7 @@
 """Real schedulers and workers, on loopback."""
 
 import json
+import os
 import socket
 import sys
 from contextlib import ExitStack, contextmanager
@@ -8,11 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from support.faults import MeanColour, alive, outcomes, site, started, until
+from support.faults import MeanColour, Words, alive, outcomes, site, started, until
+from support.web import Web
 
 from vidgenre.errors import InputError, SetupError
-from vidgenre.extraction import Options, cluster
+from vidgenre.extraction import Options, cluster, extract_all
 from vidgenre.networks import usable_cores
+from vidgenre.records import Video
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals and /proc")
 
@@ -69,8 +72,13 @@ def running(folder, workers):
 
 
 @pytest.fixture(scope="module")
-def address(tmp_path_factory):
-    with running(tmp_path_factory.mktemp("cluster"), workers=2) as (found, _):
+def cluster_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("cluster")
+
+
+@pytest.fixture(scope="module")
+def address(cluster_folder):
+    with running(cluster_folder, workers=2) as (found, _):
         yield found
 
 
@@ -94,11 +102,55 @@ def test_a_cluster_gives_what_one_process_does(address, videos, unbroken, colour
     assert {pid for _, pid, _ in work} <= set(arrivals)
 
 
-@pytest.mark.slow
-def test_a_worker_that_cannot_see_the_cache(address, videos, colour, tmp_path, monkeypatch):
+@pytest.fixture
+def web(videos):
+    with Web(videos[0].path.parent) as server:
+        yield server
+
+
+def test_workers_need_no_folder_of_ours(address, web, colour, tmp_path, monkeypatch, caplog):
     monkeypatch.chdir(tmp_path)
-    with pytest.raises(SetupError, match=r"worker tcp://127.*--cache a folder that every machine"):
-        outcomes(videos, colour, cache=OWN_FOLDER / "cache", scheduler=address)
+    Path("0.srt").write_text("1\n00:00:00,000 --> 00:00:01,000\nspoken words\n")
+    Path("0.info.json").write_text('{"title": "A title"}')
+    files = {"transcript": OWN_FOLDER / "0.srt", "metadata": OWN_FOLDER / "0.info.json"}
+    video, words = Video("0", f"{web.url}/0.mp4", **files), Words(colour.diary)
+    options = Options(cache=OWN_FOLDER / "cache", scheduler=address)
+
+    [one] = extract_all([video], [words, colour], options)
+    assert one.features[words].texts == ("A title", "spoken words")
+
+    # The words are now missing, and the colours that come after them are not.
+    Path("0.info.json").write_text('{"title": "Another"}')
+    web.requests.clear()
+    [other] = extract_all([video], [words, colour], options)
+    assert other.features[words].texts == ("Another", "spoken words")
+    assert (colour.calls().count("0"), colour.calls().count("words"), web.sent()) == (1, 2, 0)
+    assert os.getpid() not in {pid for _, pid, _ in colour.notes()}
+    assert "reading it here" not in caplog.text
+
+
+def test_a_worker_that_the_server_refuses(address, web, colour, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("machine 127.0.0.1 login me password mine")
+    monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
+    web.fault = lambda request: None if request.headers["Authorization"] else 401
+    with pytest.raises(SetupError, match=r"worker tcp://127.*cannot read http.*netrc.*HTTP 401"):
+        outcomes([Video("0", f"{web.url}/0.mp4")], colour, cache=tmp_path, scheduler=address)
+
+
+def test_a_file_that_no_machine_gets_fails_alone(address, web, unbroken, colour, tmp_path):
+    web.fault = lambda request: 403 if request.requestline.startswith("GET /0.mp4") else None
+    remote = [Video(name, f"{web.url}/{name}.mp4") for name in "01"]
+    refused, other = outcomes(remote, colour, cache=tmp_path, scheduler=address)
+    assert (refused[1], "HTTP 403" in refused[2], other) == ("failed", True, unbroken[1])
+
+
+def test_a_failed_task_shows_no_secret(address, cluster_folder, web, colour, tmp_path):
+    signed = f"{web.url}/1.mp4?signature=hush".replace("//", "//me:hush@")
+    wrong = replace(colour, faults=(("1", "InputError"),))
+    with pytest.raises(InputError, match="a planted fault") as raised:
+        outcomes([Video("1", signed, title="hush")], wrong, cache=tmp_path, scheduler=address)
+    until(lambda: "a planted fault" in (cluster_folder / "log").read_text())
+    assert "hush" not in (cluster_folder / "log").read_text() + str(raised.value)
 
 
 @pytest.mark.slow

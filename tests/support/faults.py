@@ -14,8 +14,10 @@ import psutil
 
 from vidgenre import errors
 from vidgenre.extraction import Options, extract_all
-from vidgenre.extraction.extractors.extractor import MediaExtractor, Reading
+from vidgenre.extraction.extractors.extractor import Extractor, MediaExtractor, Reading
+from vidgenre.extraction.extractors.uploader_text import UploaderText
 from vidgenre.features import Features
+from vidgenre.inputs import read_transcript
 from vidgenre.records import FramePlan
 
 TESTS = str(Path(__file__).parents[1])
@@ -65,6 +67,22 @@ class MeanColour(MediaExtractor):
             file.write(f"{name} {os.getpid()} {threads}\n")
 
 
+@dataclass(frozen=True)
+class Words(Extractor):
+    """A video's title and transcript, cached under themselves as their embeddings are."""
+
+    diary: Path
+    identity = "words"
+
+    def subject(self, item):
+        cues = read_transcript(item.video.transcript)
+        return "|".join([item.features(UploaderText()).notes["title"], *(cue.text for cue in cues)])
+
+    def extract(self, item):
+        MeanColour(self.diary)._note("words")
+        return Features(texts=tuple(self.subject(item).split("|")))
+
+
 def outcomes(videos, extractor, **options):
     """Return each video's id, status, error and features, in a form that can be compared."""
     return [
@@ -97,7 +115,8 @@ def site(folder, code):
     """Return an environment in which every Python process, however started, runs `code` first."""
     (folder / "site").mkdir(exist_ok=True)
     (folder / "site/sitecustomize.py").write_text(code)
-    return {**os.environ, "PYTHONPATH": os.pathsep.join([str(folder / "site"), TESTS])}
+    paths = filter(None, [str(folder / "site"), TESTS, os.environ.get("PYTHONPATH")])
+    return {**os.environ, "PYTHONPATH": os.pathsep.join(paths)}
 
 
 @contextmanager

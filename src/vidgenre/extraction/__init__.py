@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 
+from vidgenre.extraction.dispatch import on_cluster
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.extraction.item import Extracted
 from vidgenre.extraction.local import ExtractionPool
 from vidgenre.extraction.options import Options, OptionValues, Progress
 from vidgenre.extraction.plan import Plan
-from vidgenre.extraction.remote import on_cluster
 from vidgenre.records import Video
 from vidgenre.remote import is_address
 from vidgenre.store.feature_cache import Cache

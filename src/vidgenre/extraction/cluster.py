@@ -1,14 +1,13 @@
 """Handing videos to a Dask cluster's workers, one each at a time.
 
 We place every task ourselves. Dask would queue several on a worker, and blame them all when one
-of them kills it.
+of them kills it, as benchmarks/dask_placement.py shows.
 """
 
 from __future__ import annotations
 
 import asyncio
 import logging
-import os
 import pickle
 import threading
 import time
@@ -17,7 +16,7 @@ import warnings
 from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import metadata
 from itertools import count
 from typing import Any
@@ -30,8 +29,19 @@ from distributed.versions import VersionMismatchWarning
 from vidgenre.errors import SetupError, VidgenreError
 from vidgenre.extraction.item import failure
 from vidgenre.extraction.local_cluster import local_cluster
-from vidgenre.extraction.worker import Job, WorkerResult, check_worker, work
+from vidgenre.extraction.parcel import Parcel
+from vidgenre.extraction.worker import (
+    Job,
+    WorkerResult,
+    describe_worker,
+    files_to_read,
+    is_readable,
+    work,
+)
+from vidgenre.networks import Runtime
 from vidgenre.records import Video
+from vidgenre.remote import Address, without_signatures
+from vidgenre.store.feature_cache import Cache, from_bytes
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +52,8 @@ _POLL_EVERY_S = 0.25
 _END_LIMIT_S = 10.0
 _MOST_DEATHS = 3
 _ALIKE = "Install the same version of vidgenre, with the extra `cluster`, on every machine."
+_REACH = "Check its connection to the server, and its own AWS settings or ~/.netrc."
+_SHARE = "Keep the videos in S3, on the web, or in a folder that has one path on every machine."
 
 
 @dataclass(order=True)
@@ -61,9 +73,9 @@ class Cluster:
         ended: holds the error that stopped the whole run, if one does.
     """
 
-    def __init__(self, job: Job, address: str | None, workers: int) -> None:
+    def __init__(self, job: Job, cache: Cache, address: str | None, workers: int) -> None:
         self.ended: Future[Any] = Future()
-        self._job, self._pickled_job = job, dumps(job)
+        self._job, self._pickled_job, self._cache = job, dumps(job), cache
         self._address, self._workers = address, workers
         self._name = f"the scheduler at {address}" if address else "the local cluster"
         self._numbers = count()
@@ -175,49 +187,59 @@ class Cluster:
     async def _serve(self, client: Client, worker: str) -> None:
         """Check one worker, and feed it until it dies."""
 
-        def run(function: Callable[..., object], *arguments: object) -> Any:
+        def submit(function: Callable[..., object], *arguments: object) -> Any:
             key = f"vidgenre-{uuid.uuid4().hex}"
             return client.submit(function, *arguments, key=key, workers=[worker])
 
-        try:
-            job = await self._admit(worker, run)
+        async def run(function: Callable[..., object], *arguments: object) -> Any:
+            try:
+                return await submit(function, *arguments)
+            except (KilledWorker, FutureCancelledError):
+                raise
+            except VidgenreError as error:
+                raise type(error)(f"On the worker {worker}: {error}") from error
+            except Exception as error:
+                await self._list_workers(client)
+                problem = f"The worker {worker} cannot work ({error!r}). {_ALIKE}"
+                raise SetupError(without_signatures(problem)) from None
+
+        with suppress(KilledWorker, FutureCancelledError):
+            # None of our code runs there before this, since it may be missing or different.
+            theirs, ours = await run(metadata.version, "vidgenre"), metadata.version("vidgenre")
+            if theirs != ours:
+                raise SetupError(
+                    f"The worker {worker} has vidgenre {theirs}, and this machine {ours}. {_ALIKE}"
+                )
+            job = submit(pickle.loads, self._pickled_job)
+            self._cores[worker], number_format = await run(describe_worker, job)
             while True:
                 task = await self._waiting.get()
                 sharing = self._workers or list(self._cores.values()).count(self._cores[worker])
                 try:
-                    result = await run(work, job, task.video, sharing)
+                    parcel = await asyncio.to_thread(self._pack, task.video, number_format)
+                    result = await run(work, job, parcel, sharing)
+                    await asyncio.to_thread(self._receive, worker, task.video, result)
                 except BaseException:
                     self._try_again(task)
                     raise
-                _check_files(result)
-                task.done.set_result(result)
-        except (KilledWorker, FutureCancelledError):
-            return
-        except VidgenreError as error:
-            raise type(error)(f"On the worker {worker}: {error}") from error
-        except Exception as error:
-            await self._list_workers(client)
-            raise SetupError(f"The worker {worker} cannot work ({error!r}). {_ALIKE}") from error
+                number_format = result.number_format
+                task.done.set_result(replace(result, entries={}))
 
-    async def _admit(self, worker: str, run: Callable[..., Any]) -> Any:
-        """Return the job as that worker holds it, once it proves to be set up as we are."""
-        # None of our code runs there before this, since it may be missing or different.
-        theirs, ours = await run(metadata.version, "vidgenre"), metadata.version("vidgenre")
-        if theirs != ours:
-            raise SetupError(f"it has vidgenre {theirs}, and this machine {ours}. {_ALIKE}")
-        job, key, cache = run(pickle.loads, self._pickled_job), uuid.uuid4().hex, self._job.cache
-        try:
-            cores = await run(check_worker, job, key)
-            cache.refresh(key)
-            if key not in cache:
+    def _pack(self, video: Video, number_format: str) -> Parcel:
+        runtime = Runtime(computed_in=number_format)
+        return Parcel.pack(video, self._job.extractors, self._cache, runtime)
+
+    def _receive(self, worker: str, video: Video, result: WorkerResult) -> None:
+        """Store a worker's entries. Stop the run if the worker is at fault, and not the video."""
+        for key, entry in result.entries.items():
+            self._cache.put(key, from_bytes(entry))
+        for file in (files_to_read(video)[place] for place in result.unseen):
+            if is_readable(file):
+                remedy = _REACH if isinstance(file, Address) else _SHARE
                 raise SetupError(
-                    f"its {cache.root} is not this machine's. Give --cache a folder that every "
-                    "machine shares under the same path."
+                    f"The worker {worker} cannot read {file}, though this machine can. {remedy} "
+                    f"Finished videos are kept. The worker says: {result.error or 'it is missing.'}"
                 )
-        finally:
-            cache.remove(key)
-        self._cores[worker] = cores
-        return job
 
     def _try_again(self, task: _Task) -> None:
         task.deaths += 1
@@ -226,15 +248,6 @@ class Cluster:
         else:
             problem = f"{task.deaths} workers died or hung on it. Check it, and their memory."
             task.done.set_result(WorkerResult(failure(task.video, problem).error))
-
-
-def _check_files(result: WorkerResult) -> None:
-    for path in result.unseen:
-        if os.access(path, os.R_OK):
-            raise SetupError(
-                f"it cannot read {path}. Keep the videos in a folder that every machine shares "
-                "under the same path."
-            )
 
 
 @contextmanager

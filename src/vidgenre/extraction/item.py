@@ -47,9 +47,6 @@ class Extracted:
 class NotCachedError(Exception):
     """An entry is missing, and computing it was not allowed."""
 
-    def __init__(self, keys: tuple[str, ...]) -> None:
-        self.keys = keys
-
 
 def extract_one(
     video: Video,
@@ -181,7 +178,7 @@ class VideoItem:
         found = self._stored(keys)
         if found is None:
             if keys and not self._may_compute():
-                raise NotCachedError(keys)
+                raise NotCachedError
             if keys and _uses_number_format(extractor):
                 self.runtime.activate()  # The number format was a forecast until now.
                 keys = self._keys(extractor)

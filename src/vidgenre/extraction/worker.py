@@ -1,20 +1,20 @@
-"""What runs on a cluster's worker. Features go into the shared cache, never over the network."""
+"""What runs on a cluster's worker. It keeps nothing: new cache entries go back to the caller."""
 
 from __future__ import annotations
 
 import os
 import socket
 import threading
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
 
+from vidgenre.errors import MediaError
 from vidgenre.extraction.item import extract_one
+from vidgenre.extraction.parcel import MemoryCache, Parcel
 from vidgenre.extraction.plan import Plan
-from vidgenre.features import Features
 from vidgenre.media import Decoder
 from vidgenre.networks import Runtime, usable_cores
 from vidgenre.records import Video
-from vidgenre.store.feature_cache import Cache
+from vidgenre.remote import Address, Location
 
 # Beyond decoding, a video may have to wait for the networks to be downloaded and loaded.
 NETWORKS_LIMIT_S = 900.0
@@ -27,34 +27,35 @@ class Job:
     """What all the videos of a run have in common. It is sent once to each worker."""
 
     extractors: Plan
-    cache: Cache
     device: str
     time_limit_s: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class WorkerResult:
-    """A worker's whole answer: why the video failed, if it did, and where its features are.
+    """A worker's whole answer: why the video failed, if it did, and the entries that it computed.
 
     Attributes:
-        unseen: the video's files that the worker may not read.
         number_format: the worker's, which is part of the cache keys.
+        unseen: the places in `files_to_read` of the files that the worker cannot read.
     """
 
     error: str | None = None
-    unseen: tuple[Path, ...] = ()
+    entries: dict[str, bytes] = field(default_factory=dict)
     number_format: str | None = None
+    unseen: tuple[int, ...] = ()
 
 
-def check_worker(job: Job, key: str) -> str:
-    """Write an entry for the caller to look for, and name the cores that this worker runs on."""
-    job.cache.put(key, Features())
+def describe_worker(job: Job) -> tuple[str, str]:
+    """Name the cores that this worker runs on, and its likely number format."""
     cores = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
-    return f"{socket.gethostname()} {cores}"
+    return f"{socket.gethostname()} {cores}", Runtime(job.device).number_format
 
 
-def work(job: Job, video: Video, sharing: int) -> WorkerResult:
-    """Fill the cache for one video, on cores that `sharing` workers have between them."""
+def work(job: Job, parcel: Parcel, sharing: int) -> WorkerResult:
+    """Compute what one video lacks, on cores that `sharing` workers have between them."""
+    from distributed import get_worker
+
     # Dask cannot time a task out. The worker's nanny replaces the process.
     limit_s = min(2 * job.time_limit_s + NETWORKS_LIMIT_S, threading.TIMEOUT_MAX)
     watchdog = threading.Timer(limit_s, os._exit, [1])
@@ -62,17 +63,34 @@ def work(job: Job, video: Video, sharing: int) -> WorkerResult:
     watchdog.start()
     try:
         runtime = Runtime(job.device, max(1, usable_cores() // sharing))
-        found = extract_one(video, job.extractors, job.cache, _decoder(job.time_limit_s), runtime)
-        files = filter(None, (video.path, video.transcript, *video.metadata))
+        cache = MemoryCache(entries=dict(parcel.entries))
+        with parcel.unpacked(get_worker().local_directory) as video:
+            found = extract_one(video, job.extractors, cache, _decoder(job.time_limit_s), runtime)
+        suspects = [] if found.status == "ok" else files_to_read(parcel.video)
         return WorkerResult(
             found.error if found.status == "failed" else None,
-            tuple(
-                path for path in files if isinstance(path, Path) and not os.access(path, os.R_OK)
-            ),
+            {key: entry for key, entry in cache.entries.items() if key not in parcel.entries},
             runtime.number_format,
+            tuple(place for place, file in enumerate(suspects) if not is_readable(file)),
         )
     finally:
         watchdog.cancel()
+
+
+def files_to_read(video: Video) -> list[Location]:
+    """Return the files that a worker must reach by itself, since no parcel holds them."""
+    remote = [file for file in (video.transcript, *video.metadata) if isinstance(file, Address)]
+    return [video.path, *remote] if video.path else [*remote]
+
+
+def is_readable(file: Location) -> bool:
+    """Tell whether this machine can read a file now, whatever its server has said before."""
+    try:
+        if isinstance(file, Address):
+            return file.with_state(None).is_file()
+        return os.access(file, os.R_OK)
+    except MediaError:
+        return False
 
 
 def _decoder(time_limit_s: float) -> Decoder:

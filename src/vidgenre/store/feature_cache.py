@@ -83,15 +83,6 @@ class Cache:
                 "another folder, and run the same command again; finished videos are kept."
             ) from error
 
-    def refresh(self, key: str) -> None:
-        """Make NFS forget that an entry was absent: another machine may have written it."""
-        for folder in (self.root, self._path(key).parent):
-            with suppress(OSError):
-                os.scandir(folder).close()
-
-    def remove(self, key: str) -> None:
-        self._delete(self._path(key))
-
     def usage(self) -> Usage:
         sizes = [status.st_size for _, status in self._files(_ENTRY)]
         return Usage(len(sizes), sum(sizes))

@@ -1,4 +1,4 @@
-"""Extraction on a cluster: its workers fill the cache, and this process reads it in order."""
+"""Extraction on a cluster: send it the videos that the cache lacks, and yield all in order."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from vidgenre.extraction.worker import Job, WorkerResult
 from vidgenre.media import Decoder
 from vidgenre.networks import Runtime, usable_cores
 from vidgenre.records import Video
+from vidgenre.remote import Address
 from vidgenre.store.feature_cache import Cache
 
 if TYPE_CHECKING:
@@ -34,9 +35,10 @@ def on_cluster(
     videos: Sequence[Video], plan: Plan, cache: Cache, options: Options
 ) -> Generator[Extracted, None, None]:
     """Yield results in order. The cluster is not touched until a video is not in the cache."""
-    job = Job(plan, cache, options.device, options.time_limit_s)
+    job = Job(plan, options.device, options.time_limit_s)
     ahead: deque[Extracted | _Sent] = deque()
-    with closing(_Run(job, options.scheduler, min(options.workers or 0, len(videos)))) as run:
+    workers = min(options.workers or 0, len(videos))
+    with closing(_Run(job, cache, options.scheduler, workers)) as run:
         for video in videos:
             ahead.append(run.start(video))
             while ahead and (len(ahead) > run.most_ahead or _is_ready(ahead[0])):
@@ -52,8 +54,8 @@ def _is_ready(started: Extracted | _Sent) -> bool:
 class _Run:
     """One run's use of a cluster."""
 
-    def __init__(self, job: Job, address: str | None, workers: int) -> None:
-        self._job, self._address, self._workers = job, address, workers
+    def __init__(self, job: Job, cache: Cache, address: str | None, workers: int) -> None:
+        self._job, self._cache, self._address, self._workers = job, cache, address, workers
         self._cluster: Cluster | None = None
         self._decoder = Decoder(job.time_limit_s)
         # The job's device is the workers'; this machine may have none.
@@ -71,12 +73,15 @@ class _Run:
 
     def start(self, video: Video) -> Extracted | _Sent:
         """Return a video's result if the cache has it, or else send it to a worker."""
+        if isinstance(video.path, Address):  # Both machines must take it for the same file.
+            video = replace(video, path=video.path.looked_up())
         try:
             return self._extract(video, compute=False)
         except NotCachedError:
             from vidgenre.extraction.cluster import Cluster
 
-            self._cluster = self._cluster or Cluster(self._job, self._address, self._workers)
+            if not self._cluster:
+                self._cluster = Cluster(self._job, self._cache, self._address, self._workers)
             return video, self._cluster.submit(video)
 
     def finish(self, started: Extracted | _Sent) -> Extracted:
@@ -90,23 +95,13 @@ class _Run:
         if result.error:
             return Extracted(video, "failed", error=result.error)
         self._workers_format = result.number_format
-        return self._collect(video)
-
-    def _collect(self, video: Video) -> Extracted:
-        """Read what a worker has stored, though NFS may still hold that it is not there."""
-        refreshed: set[str] = set()
-        while True:
-            try:
-                return self._extract(video, compute=False)
-            except NotCachedError as missing:
-                if refreshed.issuperset(missing.keys):
-                    log.warning("%s or its cache entry has changed; reading it here.", video.id)
-                    return self._extract(video, compute=True)
-                refreshed.update(missing.keys)
-                for key in missing.keys:
-                    self._job.cache.refresh(key)
+        try:
+            return self._extract(video, compute=False)
+        except NotCachedError:
+            log.warning("%s or its cache entry has changed; reading it here.", video.id)
+            return self._extract(video, compute=True)
 
     def _extract(self, video: Video, *, compute: bool) -> Extracted:
-        extractors, cache = self._job.extractors, self._job.cache
+        extractors, cache = self._job.extractors, self._cache
         runtime = replace(self._runtime, computed_in=None if compute else self._workers_format)
         return extract_one(video, extractors, cache, self._decoder, runtime, lambda: compute)
