@@ -1,10 +1,13 @@
+import re
 from contextlib import closing
 
+import numpy as np
 import pytest
 from support.media import number_of, numbered, solid, tone, write_video
 
 from vidgenre.errors import MediaError
 from vidgenre.inputs import read_videos
+from vidgenre.library.collection import file_state
 from vidgenre.media import decode, fingerprint
 from vidgenre.media.sequential import Scanner
 from vidgenre.media.stretch import StretchPlan
@@ -126,3 +129,26 @@ def test_links_and_disc_images_are_named(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(MediaError, match=cause):
         decode(tmp_path / name, *PLANS)
+
+
+@pytest.mark.parametrize("layout", ["ts", "fmp4"])
+def test_a_clock_that_starts_again_follows_the_playlist(tmp_path, layout):
+    lines = []
+    for name, level, size in (("a", 40, 64), ("b", 200, 96)):
+        frames = [np.full((size, size, 3), level, np.uint8)] * 60
+        text = write_hls(tmp_path / name / "v.m3u8", frames, tone(6), **LAYOUTS[layout]).read_text()
+        own = re.findall(r"#EXT-X-MAP.*|#EXTINF.*\n.*", text)
+        lines += [re.sub(r'(\n|URI=")', rf"\1{name}/", one) for one in own]
+        lines.append("#EXT-X-DISCONTINUITY")
+    (path := tmp_path / "index.m3u8").write_text(HEAD + "\n".join([*lines[:-1], "#EXT-X-ENDLIST"]))
+    sample = decode(path, *PLANS)
+    assert [frame.mean() for frame in sample.frames] == pytest.approx([40, 40, 200, 200], abs=5)
+    assert (sample.duration_s, sample.damage) == (pytest.approx(12, abs=0.3), "")
+    assert all(abs(window).max() > 0.2 for window in sample.windows)
+
+
+def test_a_changed_segment_changes_the_state_that_a_library_keeps(tmp_path):
+    path = write_hls(tmp_path / "index.m3u8", solid(20, 40))
+    before = file_state(path)
+    (tmp_path / "index1.ts").unlink()
+    assert file_state(path) != before

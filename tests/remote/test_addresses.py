@@ -37,7 +37,8 @@ def web(folder):
 def file(request, web, monkeypatch):
     web.as_s3(monkeypatch)
     # Blocks are kept by address, so each test reads under a new one.
-    monkeypatch.setattr("vidgenre.remote.ranges._blocks_of", _fresh_blocks)
+    monkeypatch.setattr("vidgenre.remote.ranges._of_large", _fresh_blocks)
+    monkeypatch.setattr("vidgenre.remote.ranges._of_small", _fresh_blocks)
     return Address(f"{web.url}/bucket" if request.param == "http" else "s3://bucket") / "a b#.mp4"
 
 

@@ -17,7 +17,7 @@ from vidgenre.store.feature_cache import Cache
 
 _AHEAD_A_THREAD = 8
 # While one remote video waits for its server, another has the core.
-_REMOTE_A_CORE = 2
+_REMOTE_A_CORE = 3
 
 
 class ExtractionPool:

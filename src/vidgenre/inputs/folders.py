@@ -12,7 +12,7 @@ from vidgenre.inputs.kinds import IMAGES, MEDIA, is_media, suffix_of
 from vidgenre.inputs.works import rest_of_disc
 from vidgenre.remote import Address, Location, UnreachableError
 from vidgenre.remote.state import MISSING
-from vidgenre.store.playlists import is_playlist, named_files
+from vidgenre.store.playlists import fetch_ahead, is_playlist, named_files
 
 _SYSTEM_FOLDERS = frozenset(
     {
@@ -129,19 +129,19 @@ def list_folder(folder: Location) -> Listing:
 def _list_remote(folder: Address) -> Listing:
     try:
         folder = folder.listed(recursive=False)
+        names = {name: state for name, state in folder.entries().items() if not is_clutter(name)}
+        files, folders = [n for n in names if names[n]], [n for n in names if not names[n]]
+        markers = [name for name in MARKERS if name in folder.entries()]
+        near = [folder, *(folder / name for name in sorted(folders, key=natural_key))]
+        fetch_ahead(one / name for one in near for name in filter(is_playlist, one.entries()))
+        return _with_streams(Listing(folder, files, folders, markers=markers))
     except UnreachableError as error:
         return Listing(folder, [], [], str(error), is_away=error.may_pass)
-    names = {name: state for name, state in folder.entries().items() if not is_clutter(name)}
-    files, folders = [n for n in names if names[n]], [n for n in names if not names[n]]
-    markers = [name for name in MARKERS if name in folder.entries()]
-    return _with_streams(Listing(folder, files, folders, markers=markers))
 
 
 def _with_streams(listing: Listing) -> Listing:
     """Find the playlists that are a video each. A rendition, or a second such list, is not."""
     names = sorted(filter(is_playlist, listing.files))
-    if isinstance(listing.folder, Address):
-        return listing
     found = {
         name: files for name in names if (files := named_files(listing.folder / name)) is not None
     }

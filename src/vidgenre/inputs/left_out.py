@@ -13,7 +13,7 @@ from vidgenre.remote import Location
 logger = logging.getLogger(__name__)
 
 _DISC_IMAGES = ("Disc images", "Mount or unpack each, and give its folder.")
-_LINKS = ("Links to streams (.strm)", "Nothing is fetched, so give the videos' own files.")
+_LINKS = ("Links to streams (.strm)", "They are not followed, so give the videos' own files.")
 _UNREAD = {
     **dict.fromkeys((".iso", ".img", ".nrg", ".mdf", ".udf", ".isz", ".cdi"), _DISC_IMAGES),
     ".strm": _LINKS,

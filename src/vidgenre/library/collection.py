@@ -22,6 +22,7 @@ from vidgenre.records import Example, Video
 from vidgenre.remote import Address, Location, State, is_address, locate
 from vidgenre.remote.state import MISSING
 from vidgenre.store.files import digest
+from vidgenre.store.playlists import is_playlist, named_files
 
 Stored = dict[str, Any]
 """A video's fields as JSON, with its id and paths as seen from the collection's folder."""
@@ -145,8 +146,8 @@ def _prefix(folder: Location) -> str:
 def file_state(path: Location | None) -> list[Any]:
     """Return a file's size, time of writing, time of change and inode; nothing if it is not there.
 
-    Programs can set the time of writing, but not that of the change. A folder of stills has its
-    files' states in the place of a size. A remote file has the state that its server last gave.
+    Programs can set the time of writing, but not that of the change. A folder of stills and an
+    HLS video have their files' states in place of a size. A remote file has its last known state.
     """
     if isinstance(path, Address):
         state = path.state or MISSING
@@ -160,6 +161,9 @@ def file_state(path: Location | None) -> list[Any]:
         if stat.S_ISDIR(status.st_mode):
             stills = (each for each in sorted(path.iterdir()) if not each.is_dir())
             size = digest(*(str(file_state(each)[:3]) for each in stills))
+        elif is_playlist(path.name) and (parts := named_files(path)):
+            segments = sorted((one for one in parts if not is_playlist(one.name)), key=str)
+            size = digest(str(size), *(str(file_state(one)[:3]) for one in segments))
         return [size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
     except (OSError, ValueError):
         return []

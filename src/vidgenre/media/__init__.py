@@ -5,10 +5,8 @@ Importing this package is cheap: FFmpeg, Pillow and NumPy load with the first de
 
 from __future__ import annotations
 
-from contextlib import closing
-
 from vidgenre.media.decoder import Decoder, child_command
-from vidgenre.media.source import fingerprint, naming_disk_errors, open_regular
+from vidgenre.media.source import fingerprint, naming_disk_errors
 from vidgenre.media.stretch import WHOLE, Part
 from vidgenre.records import FramePlan, Sample, SoundPlan
 from vidgenre.remote import Location
@@ -44,12 +42,8 @@ def container_tags(path: Location) -> dict[str, str]:
     Raises:
         MediaError: the file cannot be opened.
     """
-    from vidgenre.media.container import Container
+    from vidgenre.media.segmented import open_media
     from vidgenre.media.texts import all_tags
 
-    with (
-        naming_disk_errors(path),
-        open_regular(path) as file,
-        closing(Container(path, file)) as one,
-    ):
+    with naming_disk_errors(path), open_media(path) as one:
         return all_tags(one)

@@ -18,7 +18,7 @@ from vidgenre.errors import MediaError
 from vidgenre.media.reading import is_timed, naming_errors, read
 from vidgenre.media.sequential import Scanner
 from vidgenre.media.source import refusal
-from vidgenre.media.stretch import Outline, Stretch, StretchPlan
+from vidgenre.media.stretch import Clip, Outline, Stretch, StretchPlan
 from vidgenre.records import Sample
 from vidgenre.remote import Location
 
@@ -66,6 +66,14 @@ class _Readers:
     def stretch(self, path: Location, plan: StretchPlan) -> Stretch:
         with naming_errors(path):
             return self._scanner(path).read(plan)
+
+    def clip(self, path: Location, start_s: float) -> Clip:
+        with naming_errors(path):
+            try:
+                return self._scanner(path).clip(start_s)
+            except BaseException:
+                self._close()
+                raise
 
     def _scanner(self, path: Location) -> Scanner:
         if self._open is None or self._open[0] != path.absolute():

@@ -61,6 +61,22 @@ class _Bytes:
             return -1
 
 
+def demuxer(file: io.RawIOBase, suffix: str, **options: str) -> Any:
+    """Open a file in FFmpeg, which may read nothing else."""
+    file.seek(0)
+    return av.open(
+        _Bytes(file, suffix),
+        "r",
+        container_options={
+            "format_whitelist": _FORMATS,
+            "protocol_whitelist": "none",
+            "fflags": "+fastseek",
+        },
+        options={"max_pixels": str(MAX_VIDEO_PIXELS), "threads": "1", **options},
+        **_KEEP_TAG_BYTES,
+    )
+
+
 class Container:
     """The tracks of a file's programme, and a way to any of their packets.
 
@@ -122,28 +138,28 @@ class Container:
     def twin(self, sound: Any) -> Container:
         """Return another opening of the file, whose `audio` is this one of the `sounds`."""
         if sound.index not in self._twins:
-            file = self._opened.enter_context(open_regular(self.path))
-            twin = self._opened.enter_context(closing(Container(self.path, file)))
+            twin = self.again()
             twin.audio, twin.sequential = twin.streams[sound.index], self.sequential
             self._twins[sound.index] = twin
         return self._twins[sound.index]
 
+    def again(self) -> Container:
+        """Return another opening of the file, which ends with this one."""
+        file = self._opened.enter_context(open_regular(self.path))
+        return self._opened.enter_context(closing(Container(self.path, file)))
+
+    def apart(self) -> Container | None:
+        """Return an opening of the sound, if that is stored apart from the pictures."""
+        return None
+
     def _open(self) -> Any:
-        self.file.seek(0)
         try:
-            return av.open(
-                _Bytes(self.file, self.path.suffix),
-                "r",
-                container_options={
-                    "format_whitelist": _FORMATS,
-                    "protocol_whitelist": "none",
-                    "fflags": "+fastseek",
-                },
-                options={"max_pixels": str(MAX_VIDEO_PIXELS), "threads": "1"},
-                **_KEEP_TAG_BYTES,
-            )
+            return demuxer(self.file, self._suffix())
         except av.FFmpegError as error:
             raise refusal(self.path, self._why_unopened()) from error
+
+    def _suffix(self) -> str:
+        return self.path.suffix
 
     def _why_unopened(self) -> str:
         self.file.seek(0)
@@ -157,7 +173,7 @@ class Container:
         if head.startswith((b"#EXTM3U", b"ffconcat", b"[playlist]")):
             return "this is a playlist, and is not followed. Name the media files themselves."
         if self.path.suffix.lower() == ".strm":
-            return "this .strm file is a link to a stream, and nothing is fetched. Give the video."
+            return "this .strm file is a link to a stream, and is not followed. Give the video."
         self.file.seek(_DISC_MARK_AT)
         if self.file.read(5) in (b"CD001", b"BEA01") or self.path.suffix.lower() == ".iso":
             return "this is a disc image. Mount or unpack it, and give its folder."
@@ -252,7 +268,7 @@ class Container:
         # MPEG streams pad between pictures, however far apart those are.
         elif pacer := self.audio or (None if self.format.startswith("mpeg") else self.video):
             holes = HoleFinder(pacer.index, self.ticks_s[pacer.index])
-        for packet in self._demux():
+        for packet in self._demux(self.av):
             if holes and holes.follows_a_hole(packet):
                 self.broken = True
             if packet.size and packet.stream_index in indexes:
@@ -260,10 +276,10 @@ class Container:
                     packet.pts = packet.dts
                 yield packet
 
-    def _demux(self) -> Iterator[av.Packet]:
+    def _demux(self, opened: Any) -> Iterator[av.Packet]:
         for _ in range(_DEMUX_ERRORS):
             try:
-                yield from self.av.demux()
+                yield from opened.demux()
                 return
             except IndexError:  # PyAV, at the end of a file in which a new stream has appeared.
                 return

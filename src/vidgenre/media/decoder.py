@@ -15,7 +15,7 @@ from typing import Any, Self
 
 from vidgenre.errors import MediaError, SetupError
 from vidgenre.media.source import naming_disk_errors, refusal
-from vidgenre.media.stretch import WHOLE, Outline, Part, Stretch, StretchPlan
+from vidgenre.media.stretch import WHOLE, Clip, Outline, Part, Stretch, StretchPlan
 from vidgenre.records import FramePlan, Sample, SoundPlan
 from vidgenre.remote import Location
 
@@ -82,6 +82,11 @@ class Decoder:
         """Decode all of a stretch, within the time limit. The file stays open for the next one."""
         stretch: Stretch = self._ask("stretch", path, plan)
         return stretch
+
+    def clip(self, path: Location, start_s: float) -> Clip:
+        """Return some seconds of a video for a browser, from the key frame before a time."""
+        clip: Clip = self._ask("clip", path, start_s)
+        return clip
 
     def _ask(self, kind: str, path: Location, *arguments: object) -> Any:
         with naming_disk_errors(path):

@@ -1,17 +1,16 @@
-"""The segments of an HLS video, read as one file. FFmpeg never sees the playlist."""
+"""Pieces of an HLS video, read as one file. FFmpeg never sees the playlist."""
 
 from __future__ import annotations
 
 import io
 import os
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable
 from itertools import accumulate
-from pathlib import Path
 from typing import Any
 
-from vidgenre.remote import Location
-from vidgenre.store.playlists import Piece, is_playlist, read_stream
+from vidgenre.remote import Address, Location, size_of
+from vidgenre.store.playlists import Piece, is_playlist
 
 
 class Joined(io.RawIOBase):
@@ -21,9 +20,11 @@ class Joined(io.RawIOBase):
         has_gaps: some of the pieces are missing or cut short.
     """
 
-    def __init__(self, pieces: Sequence[Piece]) -> None:
-        self._pieces, self._position = pieces, 0
-        self._file: io.FileIO | None = None
+    def __init__(self, pieces: Iterable[Piece]) -> None:
+        self._pieces = pieces = tuple(pieces)
+        self._position = 0
+        self._path: Location | None = None
+        self._file: io.RawIOBase | None = None
         sizes = [_bytes_present(piece) for piece in pieces]
         self._starts = [0, *accumulate(sizes)]
         self.has_gaps = any(n < (one.size or 1) for n, one in zip(sizes, pieces, strict=True))
@@ -60,32 +61,25 @@ class Joined(io.RawIOBase):
             self._file.close()
         super().close()
 
-    def _opened(self, path: Path) -> io.FileIO:
-        if self._file is None or self._file.name != str(path):
+    def _opened(self, path: Location) -> io.RawIOBase:
+        if self._file is None or self._path != path:
             if self._file:
                 self._file.close()
-            self._file = io.FileIO(str(path))
+            self._path = path
+            self._file = path.open() if isinstance(path, Address) else io.FileIO(path)
         return self._file
 
 
-def is_hls(path: Path) -> bool:
-    """Whether a file is named as a playlist and starts as one. No other is ever followed."""
-    if not (is_playlist(path.name) and path.is_file()):
+def is_hls(path: Location) -> bool:
+    """Whether a file is named as a playlist and may be one. No other is ever followed."""
+    if isinstance(path, Address) or not is_playlist(path.name):
+        return is_playlist(path.name)
+    if not path.is_file():
         return False
     with path.open("rb") as file:
         return b"#EXTM3U" in file.read(64)
 
 
-def open_stream(path: Path) -> Joined:
-    """Open the pictures of a playlist, with their sound unless that is stored apart."""
-    return Joined(read_stream(path).pieces)
-
-
-def separate_sound(path: Location) -> Path | None:
-    """Return the playlist of a video's sound, if it has one apart from its pictures."""
-    return read_stream(path).sound if isinstance(path, Path) and is_hls(path) else None
-
-
 def _bytes_present(piece: Piece) -> int:
-    there = max(0, piece.path.stat().st_size - piece.start) if piece.path.is_file() else 0
+    there = max(0, size_of(piece.path) - piece.start) if piece.path.is_file() else 0
     return there if piece.size is None else min(there, piece.size)

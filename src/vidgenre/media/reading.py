@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,9 +15,10 @@ from vidgenre.media.choosing import Step, choose
 from vidgenre.media.container import MAX_VIDEO_PIXELS, Container
 from vidgenre.media.frames import FrameReader
 from vidgenre.media.framing import Framing
-from vidgenre.media.hls import separate_sound
+from vidgenre.media.hls import is_hls
 from vidgenre.media.picture import Screen
 from vidgenre.media.scrambling import SCRAMBLED
+from vidgenre.media.segmented import open_media
 from vidgenre.media.sound import SoundReader
 from vidgenre.media.source import naming_disk_errors, open_regular, past_the_end, refusal
 from vidgenre.media.stretch import WHOLE, Part
@@ -47,13 +48,13 @@ def read(
             if isinstance(path, Path) and path.is_dir():
                 return stills.read_folder(path, frames)
             return stills.read_image(path, frames)
-        with open_regular(path) as file, closing(Container(path, file)) as media:
+        with open_media(path) as media:
             sample = _read_tracks(media, frames, sound, subtitles, part)
-        if sound and (apart := separate_sound(path)):
-            heard = read(apart, None, sound, False, part)
-            sample = replace(sample, windows=heard.windows, window_starts_s=heard.window_starts_s)
-            return _damaged(sample, heard.damage)
-        return sample
+            if not (sound and (apart := media.apart())):
+                return sample
+            heard = _read_tracks(apart, None, sound, False, part)
+        sample = replace(sample, windows=heard.windows, window_starts_s=heard.window_starts_s)
+        return _damaged(sample, heard.damage)
 
 
 @contextmanager
@@ -70,6 +71,8 @@ def is_timed(path: Location) -> bool:
     """Tell a video or a sound from an image or a folder of stills."""
     if path.is_dir():
         return False
+    if is_hls(path):
+        return True
     with open_regular(path) as file:
         head = file.read(16)
     if not head:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 
@@ -13,12 +13,12 @@ import numpy as np
 from vidgenre.media import reading, signals
 from vidgenre.media.container import Container
 from vidgenre.media.framing import Framing
-from vidgenre.media.hls import separate_sound
 from vidgenre.media.picture import Screen
 from vidgenre.media.playback import Playback, Shown
+from vidgenre.media.remuxing import remux
+from vidgenre.media.segmented import open_media
 from vidgenre.media.sound import SoundReader
-from vidgenre.media.source import open_regular
-from vidgenre.media.stretch import Outline, Stretch, StretchPlan
+from vidgenre.media.stretch import Clip, Outline, Stretch, StretchPlan
 from vidgenre.media.survey import Extent
 from vidgenre.media.texts import read_all_subtitles
 from vidgenre.records import FramePlan
@@ -28,14 +28,14 @@ from vidgenre.remote import Location
 class Scanner:
     """One open file. Picture and sound are read apart, since a file may store them far apart."""
 
-    def __init__(self, path: Location) -> None:
-        self._path, self._files = path, ExitStack()
+    def __init__(self, path: Location, media: Container | None = None) -> None:
+        self._files = ExitStack()
         self._playback: Playback | None = None
         self._sound: SoundReader | None = None
-        self._media = self._open()
+        self._media = media or self._files.enter_context(open_media(path))
         self._extents = reading.checked_survey(self._media)
-        apart = separate_sound(path)
-        self._heard = self._files.enter_context(closing(Scanner(apart))) if apart else self
+        apart = self._media.apart()
+        self._heard = Scanner(path, apart) if apart else self
 
     def close(self) -> None:
         self._files.close()
@@ -58,9 +58,9 @@ class Scanner:
             found = self._heard._with_sound(found, plan)
         return found
 
-    def _open(self) -> Container:
-        file = self._files.enter_context(open_regular(self._path))
-        return self._files.enter_context(closing(Container(self._path, file)))
+    def clip(self, start_s: float) -> Clip:
+        self._playback = self._sound = None  # They lose their places.
+        return remux(self._media, self._extents, self._heard._media, self._heard._extents, start_s)
 
     def _sound_reader(self) -> SoundReader:
         extents, media = self._extents, self._media
@@ -70,7 +70,7 @@ class Scanner:
             self._playback = None
             return SoundReader(media, extents.audio)
         if self._sound is None:
-            own = self._open() if extents.video else media
+            own = media.again() if extents.video else media
             own.sequential = media.sequential
             self._sound = SoundReader(own, extents.audio)
         return self._sound

@@ -14,7 +14,7 @@ from vidgenre.errors import MediaError
 from vidgenre.media import hls
 from vidgenre.remote import Address, Location, noticing_faults
 from vidgenre.store.files import digest
-from vidgenre.store.playlists import is_playlist
+from vidgenre.store.playlists import is_playlist, read_stream
 
 _STILL_SUFFIX = re.compile(r"\.(jpe?g|jpe|jfif|png|webp|bmp|tiff?|gif|avif|p[bgpn]m|jp2)", re.I)
 _BLOCKS = 64
@@ -47,7 +47,7 @@ def naming_disk_errors(path: Location) -> Iterator[None]:
 
 
 def open_regular(path: Location) -> io.RawIOBase:
-    """Open an ordinary file, or an HLS playlist's segments as one.
+    """Open an ordinary file.
 
     A pipe or a device is refused unopened, as reading may never end.
     """
@@ -57,7 +57,7 @@ def open_regular(path: Location) -> io.RawIOBase:
         raise FileNotFoundError(path)
     if not stat.S_ISREG(path.stat().st_mode):
         raise refusal(path, "this is a pipe, socket or device. Save its content to a file first.")
-    return hls.open_stream(path) if hls.is_hls(path) else io.FileIO(path)
+    return io.FileIO(path)
 
 
 def list_stills(folder: Path) -> list[Path]:
@@ -95,9 +95,13 @@ def fingerprint(path: Location) -> str:
             return _fingerprint_remote(path)
         if path.is_dir():
             return digest("stills", *map(_fingerprint_still, list_stills(path)))
-        if sound := hls.separate_sound(path):
-            return digest(_fingerprint_file(path), _fingerprint_file(sound))
-        return _fingerprint_file(path)
+        return _fingerprint_hls(path) if hls.is_hls(path) else _fingerprint_file(open_regular(path))
+
+
+def _fingerprint_hls(playlist: Path) -> str:
+    stream = read_stream(playlist)
+    names = [_fingerprint_file(hls.Joined(one.pieces())) for one in (stream, stream.sound) if one]
+    return digest(*names) if stream.sound else names[0]
 
 
 def _fingerprint_remote(address: Address) -> str:
@@ -110,13 +114,13 @@ def _fingerprint_remote(address: Address) -> str:
 
 def _fingerprint_still(path: Path) -> str:
     try:
-        return _fingerprint_file(path)
+        return _fingerprint_file(open_regular(path))
     except PermissionError:  # The folder still decodes, as a damaged one.
         return "unreadable"
 
 
-def _fingerprint_file(path: Location) -> str:
-    with open_regular(path) as file:
+def _fingerprint_file(file: io.RawIOBase) -> str:
+    with file:
         size = file.seek(0, os.SEEK_END)
         if size <= _WHOLE_BYTES:
             file.seek(0)

@@ -75,3 +75,17 @@ class Stretch:
     sound: np.ndarray | None = None
     signals: Mapping[str, np.ndarray] = field(default_factory=dict)
     damage: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Clip:
+    """Some seconds of a video as a fragmented MP4, whose own clock is `lead_s` ahead.
+
+    `end_s` is where the next clip starts. At the video's end it is `duration_s`.
+    """
+
+    data: bytes
+    media_type: str
+    lead_s: float
+    end_s: float
+    duration_s: float

@@ -14,12 +14,13 @@ import av
 from av.format import Flags
 
 from vidgenre.media.container import Container
-from vidgenre.media.hls import Joined
 from vidgenre.media.scrambling import PARTLY_SCRAMBLED
+from vidgenre.media.segmented import Segmented
 from vidgenre.media.stretch import WHOLE, Part
 
 _SMALL_BYTES = 1024 * 1024
 _TAILS_S = (1.0, 60.0)
+_FEW_SEGMENTS_S = 5.0
 _LANDMARKS = 16
 _HEAD_PACKETS = 400
 # Formats whose header states the duration. In the others FFmpeg guesses it.
@@ -79,10 +80,13 @@ class Survey:
 
 def survey(media: Container) -> Survey:
     """Measure a file from its two ends, or, if they leave a doubt, from all of its packets."""
-    claim_s = _stated_duration_s(media)
-    media.sequential = not _has_steady_clock(media)
-    read_all = media.sequential or (media.size <= _SMALL_BYTES and not _has_whole_index(media))
-    extents = None if read_all else _from_ends(media)
+    if isinstance(media, Segmented):
+        claim_s, extents = 0.0, _from_end_segments(media)
+    else:
+        claim_s = _stated_duration_s(media)
+        media.sequential = not _has_steady_clock(media)
+        is_small = media.size <= _SMALL_BYTES and not _has_whole_index(media)
+        extents = None if media.sequential or is_small else _from_ends(media)
     if extents is None or _falls_short(extents, claim_s):
         extents = _measure(media, media.from_start(list(media.streams)))
     video, audio = (extents.get(s.index) if s else None for s in (media.video, media.audio))
@@ -92,7 +96,7 @@ def survey(media: Container) -> Survey:
     elif _falls_short(extents, claim_s):
         found_s = max(extent.length_s for extent in extents.values())
         damage = f"cut off: only {found_s:.1f} s of {claim_s:.1f} s are there. {_AGAIN}"
-    elif isinstance(media.file, Joined) and media.file.has_gaps:
+    elif isinstance(media, Segmented) and media.has_gaps():
         damage = f"some of its segments are missing or cut off. {_AGAIN}"
     elif media.size < _stated_size(media):
         damage = f"cut off: the file is smaller than its header says. {_AGAIN}"
@@ -145,6 +149,22 @@ def _from_ends(media: Container) -> dict[int, Extent] | None:
                 extents[stream.index].start_s = starts[stream.index]
                 extents[stream.index].packets = stream.frames
             return extents
+    return None
+
+
+def _from_end_segments(media: Segmented) -> dict[int, Extent] | None:
+    tracks = [stream for stream in (media.video, media.audio) if stream]
+    if not tracks or media.length_s <= _FEW_SEGMENTS_S:
+        return None
+    heads: dict[int, Extent] = {}
+    for track in tracks:
+        keys = (one for one in media.first_segment([track]) if one.is_keyframe)
+        heads |= _measure(media, islice(keys, 1))
+    for tail_s in (0.0, *_TAILS_S):
+        media.seek(tracks[0], media.zero_s + media.length_s - tail_s)
+        tails = _measure(media, media.onward(tracks))
+        if len(heads) == len(tails) == len(tracks):
+            return {index: Extent(heads[index].start_s, tails[index].end_s) for index in heads}
     return None
 
 

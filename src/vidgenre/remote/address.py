@@ -45,7 +45,11 @@ class Address:
         state: what the server has said of the file, if it was asked.
         authorization: a header for this address's own server.
         renew: gives the address with its signature, which a library does not keep.
+        linked_from: the file whose link this is. Messages name that, since a link may hold any
+            secret, and its server may not redirect this to another.
     """
+
+    linked_from: Address | None = None
 
     def __init__(
         self,
@@ -138,11 +142,21 @@ class Address:
 
     def follow(self, link: str) -> Address | None:
         """Return where a link in this file leads; None if that is on another server."""
-        if self.is_s3:
-            if "://" in link or link.startswith("//"):
-                return None
-            key = urljoin(f"http://bucket{quote(self._path)}", link.partition("?")[0])
-            return self._beside(unquote(key.removeprefix("http://bucket")))
+        try:
+            found = self._key_of(link) if self.is_s3 else self._url_of(link)
+        except ValueError:
+            return None
+        if found:
+            found.linked_from = self.linked_from or self
+        return found
+
+    def _key_of(self, link: str) -> Address | None:
+        if "://" in link or link.startswith("//"):
+            return None
+        key = urljoin(f"http://bucket{quote(self._path)}", link.partition("?")[0])
+        return self._beside(unquote(key.removeprefix("http://bucket")))
+
+    def _url_of(self, link: str) -> Address | None:
         signed = self.signed()
         url = urljoin(signed.url, link)
         found = Address(url, None, signed.authorization) if is_address(url) else None
@@ -162,10 +176,13 @@ class Address:
     def ask(self, request: str, *values: Any) -> Any:
         """Call a function of the module `web` or `s3` on this address."""
         call = getattr(import_module(f"vidgenre.remote.{'s3' if self.is_s3 else 'web'}"), request)
-        return patiently(str(self), self.origin, lambda: call(self.signed(), *values))
+        name = str(self.linked_from or self)
+        return patiently(name, self.origin, lambda: call(self.signed(), *values))
 
     def with_state(self, state: State | None) -> Address:
-        return Address(self.url, state, self.authorization, self.renew, self._tree)
+        found = Address(self.url, state, self.authorization, self.renew, self._tree)
+        found.linked_from = self.linked_from
+        return found
 
     def looked_up(self) -> Address:
         """Return the address with a `state`, which may be `MISSING` or have a problem."""
@@ -218,6 +235,17 @@ class Address:
     def read_bytes(self) -> bytes:
         with self.open() as file:
             return file.readall()
+
+    def read_page(self, most_bytes: int) -> tuple[bytes, Address]:
+        """Return the start of a file that has links, and the address that they are relative to."""
+        if self.is_s3:
+            with self.open() as file:
+                return file.read(min(most_bytes, file.seek(0, 2) - file.seek(0))) or b"", self
+        data, url = self.ask("read_page", most_bytes)
+        base = Address(url)
+        base.authorization = self.signed().authorization if base.origin == self.origin else ""
+        base.linked_from = self.linked_from or self
+        return data, base
 
 
 Location = Path | Address

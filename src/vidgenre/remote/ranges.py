@@ -18,6 +18,8 @@ _WHOLE_BYTES = 1 << 20
 _LEAST_SHARE, _MOST_SHARE = 1 / 1024, 1 / 256
 _LEAST_BYTES, _MOST_BYTES = 64 << 10, 4 << 20
 _KEPT_BYTES = 16 << 20
+# Of a video's segment, often only the start is wanted.
+_SEGMENT_SHARE, _SEGMENT_BYTES = 1 / 5, 4 << 20
 
 
 class _Blocks:
@@ -44,9 +46,12 @@ class _Blocks:
         # Whoever has read on for long is reading it all, and is better served in large pieces.
         most = _MOST_BYTES if self._run > 16 else min(self._size * _MOST_SHARE, _MOST_BYTES)
         ahead = min(self._size * _LEAST_SHARE * 2 ** min(self._run, 12), most)
+        is_segment = address.linked_from is not None and self._size <= _SEGMENT_BYTES
+        if is_segment:
+            ahead = self._size * _SEGMENT_SHARE
         count = max(wanted, int(max(ahead, _LEAST_BYTES)) // _BLOCK_BYTES)
         count = min(count, _MOST_BYTES // _BLOCK_BYTES)
-        if self._size <= _WHOLE_BYTES:
+        if self._size <= _WHOLE_BYTES and not is_segment:
             first, count = 0, _WHOLE_BYTES // _BLOCK_BYTES
         self._next = next((n for n in range(first + 1, first + count) if n in self._kept), 0)
         self._next = self._next or first + count
@@ -61,9 +66,11 @@ class _Blocks:
             del self._kept[next(iter(self._kept))]
 
 
-@lru_cache(8)
-def _blocks_of(url: str, state: State) -> _Blocks:
+def _new_blocks(url: str, state: State) -> _Blocks:
     return _Blocks(state.size)
+
+
+_of_large, _of_small = lru_cache(8)(_new_blocks), lru_cache(48)(_new_blocks)
 
 
 class RemoteFile(io.RawIOBase):
@@ -73,7 +80,8 @@ class RemoteFile(io.RawIOBase):
         state = address.status()
         self._address, self._size, self._position = address, state.size, 0
         is_dated = state.tag or state.modified_s
-        self._blocks = _blocks_of(address.url, state) if is_dated else _Blocks(state.size)
+        kept = _of_small if state.size <= _SEGMENT_BYTES else _of_large
+        self._blocks = (kept if is_dated else _new_blocks)(address.url, state)
 
     def readable(self) -> bool:
         return True

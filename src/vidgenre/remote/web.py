@@ -31,6 +31,7 @@ _MOST_REDIRECTS = 5
 _MOST_UNSIZED_BYTES = 256 << 20
 _CHUNK_BYTES = 1 << 20
 _GONE = (404, 410)
+_LEADS_AWAY = "a file that it names redirects to another server. Give its address on that server."
 CHANGED = "it has changed on its server since it was listed. Sync, or run it again."
 
 # Its log names every address that it fetches, signature and all.
@@ -89,6 +90,18 @@ def fetch(address: Address, known: State, start: int, end: int) -> bytes | IO[by
     return data
 
 
+def read_page(address: Address, most_bytes: int) -> tuple[bytes, str]:
+    """Return a file's start, and where redirects led. Its server may write it anew each time."""
+    with _request(address, "GET") as response:
+        if response.status in _GONE:
+            raise FileNotFoundError
+        _check(response)
+        data = b""
+        while len(data) < most_bytes and (more := response.read(most_bytes - len(data))):
+            data += more
+        return data, response.url or address.url
+
+
 def _copied(response: Response, size: int) -> IO[bytes]:
     copy = tempfile.SpooledTemporaryFile(_CHUNK_BYTES)  # noqa: SIM115 (it lasts as the blocks do)
     while copy.tell() < size:
@@ -135,9 +148,12 @@ def _request(address: Address, method: str, span: str = "") -> Iterator[Response
                     wait = response.headers.get("Retry-After", "")
                     raise PassingError(f"HTTP {response.status}", int(wait.isdecimal() and wait))
                 if not (elsewhere := response.get_redirect_location()):
+                    response.url = target.url
                     yield response
                     return
                 target = _redirected(target, elsewhere)
+                if address.linked_from and target.origin != address.origin:
+                    raise RefusedError(_LEADS_AWAY)
             finally:
                 if response.length_remaining is not None and response.length_remaining < 65536:
                     response.drain_conn()  # The connection can then be used again.

@@ -1,22 +1,29 @@
-"""HLS playlists on a disk. Only files in a playlist's own folder, or below it, are followed."""
+"""HLS playlists. They are followed within their own folder or, on the web, their own server."""
 
 from __future__ import annotations
 
+import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 from vidgenre.errors import MediaError
+from vidgenre.remote import Address, Location, State, UnreachableError, together
 from vidgenre.store.files import as_text_file
 
 SUFFIX = ".m3u8"
 MAX_PLAYLIST_MB = 8
 MAX_RENDITIONS = 200
 _ENOUGH_LINES = 360
+_MOST_BYTES = MAX_PLAYLIST_MB << 20
+_KEPT_PLAYLISTS, _KEPT_BYTES = 4096, 128 << 10
+_WHOLE_FILES = (".mp4", ".m4v", ".mov", ".vtt", ".webvtt")
 _JOIN = "Join the video into one file."
 
 
@@ -24,17 +31,34 @@ _JOIN = "Join the video into one file."
 class Piece:
     """A file, or `size` of its bytes from `start`."""
 
-    path: Path
+    path: Location
     start: int = 0
     size: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Stream:
-    """The pieces that make one media file when joined, and the playlist of any separate sound."""
+class Segment:
+    """The pieces that can be read by themselves when joined, and how long they play."""
 
     pieces: tuple[Piece, ...]
-    sound: Path | None = None
+    duration_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class Stream:
+    """The segments of one rendition, and those of its sound if that is stored apart."""
+
+    segments: tuple[Segment, ...]
+    sound: Stream | None = None
+
+    def pieces(self) -> Iterator[Piece]:
+        """Yield what makes one media file when joined."""
+        header: list[Piece] = []
+        for segment in self.segments:
+            *own, media = segment.pieces
+            if own != header:
+                yield from (header := own)
+            yield media
 
 
 def is_playlist(name: str) -> bool:
@@ -42,84 +66,138 @@ def is_playlist(name: str) -> bool:
     return name.lower().endswith(SUFFIX)
 
 
-def named_files(playlist: Path) -> set[Path] | None:
-    """Return a video's segments and renditions, or None if this is no playlist of one video."""
-    try:
-        parsed = _parse(playlist)
-    except MediaError:
+def named_files(playlist: Location) -> set[Location] | None:
+    """Return a video's segments and renditions, or None if this is no playlist of one video.
+
+    Raises:
+        UnreachableError
+    """
+    if not (parsed := _parse_if_hls(playlist, playlist)):
         return None
-    root = playlist.parent
-    found = set(_files(parsed, playlist, root))
+    found = set(_files(parsed, playlist))
     for inner in [path for path in found if is_playlist(path.name)][:MAX_RENDITIONS]:
-        with suppress(MediaError):
-            found.update(_files(_parse(_confined(inner, playlist)), inner, root))
+        if rendition := _parse_if_hls(inner, playlist):
+            found.update(_files(rendition, playlist))
     return found - {playlist}
 
 
-def read_stream(playlist: Path) -> Stream:
-    """Return the smallest rendition that is large enough, of those that are on the disk.
+def fetch_ahead(playlists: Iterable[Address]) -> None:
+    """Fetch listed playlists several at a time, for `named_files` to find."""
+
+    def fetch(playlist: Address) -> None:
+        with suppress(MediaError, OSError):
+            _read(playlist)
+
+    together(fetch, islice(playlists, _KEPT_PLAYLISTS // 2))
+
+
+def read_stream(playlist: Location) -> Stream:
+    """Return the smallest rendition that is large enough, of those that are there.
 
     Raises:
         MediaError: it is live, encrypted, elsewhere or not HLS.
     """
-    parsed = _parse(playlist)
+    parsed = _parse(playlist, playlist)
     if not parsed["playlists"]:
-        return Stream(_pieces(parsed, playlist, playlist))
+        return Stream(_segments(parsed, playlist))
     errors = []
     for variant in sorted(parsed["playlists"], key=_preference)[:MAX_RENDITIONS]:
         try:
-            inner = _follow(variant["uri"], playlist, playlist)
-            pieces = _pieces(_parse(inner), inner, playlist)
-            return Stream(pieces, _sound(parsed, variant, inner, playlist))
+            inner = _follow(variant["uri"], parsed, playlist)
+            segments = _segments(_parse(inner, playlist), playlist)
+            return Stream(segments, _sound(parsed, variant, inner, playlist))
+        except UnreachableError:  # Another rendition would give another answer than usual.
+            raise
         except MediaError as error:
             errors.append(error)
     raise errors[0]
 
 
-def _parse(path: Path) -> dict[str, Any]:
+def _parse_if_hls(path: Location, top: Location) -> dict[str, Any] | None:
+    try:
+        return _parse(path if path == top else _confined(path, top), top)
+    except UnreachableError:
+        raise
+    except MediaError:
+        return None
+
+
+def _read(path: Location) -> tuple[bytes, Location]:
+    """Return a playlist's text, and the place that its names are relative to."""
+    if isinstance(path, Path):
+        if not path.is_file():
+            raise FileNotFoundError
+        with path.open("rb") as file:
+            return file.read(_MOST_BYTES + 1), path
+    if path.is_s3 and path.state and path.state.tag and path.state.size <= _KEPT_BYTES:
+        return _kept_text(path.url, path.state), path
+    return path.read_page(_MOST_BYTES + 1)
+
+
+@lru_cache(_KEPT_PLAYLISTS)
+def _kept_text(url: str, state: State) -> bytes:
+    return Address(url, state).read_bytes()
+
+
+def _parse(path: Location, top: Location) -> dict[str, Any]:
     import m3u8
 
+    name = path if isinstance(path, Path) else top
     try:
-        if not path.is_file():
-            raise MediaError(f"{path}: there is no such file. Check the path.")
-        with path.open("rb") as file:
-            data = file.read((MAX_PLAYLIST_MB << 20) + 1)
-        if len(data) > MAX_PLAYLIST_MB << 20:
-            raise MediaError(f"{path}: this playlist is over {MAX_PLAYLIST_MB} MB. {_JOIN}")
-        parsed: dict[str, Any] = m3u8.parse(as_text_file(data, "replace").read())
+        data, base = _read(path)
+        if len(data) > _MOST_BYTES:
+            raise MediaError(f"{name}: this playlist is over {MAX_PLAYLIST_MB} MB. {_JOIN}")
+        parsed: dict[str, Any] = m3u8.parse(as_text_file(data, "replace").read()) | {"base": base}
         is_hls = parsed["playlists"] or ("targetduration" in parsed and _has_segments(parsed, path))
+    except FileNotFoundError:
+        what = "there is no such file" if name == path else "a playlist that it names is missing"
+        raise MediaError(f"{name}: {what}. Check the path.") from None
     except (OSError, ValueError, LookupError, TypeError, ArithmeticError) as error:
-        raise MediaError(f"{path}: this playlist cannot be read ({error}). {_JOIN}") from error
+        cause = f" ({error})" if isinstance(path, Path) else ""  # It may quote a signed link.
+        raise MediaError(f"{name}: this playlist cannot be read{cause}. {_JOIN}") from None
     if not is_hls:
         raise MediaError(
-            f"{path}: this playlist is not that of one HLS video, and is not followed. "
+            f"{name}: this playlist is not that of one HLS video, and is not followed. "
             "Name the media files themselves."
         )
     return parsed
 
 
-def _has_segments(parsed: dict[str, Any], playlist: Path) -> bool:
+def _has_segments(parsed: dict[str, Any], playlist: Location) -> bool:
     """Tell a video's segments from subtitles, thumbnails and whole MP4 files."""
     parsed["segments"] = [segment for segment in parsed["segments"] if segment.get("uri")]
     if not parsed["segments"] or parsed["is_images_only"]:
         return False
     first = parsed["segments"][0]
-    path = _local(first["uri"], playlist, playlist.parent)
-    if "init_section" in first or path is None or not path.is_file():
+    path = _place(first["uri"], parsed["base"], playlist)
+    if "init_section" in first or path is None:
+        return True
+    if isinstance(path, Address):  # Listing a folder fetches no media.
+        return path.suffix.lower() not in _WHOLE_FILES
+    if not path.is_file():
         return True
     with path.open("rb") as file:
         head = file.read(16)
     return head[4:8] != b"ftyp" and b"WEBVTT" not in head
 
 
-def _files(parsed: dict[str, Any], playlist: Path, root: Path) -> Iterator[Path]:
+def _files(parsed: dict[str, Any], top: Location) -> Iterator[Location]:
     lists = ("playlists", "iframe_playlists", "media", "segments", "segment_map", "keys")
     uris = {entry.get("uri") for name in lists for entry in parsed[name] if entry}
-    return filter(None, (_local(uri, playlist, root) for uri in uris if uri))
+    return filter(None, (_place(uri, parsed["base"], top) for uri in uris if uri))
+
+
+def _place(uri: str, base: Location, top: Location) -> Location | None:
+    """Return the file that an entry names, or None if `top` may not lead there."""
+    if isinstance(base, Path):
+        return _local(uri, base, Path(str(top)).parent)
+    found, folder = base.follow(uri), top.parent.parts
+    if found and found.is_s3 and (found.parts[: len(folder)] != folder or ".." in found.parts):
+        return None
+    return found
 
 
 def _local(uri: str, playlist: Path, root: Path) -> Path | None:
-    """Return the file that an entry names, or None if it is an address or outside `root`."""
     if "://" in uri or uri.startswith("//") or "\0" in unquote(uri):
         return None
     if not os.path.lexists(playlist.parent / uri):  # Some writers do not escape names.
@@ -128,11 +206,19 @@ def _local(uri: str, playlist: Path, root: Path) -> Path | None:
     return path if path.is_relative_to(os.path.normpath(root.absolute())) else None
 
 
-def _follow(uri: str, playlist: Path, top: Path) -> Path:
-    return _confined(_local(uri, playlist, top.parent), top)
+def _follow(uri: str, parsed: dict[str, Any], top: Location) -> Location:
+    return _confined(_place(uri, parsed["base"], top), top)
 
 
-def _confined(path: Path | None, top: Path) -> Path:
+def _confined(path: Location | None, top: Location) -> Location:
+    if isinstance(path, Address):
+        return path
+    if isinstance(top, Address):
+        where = "outside its folder" if top.is_s3 else "on another server"
+        raise MediaError(
+            f"{top}: this playlist names a file {where}, which is never followed. "
+            "Give a playlist that lies with its segments."
+        )
     if path is None or not Path(os.path.realpath(path)).is_relative_to(top.parent.resolve()):
         raise MediaError(
             f"{top}: this playlist names an address or a file outside its folder, which is never "
@@ -141,7 +227,7 @@ def _confined(path: Path | None, top: Path) -> Path:
     return path
 
 
-def _pieces(parsed: dict[str, Any], playlist: Path, top: Path) -> tuple[Piece, ...]:
+def _segments(parsed: dict[str, Any], top: Location) -> tuple[Segment, ...]:
     if any(key and key.get("method", "NONE") != "NONE" for key in parsed["keys"]):
         raise MediaError(f"{top}: this HLS stream is encrypted. Use an unprotected copy.")
     if not (parsed["is_endlist"] or parsed["playlist_type"] == "vod"):
@@ -149,21 +235,30 @@ def _pieces(parsed: dict[str, Any], playlist: Path, top: Path) -> tuple[Piece, .
             f"{top}: this HLS playlist has no end, so it is live or still being written. "
             "Wait until it is finished."
         )
-    pieces: list[Piece] = []
-    header, end = None, 0
-    for segment in parsed["segments"]:
-        if (own := segment.get("init_section")) and own != header:
-            header = own
-            pieces.append(_piece(own, 0, playlist, top))
-        pieces.append(last := _piece(segment, end, playlist, top))
+    follow = lru_cache(2)(lambda uri: _follow(uri, parsed, top))  # Ranges share their file.
+    segments, end = [], 0
+    for entry in parsed["segments"]:
+        own, duration_s = entry.get("init_section"), entry.get("duration", 0.0)
+        if not (math.isfinite(duration_s) and duration_s >= 0):
+            raise MediaError(f"{top}: this playlist has a duration that is not valid. {_JOIN}")
+        header = [_piece(own, 0, follow(own.get("uri", "")), top)] if own else []
+        last = _piece(entry, end, follow(entry["uri"]), top)
+        segments.append(Segment((*header, last), duration_s))
         end = last.start + (last.size or 0)
-    if not pieces or not any(os.path.lexists(piece.path) for piece in pieces):
-        raise MediaError(f"{top}: this HLS playlist's segments are missing. Copy its whole folder.")
-    return tuple(pieces)
+    files = [segment.pieces[-1].path for segment in segments]
+    if not files or (isinstance(top, Path) and not any(map(os.path.lexists, map(str, files)))):
+        raise no_segments(top)
+    return tuple(segments)
 
 
-def _piece(entry: dict[str, Any], start: int, playlist: Path, top: Path) -> Piece:
-    path = _follow(entry.get("uri", ""), playlist, top)
+def no_segments(playlist: Location) -> MediaError:
+    """Return the error for a playlist whose segments are not there."""
+    return MediaError(
+        f"{playlist}: this HLS playlist's segments are missing. Copy its whole folder."
+    )
+
+
+def _piece(entry: dict[str, Any], start: int, path: Location, top: Location) -> Piece:
     if not entry.get("byterange"):
         return Piece(path)
     size, _, offset = entry["byterange"].partition("@")
@@ -179,8 +274,10 @@ def _preference(variant: dict[str, Any]) -> tuple[bool, float, float]:
     return lines < _ENOUGH_LINES, abs(lines - _ENOUGH_LINES), -info.get("bandwidth", 0)
 
 
-def _sound(parsed: dict[str, Any], variant: dict[str, Any], inner: Path, top: Path) -> Path | None:
-    """Return the playlist of the programme's sound, unless that is with the pictures."""
+def _sound(
+    parsed: dict[str, Any], variant: dict[str, Any], inner: Location, top: Location
+) -> Stream | None:
+    """Return the programme's sound, unless that is with the pictures."""
     group = ("AUDIO", variant["stream_info"].get("audio"))
     tracks = [one for one in parsed["media"] if (one.get("type"), one.get("group_id")) == group]
     tracks.sort(
@@ -191,5 +288,5 @@ def _sound(parsed: dict[str, Any], variant: dict[str, Any], inner: Path, top: Pa
     )
     if not tracks or not tracks[0].get("uri"):
         return None
-    sound = _follow(tracks[0]["uri"], top, top)
-    return None if sound == inner else sound
+    sound = _follow(tracks[0]["uri"], parsed, top)
+    return None if sound == inner else Stream(_segments(_parse(sound, top), top))

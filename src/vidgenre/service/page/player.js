@@ -1,6 +1,7 @@
 // Playing the video in view.
 
 import { inFacet } from "./api.js";
+import { playClips } from "./clips.js";
 import { $, fill, key, show } from "./dom.js";
 import { inView, state } from "./state.js";
 
@@ -20,11 +21,16 @@ export function togglePlaying() {
 export function play(start_s, end_s = inView()?.end_s) {
   const [player, card] = [$("player"), inView()];
   if (!card?.has_file) return;
-  if (player.hidden) player.src = inFacet(`v1/review/videos/${card.number}/media?key=${state.overview.media_key}`);
-  player.onerror = () => {
+  const fail = (message) => {
     stop();
-    show($("note"), "This browser cannot play this file.");
+    show($("note"), message);
   };
+  player.onerror = () => fail("This browser cannot play this file.");
+  if (player.hidden) {
+    const url = inFacet(`v1/review/videos/${card.number}/media?key=${state.overview.media_key}`);
+    if (card.is_hls) playClips(player, url, start_s, fail);
+    else player.src = url;
+  }
   player.ontimeupdate = () => {
     if (player.currentTime < (end_s ?? Infinity)) return;
     player.ontimeupdate = null;

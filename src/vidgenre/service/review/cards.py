@@ -21,8 +21,10 @@ from vidgenre.library.models import wording
 from vidgenre.library.segments import LibrarySegment, read_segments
 from vidgenre.model import predict
 from vidgenre.model.prediction import branch_scores
+from vidgenre.remote import locate
 from vidgenre.results import Decision, Prediction
 from vidgenre.service.review.served_library import ServedLibrary
+from vidgenre.store.playlists import is_playlist
 
 PAGE = 36
 MOST_AT_ONCE = 1000
@@ -130,6 +132,7 @@ class Card:
     version: int
     suspect: bool
     has_file: bool
+    is_hls: bool
     error: str | None
     start_s: float | None
     end_s: float | None
@@ -276,6 +279,7 @@ def cards_of(served: ServedLibrary, numbers: Sequence[int]) -> list[Card]:
             cut_from=known[one.number]["cut_from"],
             suspect=one.number in suspects,
             has_file=one.path is not None and not missing,
+            is_hls=one.path is not None and is_playlist(locate(one.path).name),
             error="The file is gone. Its label is kept for its return." if missing else one.error,
         )
 

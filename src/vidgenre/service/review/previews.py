@@ -1,4 +1,4 @@
-"""Pictures of a video for the page."""
+"""Pictures and clips of a video for the page."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from PIL import Image
 
 from vidgenre.library.collection import file_state
 from vidgenre.media import Decoder
+from vidgenre.media.stretch import Clip
 from vidgenre.records import FramePlan
 from vidgenre.remote import Location
 
@@ -35,6 +36,7 @@ class Previews:
 
     def __init__(self, time_limit_s: float) -> None:
         self._strips, self._posters = Decoder(time_limit_s), Decoder(time_limit_s)
+        self._clips = Decoder(time_limit_s)
         self._strip, self._poster = lru_cache(64)(_decode), lru_cache(1024)(_decode)
 
     def start(self) -> None:
@@ -49,7 +51,11 @@ class Previews:
     def poster(self, path: Location, part: Part) -> list[Frame]:
         return self._poster(self._posters, path, part, _POSTER, str(file_state(path)))
 
+    def clip(self, path: Location, start_s: float) -> Clip:
+        return self._clips.clip(path, start_s)
+
     def close(self) -> None:
+        self._clips.close()
         self._strips.close()
         self._posters.close()
 

@@ -6,20 +6,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Header, Query, Response
 from fastapi.responses import FileResponse
 
 from vidgenre.library.side_by_side import counterparts
 from vidgenre.records import Genre
 from vidgenre.remote import Location, locate
 from vidgenre.service.answers import Answer, problems, refusal
-from vidgenre.service.review import cards
+from vidgenre.service.review import cards, playing
 from vidgenre.service.review.cards import Number
 from vidgenre.service.review.previews import Frame
 from vidgenre.service.review.served_library import ServedLibrary
+from vidgenre.store.playlists import is_playlist
 
-# Browsers know media by their content, and will not show this type as a page.
-_MEDIA = "application/octet-stream"
 _SHOWN_OF_A_GROUP = 8
 _NUMBERS = r"^[0-9]{1,16}(,[0-9]{1,16}){0,99}$"
 
@@ -85,7 +84,7 @@ def add_video_routes(router: APIRouter, served: ServedLibrary) -> None:
             return Answer(served.previews.poster(path, part))
         return Answer(served.previews.strip(path, part, served.scorer.model.recipe.setup.frames))
 
-    content: dict[str, Any] = {"content": {_MEDIA: {}}}
+    content: dict[str, Any] = {"content": {playing.MEDIA: {}}}
 
     @router.get(
         "/videos/{number}/media",
@@ -98,11 +97,20 @@ def add_video_routes(router: APIRouter, served: ServedLibrary) -> None:
             **problems(404, 422),
         },
     )
-    def play_video(number: Number) -> Response:
-        """Send the file itself."""
-        if not isinstance(path := media_file(number), Path) or not path.is_file():
-            raise refusal(404, "This video has no file that can be played, or is not read yet.")
-        return FileResponse(path, media_type=_MEDIA)
+    def play_video(
+        number: Number,
+        start_s: Annotated[float, Query(ge=0, le=10**7)] = 0.0,
+        span: Annotated[str, Header(alias="Range")] = "",
+    ) -> Response:
+        """Send the file itself or, of an HLS video, some seconds from `start_s` as MP4."""
+        path = media_file(number)
+        if path is None or (isinstance(path, Path) and not path.is_file()):
+            raise refusal(404, playing.NO_FILE)
+        if is_playlist(path.name):
+            return playing.send_clip(served.previews.clip(path, start_s))
+        if isinstance(path, Path):
+            return FileResponse(path, media_type=playing.MEDIA)
+        return playing.send_remote(path, span)
 
     @router.get("/groups", response_model=list[GroupCard], responses=problems(422))
     def discover_groups() -> Answer:
