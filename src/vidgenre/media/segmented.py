@@ -111,7 +111,8 @@ class Segmented(Container):
         number = self._number_at(time_s)
         for earlier in range(number, max(self._first_present, number - _BACK_SEGMENTS) - 1, -1):
             self._at = earlier
-            packets, held, has_key = self.onward([stream]), [], False
+            held: list[av.Packet] = []
+            packets, has_key = self.onward([stream]), False
             for packet in islice(packets, _HELD_PACKETS):
                 is_key = packet.is_keyframe or stream.type != "video"
                 if is_key and self.seconds(packet) <= max(time_s, first_s) + 1e-3:
@@ -152,7 +153,8 @@ class Segmented(Container):
 
     def _counterparts(self, opened: Any, streams: Sequence[Any]) -> dict[int, Any]:
         """Return `streams` by their indexes in a segment. An advert may order its tracks anew."""
-        indexes, found = {stream.index for stream in streams}, {}
+        indexes = {stream.index for stream in streams}
+        found: dict[int, Any] = {}
         for kind in ("video", "audio", "subtitles"):
             pairs = zip(getattr(opened.streams, kind), getattr(self.streams, kind), strict=False)
             found |= {own.index: first for own, first in pairs if first.index in indexes}
@@ -172,7 +174,8 @@ def _add_codec_settings(packet: Any) -> None:
     """Tell the decoder, which was opened for the first segment, how this one is coded."""
     codec = packet.stream.codec_context
     if codec and (settings := codec.extradata):
-        side = PacketSideData(packet_sidedata_type_from_literal("new_extradata"), len(settings))
+        kind = packet_sidedata_type_from_literal("new_extradata")
+        side: Any = PacketSideData(kind, len(settings))  # type: ignore[call-arg]
         side.update(settings)
         packet.set_sidedata(side)
 
