@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from support.faults import MeanColour, Words, alive, outcomes, site, started, until
+from support.faults import MeanColour, RoundedColour, Words, alive, outcomes, site, started, until
 from support.web import Web
 
 from vidgenre.errors import InputError, SetupError
@@ -127,6 +127,16 @@ def test_workers_need_no_folder_of_ours(address, web, colour, tmp_path, monkeypa
     assert (colour.calls().count("0"), colour.calls().count("words"), web.sent()) == (1, 2, 0)
     assert os.getpid() not in {pid for _, pid, _ in colour.notes()}
     assert "reading it here" not in caplog.text
+
+
+@pytest.mark.slow
+def test_workers_of_another_number_format_compute_once(address, videos, tmp_path, monkeypatch):
+    monkeypatch.setenv("VIDGENRE_DTYPE", "float16")
+    rounded = RoundedColour(tmp_path / "diary")
+    first, again = (outcomes(videos, rounded, cache=tmp_path, scheduler=address) for _ in "12")
+    assert first == again
+    assert [rounded.calls().count(video.id) for video in videos] == [1] * len(videos)
+    assert os.getpid() not in {pid for _, pid, _ in rounded.notes()}
 
 
 def test_a_worker_that_the_server_refuses(address, web, colour, tmp_path, monkeypatch):

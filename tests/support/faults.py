@@ -67,6 +67,10 @@ class MeanColour(MediaExtractor):
             file.write(f"{name} {os.getpid()} {threads}\n")
 
 
+class RoundedColour(MeanColour):
+    uses_number_format = True
+
+
 @dataclass(frozen=True)
 class Words(Extractor):
     """A video's title and transcript, cached under themselves as their embeddings are."""
