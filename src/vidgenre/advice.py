@@ -54,7 +54,8 @@ def suggest(inputs: PartlyLabelled, *, count: int = 50, **keywords: Unpack[Keywo
     """
     if count < 1:
         raise InputError(f"--count must be at least 1, not {count}.")
-    spec, options = split_keywords(keywords)
+    spec, options = split_keywords(keywords, inputs)
+    keywords["genres"] = spec.genres
     examples = find_examples(inputs, spec.columns)
     labelled = [example for example in examples if example.genres]
     unlabelled = [example for example in examples if not example.genres]

@@ -12,12 +12,13 @@ from vidgenre.export.export_note import ExportNote
 from vidgenre.export.jellyfin import export_to_jellyfin
 from vidgenre.export.jellyfin_client import Jellyfin
 from vidgenre.export.mode import Mode
+from vidgenre.store.journal import prepare as prepare_journal
 
 
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("JELLYFIN_API_KEY", jellyfin.KEY)
-    monkeypatch.setattr("vidgenre.export.jellyfin_client.BACKOFF_S", 0)
+    monkeypatch.setattr("vidgenre.remote.calls.BACKOFF_S", 0)
     with jellyfin.Server() as running:
         yield running
         running.shutdown()
@@ -107,7 +108,7 @@ def test_a_loss_that_the_item_does_not_explain_is_reported_until_restored(send, 
 
 
 def test_what_an_earlier_release_took_for_a_veto_can_be_restored(send, genres):
-    journal.prepare()
+    prepare_journal()
     journal.remember_item("d" * 32, f"{1:032x}", ExportNote(rejected=("sports",)))
     assert "--restore" in send("sports").note
     assert send("sports", restore=True).added == ("sports",)

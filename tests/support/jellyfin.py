@@ -5,15 +5,14 @@ reply is also validated against that.
 """
 
 import json
-import os
 import random
 import re
 import threading
-from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from operator import itemgetter
-from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
+
+from support.openapi import description
 
 KEY = "0123456789abcdef"
 ADMINISTRATOR, GUEST = "a" * 32, "b" * 32
@@ -141,43 +140,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
-@cache
-def _spec():
-    def with_null(schema):
-        nullable = schema.get("nullable") is True
-        return {"anyOf": [schema, {"type": "null"}]} if nullable else schema
-
-    path = os.environ.get("JELLYFIN_OPENAPI")
-    return path and json.loads(Path(path).read_text("utf-8"), object_hook=with_null)
-
-
-@cache
-def _validator(schema):
-    import jsonschema_rs
-
-    whole = {"allOf": [json.loads(schema)], "components": _spec()["components"]}
-    return jsonschema_rs.Draft7Validator(whole, validate_formats=False)
-
-
-def _violations(method, route, query, body, status, answer):
-    if not _spec():
-        return []
-    operation = _spec()["paths"][re.sub(r"[0-9a-f]{32}", "{itemId}", route)][method.lower()]
-    parameters = {one["name"]: one["schema"] for one in operation.get("parameters", ())}
-    found = [f"no parameter {name}" for name in query if name not in parameters]
-    checks = []
-    for name in query.keys() & parameters.keys():
-        kind = parameters[name].get("type")
-        value = query[name] if kind == "array" else query[name][0]
-        checks.append(
-            (parameters[name], json.loads(value) if kind in ("integer", "boolean") else value)
-        )
-    if "requestBody" in operation:
-        checks.append((operation["requestBody"]["content"]["application/json"]["schema"], body))
-    if answer is not None:
-        reply = operation["responses"].get(str(status), {}).get("content", {})
-        checks += [(reply["application/json"]["schema"], answer)] if reply else []
-        found += [f"no body with {status}"] * (status == 200 and not reply)
-    for schema, value in checks:
-        found += [error.message for error in _validator(json.dumps(schema)).iter_errors(value)]
-    return [f"{method} {route}: {problem}" for problem in found]
+def _violations(method, route, *exchange):
+    spec = description("JELLYFIN_OPENAPI")
+    route = re.sub(r"[0-9a-f]{32}", "{itemId}", route)
+    return spec.violations(method, route, *exchange) if spec else []

@@ -30,6 +30,6 @@ def iter_timelines(
     inputs: Inputs, *, shortest_s: float = SHORTEST_SEGMENT_S, **keywords: Unpack[Keywords]
 ) -> Iterator[Timeline]:
     """Do as `timeline` does, but yield each record once it is ready."""
-    spec, options = split_keywords(keywords)
+    spec, options = split_keywords(keywords, inputs)
     videos = find_videos(inputs, spec.columns)
     return timelines.iter_timelines(videos, spec.resolve(options, videos), options, shortest_s)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from vidgenre.errors import InputError
 from vidgenre.extraction import Options, OptionValues
 from vidgenre.inputs import Columns, read_examples, read_videos
+from vidgenre.inputs.peertube import site_of
 from vidgenre.model.spec import Spec, SpecValues
 from vidgenre.records import Example, Genre, Video
 
@@ -25,9 +26,17 @@ class Keywords(SpecValues, OptionValues, total=False):
     """The fields of `Spec` and of `Options`."""
 
 
-def split_keywords(keywords: Keywords) -> tuple[Spec, Options]:
+def with_site_genres(keywords: Mapping[str, Any], inputs: object) -> dict[str, Any]:
+    """If `inputs` is one PeerTube, make its categories the genres, unless others were chosen."""
+    site = site_of(inputs[0] if isinstance(inputs, list | tuple) and len(inputs) == 1 else inputs)
+    if site and keywords.get("genres") is None and keywords.get("model") is None:
+        return {**keywords, "genres": site.categories()}
+    return dict(keywords)
+
+
+def split_keywords(keywords: Keywords, inputs: object = None) -> tuple[Spec, Options]:
     """Sort keyword arguments into what decides the answers, and how to use the machine."""
-    rest: dict[str, Any] = dict(keywords)
+    rest = with_site_genres(keywords, inputs)
     chosen = {name: rest.pop(name) for name in SpecValues.__annotations__ if name in rest}
     spec = Spec(**chosen)
     spec.check_vocabulary_options()

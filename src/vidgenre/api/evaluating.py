@@ -57,7 +57,7 @@ def evaluate(
             second time, on folds that split uploaders.
         keywords: the fields of `Spec` and of `Options`.
     """
-    (spec, options), target = split_keywords(keywords), checked_precision(precision)
+    (spec, options), target = split_keywords(keywords, labelled), checked_precision(precision)
     spec.check_precision(target)
     if spec.model is None and not zero_shot:
         examples = _examples(labelled, spec.columns, qrels, spec.listed_genres())

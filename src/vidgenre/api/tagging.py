@@ -32,7 +32,7 @@ def iter_tags(
 
     `evidence` is two thirds of the cost of a cached video.
     """
-    spec, options = split_keywords(keywords)
+    spec, options = split_keywords(keywords, inputs)
     videos = find_videos(inputs, spec.columns)
     model = spec.resolve(options, videos)
     return (
@@ -46,7 +46,7 @@ def get_model(inputs: Inputs | None = None, **keywords: Unpack[Keywords]) -> Mod
 
     With `inputs`, it may read only the sources that those can have.
     """
-    spec, options = split_keywords(keywords)
+    spec, options = split_keywords(keywords, inputs)
     return spec.resolve(options, None if inputs is None else find_videos(inputs, spec.columns))
 
 

@@ -59,7 +59,7 @@ def train(
             genres that have no example yet. `model` is a model to build on: what it has learned
             is kept, and its training videos are not needed.
     """
-    (spec, options), target = split_keywords(keywords), checked_precision(precision)
+    (spec, options), target = split_keywords(keywords, labelled), checked_precision(precision)
     spec.check_precision(target)
     if output is not None:
         FORMAT.check_room(Path(output))

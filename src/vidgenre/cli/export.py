@@ -22,6 +22,7 @@ class Target(StrEnum):
     NFO = "nfo"
     XMP = "xmp"
     JELLYFIN = "jellyfin"
+    PEERTUBE = "peertube"
     PBCORE = "pbcore"
 
 
@@ -71,8 +72,8 @@ def export(
         Target,
         Option(
             case_sensitive=False,
-            help="nfo for Kodi and Jellyfin, xmp for Immich and digiKam, jellyfin for its server, "
-            "pbcore for an archive's catalogue.",
+            help="nfo for Kodi and Jellyfin, xmp for Immich and digiKam, jellyfin or peertube for "
+            "those servers, pbcore for an archive's catalogue.",
         ),
     ],
     write: Annotated[
@@ -148,7 +149,7 @@ def show_changes(changes: Sequence[Change], write: bool) -> None:
 
 def _line(change: Change) -> str:
     cells = [f"{change.action:<9}", str(change.sidecar or change.video)]
-    cells += [change.record] if change.record else []
+    cells += filter(None, (change.record, change.title))
     cells += [f"+{genre}" for genre in change.added]
     cells += [f"-{genre}" for genre in change.removed]
     if change.note:

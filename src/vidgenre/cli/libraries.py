@@ -14,7 +14,9 @@ from vidgenre.cli.console import progress_bars, say
 from vidgenre.cli.parameters import Group
 from vidgenre.errors import InputError
 
-Input = Annotated[str, Argument(metavar="INPUT", help="The collection: a folder or a manifest.")]
+Input = Annotated[
+    str, Argument(metavar="INPUT", help="The collection: a folder, manifest or site.")
+]
 State = Annotated[
     Path | None, Option(metavar="DIR", help="The library's folder, if it is not the usual one.")
 ]

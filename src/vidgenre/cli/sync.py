@@ -38,7 +38,10 @@ def sync(
     ] = 60,
     export: Annotated[
         str | None,
-        Option(metavar="TO", help="Then export to nfo, xmp, pbcore, jellyfin, several, or none."),
+        Option(
+            metavar="TO",
+            help="Then export to nfo, xmp, pbcore, jellyfin, peertube, several, or none.",
+        ),
     ] = None,
     output: Output = None,
     create: Create = None,
@@ -75,6 +78,8 @@ def sync(
         is_new = not library.exists
         remembered = {} if forget else library.models.settings().exports
         typed["exports"] = _exports(remembered, export, server, create, output)
+        if Target.PEERTUBE in typed["exports"] and not library.database.collection.site:
+            raise InputError("--export peertube needs the address of a PeerTube as INPUT.")
         typed["llm"] = _llm({} if forget else library.models.settings().llm, *llm, count=llm_count)
         typed["progress"] = progress
 

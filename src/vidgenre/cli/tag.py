@@ -24,6 +24,8 @@ def tag(
     **keywords: Any,
 ) -> None:
     """Give each video a genre, from descriptions alone or from a trained model."""
+    from vidgenre.api.arguments import with_site_genres
+
     read = (*inputs, keywords["genres"], keywords["recipe"])
     form = out.checked_format(form, output, *read, report=report)
     examples, tally = vidgenre.find_examples(inputs, keywords["columns"]), Tally()
@@ -31,7 +33,7 @@ def tag(
     carried = {one.video.id: one.extra for one in examples if keep_columns}
     del examples
     with progress_bars() as progress:
-        model = vidgenre.get_model(videos, progress=progress, **keywords)
+        model = vidgenre.get_model(videos, progress=progress, **with_site_genres(keywords, inputs))
         evidence = explain or bool(report) or form in (Format.JSONL, Format.JSON)
         records = tally.count(
             vidgenre.iter_tags(videos, model=model, evidence=evidence, progress=progress, **machine)

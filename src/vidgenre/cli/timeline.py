@@ -75,6 +75,7 @@ def timeline(
     **keywords: Any,
 ) -> None:
     """Give genres along each video, sound or transcript, as segments or chapters."""
+    from vidgenre.api.arguments import with_site_genres
     from vidgenre.cli import segment_formats
 
     form = _chosen_format(form, output, bool(skip))
@@ -86,7 +87,7 @@ def timeline(
     machine = shared.only(shared.MACHINE, keywords)
     kept: list[Timeline] = []
     with progress_bars() as progress:
-        model = vidgenre.get_model(videos, progress=progress, **keywords)
+        model = vidgenre.get_model(videos, progress=progress, **with_site_genres(keywords, inputs))
         as_text = segment_formats.for_players(form, model.genres, skip or [])
         records = tally.count(
             vidgenre.iter_timelines(

@@ -8,6 +8,10 @@ from typing import Literal
 
 Action = Literal["create", "update", "delete", "unchanged", "locked", "skipped", "failed"]
 
+FAILURES_IN_A_ROW = 5
+"""After so many, a server's other items are `NOT_TRIED`."""
+NOT_TRIED = "not tried, as the server keeps failing"
+
 
 @dataclass(frozen=True, slots=True)
 class Change:
@@ -19,6 +23,7 @@ class Change:
         action: `locked`, `skipped` and `failed` leave it alone, and `note` says why.
         added, removed: the genres that appear and disappear, as they are spelled there.
         record: the id of the PBCore record, in whose case `sidecar` is the whole file.
+        title: that of a video on a PeerTube, in whose case `video` is only its uuid.
     """
 
     video: Path
@@ -28,3 +33,4 @@ class Change:
     removed: tuple[str, ...] = ()
     note: str = ""
     record: str = ""
+    title: str = ""

@@ -27,11 +27,13 @@ from vidgenre.export.jellyfin_client import Jellyfin
 from vidgenre.export.leftovers import Leftovers
 from vidgenre.export.merge import Format, merge
 from vidgenre.export.mode import Mode
+from vidgenre.export.peertube import export_to_peertube
 from vidgenre.export.places import Folder, Place, unfit
 from vidgenre.inputs import Columns
 from vidgenre.inputs.catalogues import is_catalogue
 from vidgenre.library import Library
 from vidgenre.records import Genre
+from vidgenre.store.journal import prepare as prepare_journal
 
 _FORMATS: dict[str, Format] = {"nfo": nfo, "xmp": xmp}
 
@@ -56,7 +58,7 @@ def export(
 
     Args:
         results: a collection that has a library, a `Library`, or what `vidgenre tag` wrote.
-        to: "nfo", "xmp", "pbcore" or "jellyfin".
+        to: "nfo", "xmp", "pbcore", "jellyfin" or "peertube".
         write: make the changes. Otherwise the same changes are only worked out.
         undo: take out what earlier exports put in, for every video named, accepted or not.
         state: the library's folder, if it is not the usual one.
@@ -66,7 +68,8 @@ def export(
         create: make an NFO for a video that has none, unless it looks like a film, an episode or
             an extra. By default only a library does, if `sync` was told to or it has made some.
         force: write every NFO, even where it may hide what a server holds.
-        restore: put back genres that may have been taken out by a server's refresh.
+        restore: put back genres that may have been taken out by a server's refresh, or a
+            category that a person cleared on a PeerTube.
         server: Jellyfin's address. Its key is in the environment, as JELLYFIN_API_KEY.
         paths: for each folder here, the server's name for it; or texts of the form "HERE=THERE".
 
@@ -74,8 +77,8 @@ def export(
         A record for each sidecar or item, and for each video passed over, in the videos' order.
         One that cannot be read or written is a `failed` record, not an error.
     """
-    if to not in (*_FORMATS, "jellyfin", "pbcore"):
-        raise InputError(f"Cannot export to {to!r}. Choose jellyfin, pbcore, nfo or xmp.")
+    if to not in (*_FORMATS, "jellyfin", "peertube", "pbcore"):
+        raise InputError(f"Cannot export to {to!r}. Choose jellyfin, peertube, pbcore, nfo or xmp.")
     if (to == "jellyfin") != bool(server) or (paths and not server):
         raise InputError("--to jellyfin needs --server URL. Nothing else takes --server or --map.")
     if create and to != "nfo":
@@ -87,7 +90,7 @@ def export(
         facets = chosen_facets(library, facet) if library else []
         known = read_answers(facets or results, columns, in_full=to == "pbcore")
         terms = {a.genre.name: a.genre for one in known for a in one.assigned if a.genre.id}
-        if to != "pbcore":
+        if to not in ("pbcore", "peertube"):
             known = by_file(known)
         if library and (others := [one for one in library.facets() if one not in facets]):
             listed = [genre for one in others for genre in one.genres()]
@@ -98,13 +101,15 @@ def export(
         else:
             answers = [answer for answer in known if not answer.is_missing]
         if write:
-            journal.prepare()
+            prepare_journal()
         if to == "pbcore":
             source = library and library.source
             own = source if isinstance(source, Path) and is_catalogue(source) else None
             if not (file := output or own):
                 raise InputError("--to pbcore needs a file for the records. Add -o FILE.")
             changes = export_to_catalogue(answers, Path(file), own, mode)
+        elif to == "peertube":
+            changes = export_to_peertube(answers, facets, mode)
         elif server:
             with Jellyfin(server) as client:
                 changes = export_to_jellyfin(answers, client, paths or (), mode)

@@ -11,14 +11,13 @@ from pathlib import Path, PurePosixPath
 
 from vidgenre.errors import InputError
 from vidgenre.export import dropped, journal
-from vidgenre.export.change import Change
+from vidgenre.export.change import FAILURES_IN_A_ROW, NOT_TRIED, Change
 from vidgenre.export.export_input import Answer
 from vidgenre.export.export_note import RESTORE, ExportNote, Wanted, pooled, updated, without
-from vidgenre.export.jellyfin_client import Item, Jellyfin, ServerError
+from vidgenre.export.jellyfin_client import Item, Jellyfin
 from vidgenre.export.mode import Mode
 from vidgenre.inputs import works
-
-_FAILURES_IN_A_ROW = 5
+from vidgenre.remote.calls import ServerError
 
 
 def export_to_jellyfin(
@@ -53,8 +52,8 @@ def export_to_jellyfin(
             changes.append(step)
             continue
         answer, item = step
-        change = Change(answer.video, None, "failed", note="not tried, as the server keeps failing")
-        if failures < _FAILURES_IN_A_ROW:
+        change = Change(answer.video, None, "failed", note=NOT_TRIED)
+        if failures < FAILURES_IN_A_ROW:
             try:
                 change = _merge(server, item, answer, wanted[item["Id"]], mode)
                 failures = 0

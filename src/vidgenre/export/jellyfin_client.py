@@ -11,12 +11,10 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from vidgenre.errors import InputError, SetupError
+from vidgenre.remote.calls import Calls, ServerError, parsed
 
 KEY_VARIABLE = "JELLYFIN_API_KEY"
 PAGE = 500
-RETRIES = 6
-# The pause before a retry is this times 0, 2, 4, 8 and so on, unless the server asks for another.
-BACKOFF_S = 0.25
 
 Item = dict[str, Any]
 
@@ -24,20 +22,10 @@ Item = dict[str, Any]
 _KEPT_IF_LEFT_OUT = ("People", "ArtistItems", "AlbumArtists")
 
 
-class ServerError(SetupError):
-    """A call failed, even when tried again. `status` is that of HTTP, or 0 if nothing answered."""
-
-    def __init__(self, message: str, status: int = 0) -> None:
-        super().__init__(message)
-        self.status = status
-
-
 class Jellyfin:
-    """One server. The key goes to no other: redirects are not followed, and no proxy is used."""
+    """One server. An update states the whole item, so it can be sent twice."""
 
     def __init__(self, url: str) -> None:
-        import urllib3
-
         # People copy the address of the web client, which is below the server's.
         self.url = re.sub(r"/web(?:/.*)?$", "", url.strip()).rstrip("/")
         if not re.fullmatch(r"https?://[^\s/@?#]+(?:/[^\s?#]*)?", self.url, re.IGNORECASE):
@@ -53,23 +41,14 @@ class Jellyfin:
             "Authorization": f'MediaBrowser Token="{key}"',
             "Accept": "application/json",
         }
-        retries = urllib3.Retry(
-            RETRIES,
-            other=0,
-            allowed_methods=None,  # An update states the whole item, so it can be sent twice.
-            status_forcelist=(408, 429, 500, 502, 503, 504),
-            backoff_factor=BACKOFF_S,
-            retry_after_max=60,
-            raise_on_status=False,
-        )
-        self._pool = urllib3.PoolManager(retries=retries, timeout=urllib3.Timeout(10, 120))
+        self._calls = Calls(self.url, "--server")
         self._refuses_trickplay = False
 
     def __enter__(self) -> Jellyfin:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._pool.clear()
+        self._calls.close()
 
     @cached_property
     def id(self) -> str:
@@ -138,28 +117,13 @@ class Jellyfin:
 
     def _get(self, route: str, kind: type, **query: Any) -> Any:
         data = self._call("GET", f"{route}?{urlencode(query, doseq=True)}".rstrip("?"))
-        try:
-            answer = json.loads(data)
-        except (ValueError, RecursionError):
-            answer = None
-        if not isinstance(answer, kind):
+        if not isinstance(answer := parsed(data), kind):
             raise ServerError(f"{self.url} does not answer as Jellyfin does. Check --server.")
         return answer
 
     def _call(self, method: str, route: str, body: Item | None = None) -> bytes:
-        from urllib3.exceptions import HTTPError
-
-        try:
-            response = self._pool.request(
-                method,
-                self.url + route,
-                body=None if body is None else json.dumps(body),
-                headers=self._headers | ({"Content-Type": "application/json"} if body else {}),
-                redirect=False,
-            )
-        except HTTPError as error:
-            cause = getattr(error, "reason", error)
-            raise ServerError(f"{self.url} cannot be reached ({cause}). Check --server.") from error
+        headers = self._headers | ({"Content-Type": "application/json"} if body else {})
+        response = self._calls.send(method, route, headers, json.dumps(body) if body else None)
         status = response.status
         if status in (401, 403):
             raise ServerError(
@@ -167,8 +131,6 @@ class Jellyfin:
                 "Dashboard, under API Keys.",
                 status,
             )
-        if elsewhere := response.get_redirect_location():
-            raise ServerError(f"{self.url} redirects to {elsewhere}. Correct --server.", status)
         if status >= 300:
             problem = f"{self.url} answered {method} {route.partition('?')[0]} with HTTP {status}."
             raise ServerError(f"{problem} Check --server, and Jellyfin's log.", status)

@@ -11,11 +11,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
-
-from vidgenre.errors import InputError, SetupError
+from vidgenre.errors import InputError
 from vidgenre.export.export_note import ExportNote
 from vidgenre.export.spliced_xml import MAX_BYTES
+from vidgenre.store import journal
 from vidgenre.store.files import digest, write_whole
 
 
@@ -42,17 +41,6 @@ class Entry:
             return is_small and digest(sidecar.read_bytes()) == self.written
         except OSError:
             return False
-
-
-def prepare() -> None:
-    """Make sure that entries can be stored, before any sidecar is touched."""
-    folder = _folder()
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not os.access(folder, os.W_OK):
-            raise PermissionError("it is read-only")
-    except OSError as error:
-        raise _unusable(error) from error
 
 
 def recall(sidecar: Path) -> Entry | None:
@@ -85,38 +73,16 @@ def recall_item(server: str, item: str) -> ExportNote:
     `item` is its id, or the path of its video, which is all that leads to it after a renaming.
     """
     try:
-        return ExportNote.loads(_item_path(server, item).read_text())
-    except (FileNotFoundError, InputError):
+        return ExportNote.loads(journal.read(journal.item_path("jellyfin", server, item)))
+    except InputError:
         return ExportNote()
-    except OSError as error:
-        raise _unusable(error) from error
 
 
 def remember_item(server: str, item: str, note: ExportNote) -> None:
     """Store an item's note, which is all that undo has to go by."""
-    try:
-        if note == ExportNote():
-            _item_path(server, item).unlink(missing_ok=True)
-        else:
-            write_whole(_item_path(server, item), note.dumps().encode())
-    except OSError as error:
-        raise _unusable(error) from error
-
-
-def _unusable(error: OSError) -> SetupError:
-    return SetupError(
-        f"Cannot use {_folder()}, where what --undo needs is kept ({error.strerror or error}). "
-        "Make it writable, or set XDG_STATE_HOME to a folder that is."
-    )
-
-
-def _item_path(server: str, item: str) -> Path:
-    return _folder() / f"jellyfin-{digest(server, item)}.json"
-
-
-def _folder() -> Path:
-    return platformdirs.user_state_path("vidgenre") / "exports-1"
+    entry = "" if note == ExportNote() else note.dumps()
+    journal.write(journal.item_path("jellyfin", server, item), entry)
 
 
 def _path(sidecar: Path) -> Path:
-    return _folder() / f"{digest(os.path.realpath(sidecar))}.json"
+    return journal.folder() / f"{digest(os.path.realpath(sidecar))}.json"

@@ -13,11 +13,12 @@ from vidgenre.inputs.catalogues import is_catalogue, read_catalogue
 from vidgenre.inputs.columns import Columns
 from vidgenre.inputs.folders import Listing, absolute, exists, is_within, list_folder, natural_key
 from vidgenre.inputs.genre_finding import is_id_heading
-from vidgenre.inputs.kinds import KNOWN, MANIFESTS, suffix_of
+from vidgenre.inputs.kinds import MANIFESTS, is_file_name, suffix_of
 from vidgenre.inputs.left_out import report_left_out
 from vidgenre.inputs.manifests import MANIFEST, read_manifest
 from vidgenre.inputs.names import usual_spellings
 from vidgenre.inputs.paths import Locator
+from vidgenre.inputs.peertube import on_list, read_site, site_of
 from vidgenre.inputs.sidecars import SUBTITLE_FOLDERS, Sidecars, is_transcript
 from vidgenre.inputs.text import tidy
 from vidgenre.inputs.walking import walk
@@ -63,10 +64,13 @@ def read_examples(
 
     Every file must exist. With `labelled`, at least one video must have a genre. A row that says
     "none of these" is left out, since there is no genre to learn from it or to score it by.
-    Of PBCore's genres, only those among `genres` count, if that is given.
+    Of PBCore's or PeerTube's genres, only those among `genres` count, if that is given.
     """
     path = _existing(source)
-    if path.is_dir():
+    if site_of(path):
+        examples = on_list(_to_tag(path, Locator(Path()), columns), genres)
+        remedy = "Give some of its videos a category."
+    elif path.is_dir():
         examples = _by_subfolder(path)
         remedy = "Put the videos of each genre in a subfolder named after it."
     elif _is_manifest(path):
@@ -94,6 +98,8 @@ def read_examples(
 
 def _existing(source: Location | str) -> Location:
     found = locate(source)
+    if site_of(found):
+        return found
     if isinstance(found, Address) and found.is_s3 and not is_file_name(found.name):
         try:
             found = found.listed(recursive=True)
@@ -109,16 +115,15 @@ def _existing(source: Location | str) -> Location:
     return found
 
 
-def is_file_name(name: str) -> bool:
-    """Tell an address of a file from that of a folder or a site, without asking its server."""
-    return suffix_of(name) in (*KNOWN, *MANIFESTS, ".xml") or is_playlist(name)
-
-
 def _is_manifest(path: Location) -> bool:
     return suffix_of(path.name) in MANIFESTS
 
 
 def _to_tag(source: Location, locator: Locator, columns: Columns | None) -> list[Example]:
+    if site := site_of(source):
+        if not (examples := read_site(site, site.categories())):
+            raise InputError(f"{site.url} shows no video of its own that is ready.")
+        return examples
     if source.is_dir():
         listings = _listings(absolute(source))
         videos = _videos(source, listings, Listing.media, unreadable=True)

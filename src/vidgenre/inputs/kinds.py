@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from vidgenre.store.playlists import is_playlist
+
 _VIDEOS = """
     .264 .265 .3g2 .3gp .3gp2 .3gpp .amv .asf .av1 .avc .avi .bik .dav .dif .divx .dv .dvr-ms .evo
     .f4v .flc .fli .flv .gif .gxf .h261 .h263 .h264 .h265 .hevc .insv .ismv .ivf .lxf .m1v .m2p
@@ -37,3 +39,8 @@ def is_media(name: str) -> bool:
     """Whether a name is a video's or a sound's. Of VDR's old files, the numbered ones are."""
     suffix = suffix_of(name)
     return suffix in MEDIA or (suffix == ".vdr" and name[:-4].isdigit())
+
+
+def is_file_name(name: str) -> bool:
+    """Tell an address of a file from that of a folder or a site, without asking its server."""
+    return suffix_of(name) in (*KNOWN, *MANIFESTS, ".xml") or is_playlist(name)

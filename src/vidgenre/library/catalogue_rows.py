@@ -13,6 +13,16 @@ from vidgenre.library.settings import Settings
 from vidgenre.records import Example, Genre
 
 
+def chosen_list(database: Database) -> Sequence[Genre]:
+    """Return a library's genres if its options chose them, and none if its collection did."""
+    spec = database.read(Settings).spec()
+    if not (spec.genres or spec.model):
+        return ()
+    with database.reading() as connection:
+        vocabulary = Vocabulary(connection)
+        return vocabulary.genres(vocabulary.modelled)
+
+
 class CatalogueRows:
     """Does for PBCore records what `Rows` does for a manifest.
 
@@ -32,13 +42,8 @@ class CatalogueRows:
 
     def labelled(self, database: Database) -> list[Example]:
         """Return the videos with only those genres that are on the list, if one was chosen."""
-        spec = database.read(Settings).spec()
-        if not (spec.genres or spec.model):
-            return self.examples
-        with database.reading() as connection:
-            vocabulary = Vocabulary(connection)
-            listed = vocabulary.genres(vocabulary.modelled)
-        return self._among(listed)
+        listed = chosen_list(database)
+        return self._among(listed) if listed else self.examples
 
     def _without_ours(self, record: CatalogueRecord) -> CatalogueRecord:
         counted = None if record.id in self._earlier else self._collection.facet.name

@@ -14,7 +14,8 @@ from typing import Any
 import platformdirs
 
 from vidgenre.errors import MediaError
-from vidgenre.inputs.collection import is_file_name
+from vidgenre.inputs.kinds import is_file_name
+from vidgenre.inputs.peertube import site_of
 from vidgenre.library.facets import Facet
 from vidgenre.library.signatures import Signatures
 from vidgenre.media import fingerprint
@@ -31,12 +32,13 @@ _VIDEO_FIELDS = {field.name: field.default for field in fields(Video)}
 
 
 class Collection:
-    """An INPUT: a folder, a manifest or one file. It need not be there at the moment.
+    """An INPUT: a folder, a manifest, a site or one file. It need not be there at the moment.
 
     Attributes:
         typed: as the caller spelled it, which is how the ids of its files begin.
         source: spelled one way. A linked manifest stays where it is, as its paths start there.
         base: the folder that its paths start from.
+        site: the PeerTube, or the part of one, that it is.
         facet: which of its libraries is meant, and where that is kept.
         signatures: what the library does not keep of its videos' addresses.
     """
@@ -45,9 +47,10 @@ class Collection:
         self, typed: str | Location, state: str | Path | None = None, facet: str | None = None
     ) -> None:
         self.typed = path = locate(typed)
+        self.site = site_of(path)
         if isinstance(path, Address):
             is_file = is_file_name(path.name)
-            self.source: Location = path
+            self.source: Location = Address(self.site.url) if self.site else path
         else:
             is_file = os.path.isfile(path)  # noqa: PTH113 (Path.is_file may raise)
             self.source = path.parent.resolve() / path.name if is_file else path.resolve()
@@ -58,6 +61,11 @@ class Collection:
     @property
     def name(self) -> str:
         return self.source.name or str(self.source)
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether it lists its videos in an order and with labels, as a folder does not."""
+        return self.base != self.source or self.site is not None
 
     def usual_folder(self) -> Path:
         name = re.sub(r"[^\w.-]+", "-", self.name)[:40]

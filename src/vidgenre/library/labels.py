@@ -26,6 +26,8 @@ _LONGEST_NAME = 100
 # A manifest's labels and the undoing of an action are no steps that anybody could take back.
 _UNDOABLE = "number > 0 AND undone_by IS NULL AND kind NOT IN ('manifest', 'undo')"
 _FACTS = "labels JOIN actions ON number = action WHERE undone_by IS NULL"
+# A manifest's cells and a site's categories. What a site sends as feedback is said here.
+_OF_COLLECTION = "(source = 'manifest' OR kind = 'manifest')"
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +101,8 @@ def undo(connection: Connection, action: Action, who: str) -> int:
 def add_up(connection: Connection, videos: Iterable[int]) -> None:
     """Work out which label stands for each of these videos."""
     facts: dict[int, list[sqlite3.Row]] = {video: [] for video in videos}
-    query = f"SELECT labels.*, kind, source FROM {_FACTS} AND video {AMONG} ORDER BY action"
+    query = f"""SELECT labels.*, kind, {_OF_COLLECTION} AS is_cell FROM {_FACTS}
+        AND video {AMONG} ORDER BY action"""
     for fact in connection.execute(query, (array(facts),)):
         facts[fact["video"]].append(fact)
     query = "REPLACE INTO standing VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
@@ -108,8 +111,8 @@ def add_up(connection: Connection, videos: Iterable[int]) -> None:
 
 def _added_up(facts: Sequence[sqlite3.Row]) -> tuple[object, ...]:
     # A manifest says one thing of a video at a time, and an emptied cell removes no other label.
-    cell = next((fact for fact in reversed(facts) if fact["source"] == "manifest"), None)
-    said = [f for f in facts if f["source"] != "manifest" or (f is cell and f["genres"])]
+    cell = next((fact for fact in reversed(facts) if fact["is_cell"]), None)
+    said = [f for f in facts if not f["is_cell"] or (f is cell and f["genres"])]
     # What people say here outranks what a manifest had all along.
     said.sort(key=lambda fact: fact["kind"] != "manifest")
     last = next((fact for fact in reversed(said) if not fact["skip"]), None)
@@ -147,8 +150,8 @@ def spoken_of(connection: Connection) -> set[int]:
 
 def ever_spoken_of(connection: Connection) -> list[int]:
     """Return the videos that were labelled here, even if that was undone since."""
-    query = """SELECT DISTINCT video FROM labels JOIN actions ON number = action
-        WHERE source != 'manifest' AND NOT skip"""
+    query = f"""SELECT DISTINCT video FROM labels JOIN actions ON number = action
+        WHERE NOT {_OF_COLLECTION} AND NOT skip"""
     return column(connection, query)
 
 
@@ -174,9 +177,7 @@ def used_genres(connection: Connection) -> set[int]:
 
 def of_manifest(connection: Connection, video: int) -> Ids:
     """Return what the manifest last said of a video."""
-    query = (
-        f"SELECT genres FROM {_FACTS} AND source = 'manifest' AND video = ? ORDER BY action DESC"
-    )
+    query = f"SELECT genres FROM {_FACTS} AND {_OF_COLLECTION} AND video = ? ORDER BY action DESC"
     return _ids(scalar(connection, query, video)) or ()
 
 

@@ -15,6 +15,7 @@ from typing import Any
 from vidgenre.errors import InputError, ModelError, VidgenreError
 from vidgenre.extraction import Options
 from vidgenre.inputs import read_genres
+from vidgenre.inputs.peertube.site import as_genres
 from vidgenre.library import answers, editions, genres, retrained
 from vidgenre.library.collection import file_state, storable
 from vidgenre.library.database import Connection, Database, read_state, write_state
@@ -108,7 +109,8 @@ class Models:
     def _list_genres(self, spec: Spec, options: Options) -> tuple[Model | None, Ids]:
         """Make the chosen genres the listed ones. Return the given model, if any, and their ids."""
         given = spec.resolve(options) if spec.model else None
-        own = [Genre(name) for name in self.database.read(Contents).genres]
+        contents = self.database.read(Contents)
+        own = as_genres(contents.categories) or [Genre(name) for name in contents.genres]
         listed = given.genres if given else spec.listed_genres() or (own if own[1:] else ())
         listed, ids = listed or read_genres("general"), given.library_ids if given else ()
 
@@ -181,7 +183,8 @@ def _state(connection: Connection) -> object:
     edits = len(vocabulary.edits), vocabulary.undone
     number = retrained.usable(connection, settings.model)
     accept = read_state(connection, Threshold).accept if settings.precision else None
-    return settings.chosen, number, read_state(connection, Contents).genres, edits, files, accept
+    contents = read_state(connection, Contents)
+    return settings.chosen, number, contents.categories or contents.genres, edits, files, accept
 
 
 def _digest(model: Model, name: str, ids: Ids, saved: bytes) -> str:

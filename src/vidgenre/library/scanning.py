@@ -114,7 +114,6 @@ def _sighting(collection: Collection, example: Example, row: int) -> Sighting:
     id = storable(video.id) if example.has_id else ""
     # Neither a row's number nor the spelling of its genres says anything of the video.
     meant = stored | {"id": id, "genres": sorted(map(key_of, example.genres))}
-    in_rows = collection.base != collection.source
     return Sighting(
         id,
         name=storable(stored["id"]),
@@ -123,7 +122,9 @@ def _sighting(collection: Collection, example: Example, row: int) -> Sighting:
         content="",
         row_digest=digest(json.dumps([meant, [state[:3] for state in files]])),
         file=json.dumps(files[0]),
-        position=row if in_rows else natural_key(stored["id"])[0].encode(errors="surrogatepass"),
+        position=row
+        if collection.has_rows
+        else natural_key(stored["id"])[0].encode(errors="surrogatepass"),
         example=example,
     )
 
@@ -181,6 +182,8 @@ class _ManifestLabels:
 
     def __init__(self, connection: Connection) -> None:
         self._connection, self._vocabulary = connection, Vocabulary(connection)
+        # On a site it is the uploaders who choose, and a label given here outranks theirs.
+        self._source: labels.Source = "site" if connection.collection.site else "manifest"
         self._deleted: set[str] = set()
         self._unclear: set[str] = set()
         self._plain: dict[int, labels.Ids | None] = {}
@@ -216,7 +219,7 @@ class _ManifestLabels:
             return
         # Only a cell that somebody changed is newer than a label given here. A video that has
         # moved into another row has not been judged anew.
-        is_edit = names and own and keys(in_row) != typed
+        is_edit = names and own and keys(in_row) != typed and self._source == "manifest"
         is_newer = is_edit and labels.standing(self._connection, [video])[video].version
         (self._corrections if is_newer else self._plain)[video] = ids if names else None
 
@@ -232,6 +235,6 @@ class _ManifestLabels:
         who = storable(self._connection.collection.name)
         for kind, given in (("manifest", self._plain), ("label", self._corrections)):
             if given:
-                text = f"label {len(given)} from the manifest"
-                action = labels.begin(self._connection, kind, who, text, source="manifest")
+                text = f"label {len(given)} from the {self._source}"
+                action = labels.begin(self._connection, kind, who, text, source=self._source)
                 labels.add(self._connection, action, given)

@@ -42,9 +42,11 @@ from vidgenre.library.models import Models
 from vidgenre.library.reading import answer_all
 from vidgenre.library.scanning import IsSettled, scan
 from vidgenre.library.settings import SPEC_FIELDS
+from vidgenre.library.site_rows import SiteRows
 from vidgenre.library.videos import Contents
 from vidgenre.model.spec import Spec
 from vidgenre.remote import Address, UnreachableError, is_address, locate
+from vidgenre.remote.calls import ServerError
 from vidgenre.remote.faults import TRY_LATER
 
 log = logging.getLogger(__name__)
@@ -55,7 +57,7 @@ def choose(models: Models, keywords: Mapping[str, Any]) -> None:
     database = models.database
     keywords = facet_options.inherited(database, keywords)
     _check_new_facet(models, keywords)
-    if database.collection.base != database.collection.source:
+    if database.collection.has_rows:
         _read_collection(models, keywords)  # With no other choice, its genres are the list.
     _create(models)
     models.choose(keywords)
@@ -190,16 +192,20 @@ def _create(models: Models) -> None:
         models.folder.mkdir(0o700, exist_ok=True)
 
 
-def _read_collection(models: Models, keywords: Mapping[str, Any]) -> Rows | CatalogueRows:
+def _read_collection(
+    models: Models, keywords: Mapping[str, Any]
+) -> Rows | CatalogueRows | SiteRows:
     database, source = models.database, models.database.collection.source
     remembered = None if keywords.get("forget") else models.settings().chosen.get("columns")
-    rows: Rows | CatalogueRows
+    rows: Rows | CatalogueRows | SiteRows
     try:
-        if database.collection.base != source and is_catalogue(source):
+        if site := database.collection.site:
+            rows = SiteRows(database, site)
+        elif database.collection.base != source and is_catalogue(source):
             rows = CatalogueRows(database)
         else:
             rows = Rows.read(database.collection, keywords.get("columns") or remembered)
-    except (InputError, UnreachableError) as error:
+    except (InputError, UnreachableError, ServerError) as error:
         if not database.exists:
             raise
         with database.reading() as connection:
@@ -223,6 +229,8 @@ def _read_collection(models: Models, keywords: Mapping[str, Any]) -> Rows | Cata
             name for name in genres if key_of(name) not in NONE_OF_THESE or name in contents.genres
         }
         headings = list(dict.fromkeys(heading for one in examples for heading in one.extra))
+        if isinstance(rows, SiteRows):
+            contents = replace(contents, categories={one.id: one.name for one in rows.categories})
         write_state(connection, replace(contents, genres=sorted(genres), headings=headings))
     return rows
 

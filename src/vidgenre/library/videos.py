@@ -40,6 +40,7 @@ class Contents:
     Attributes:
         base: its folder.
         headings, genres: a manifest's own columns, and the genres of its rows.
+        categories: a site's own genres, by their ids.
         scans: rises whenever videos come or go.
         found: False for format 1's labels, whose videos only a sync can find.
     """
@@ -47,6 +48,7 @@ class Contents:
     base: str = ""
     headings: list[str] = field(default_factory=list)
     genres: list[str] = field(default_factory=list)
+    categories: dict[str, str] = field(default_factory=dict)
     scans: int = 0
     found: bool = True
 

@@ -178,9 +178,14 @@ def _request(address: Address, method: str, span: str = "") -> Iterator[Response
 
 def _redirected(source: Address, location: str) -> Address:
     url = urljoin(source.url, location)
-    if not is_address(url) or (target := Address(url)).is_s3 or _is_link_local(url):
+    if not may_follow(url):
         raise RefusedError("the server redirects to an address that is not followed. Check it.")
-    return target
+    return Address(url)
+
+
+def may_follow(url: str) -> bool:
+    """Tell whether to fetch an address that a server, and not the user, has named."""
+    return is_address(url) and not Address(url).is_s3 and not _is_link_local(url)
 
 
 def _is_link_local(url: str) -> bool:
