@@ -48,6 +48,26 @@ def library(tube, tmp_path, tiny):
         yield library
 
 
+@pytest.fixture
+def upload_colour(tube, colours):
+    """Uploads red, green and blue videos in turn, which `colour_model` is sure of."""
+    tube.categories = COLOURS
+    shutil.copytree(colours.parent, tube.root, dirs_exist_ok=True)
+
+    def upload(number, **fields):
+        name = title(list(COLOURS.values())[number % 3], number % 18)
+        tube.upload(
+            number,
+            f"{number % 18}.mp4",
+            name=name,
+            description=name,
+            tags=name.split()[:1],
+            **fields,
+        )
+
+    return upload
+
+
 def send(library, **keywords):
     changes = export(library, "peertube", **{"write": True} | keywords)
     return {int(one.video.name[-12:], 16): one for one in changes}
@@ -276,9 +296,8 @@ def test_other_genres_are_matched_to_categories_by_name(tube, library):
     assert tube.chosen() == {0: FOOD, 1: MUSIC, 2: None}
 
 
-def test_the_commands(tube, tiny, colour_model, monkeypatch):
-    tube.categories = COLOURS
-    tube.upload(0, name=title("red", 0)), tube.upload(1, name=title("blue", 1), state={"id": 2})
+def test_the_commands(tube, upload_colour, tiny, colour_model, monkeypatch):
+    upload_colour(0), upload_colour(1, state={"id": 2})
     tagged = run("tag", tube.url, "--recipe", tiny, "--format", "jsonl")
     record = json.loads(tagged.stdout)
     assert (record["id"], set(record["scores"])) == (uuid_of(0), set(tube.categories.values()))
@@ -295,9 +314,9 @@ def test_the_commands(tube, tiny, colour_model, monkeypatch):
     monkeypatch.setattr("vidgenre.cli.sync.Event", TwoRounds)
     options = "--model", colour_model, "--threshold", 0, "--watch", "--export", "peertube"
     synced = run("sync", tube.url, *options)
-    assert (synced.returncode, rounds) == (0, [{0: 1, 1: None}, {0: 1, 1: 18}]), synced.stderr
+    assert (synced.returncode, rounds) == (0, [{0: 1, 1: None}, {0: 1, 1: 5}]), synced.stderr
     shown = run("export", f"{tube.url}/home", "--to", "peertube", "--undo")
-    assert f"{title('blue', 1)}  -blue" in shown.stdout
+    assert f"{title('green', 1)}  -green" in shown.stdout
     assert "Add --write" in shown.stderr
 
 
@@ -314,11 +333,10 @@ def test_a_private_video_that_has_only_hls(tube, tiny):
 
 
 @pytest.mark.slow
-def test_2000_videos_with_a_tenth_of_the_calls_failing(tube, colour_model, tmp_path):
-    tube.categories = COLOURS
+def test_2000_videos_with_a_tenth_of_the_calls_failing(tube, upload_colour, colour_model, tmp_path):
     for number in range(2000):
-        name = title(list(COLOURS.values())[number % 3], number)
-        tube.upload(number, name=name, category=None if number % 5 else 18, privacy=1 + number % 3)
+        category = None if number % 5 else (1, 5, 18)[number % 3]
+        upload_colour(number, category=category, privacy=1 + number % 4)
     before, chosen = tube.snapshot(), tube.chosen()
     tube.fail_a_share(0.1)
     with vidgenre.Library(tube.url, tmp_path / "library") as library:

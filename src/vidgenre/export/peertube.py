@@ -92,7 +92,8 @@ class _Export:
         """Check a video and write to it, with no pause between in which a person could choose."""
         self._server.calls.make_room(2)
         with self._site.reading_replies():
-            now = Listed.of(self._server.get(f"/videos/{listed.uuid}"), listed.is_editable)
+            video = self._server.get(f"/videos/{listed.uuid}", once=True)
+            now = Listed.of(video, listed.is_editable)
         entry = written.recall(now.uuid)
         change, wanted = self._plan(now, entry, answers)
         if change.action != "update":

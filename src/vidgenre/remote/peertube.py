@@ -42,9 +42,9 @@ class PeerTube:
         role = self.get("/users/me").get("role") if self.has_login else None
         return (role.get("id") if isinstance(role, dict) else role) in (_ADMINISTRATOR, _MODERATOR)
 
-    def get(self, route: str, **query: Any) -> Json:
+    def get(self, route: str, *, once: bool = False, **query: Any) -> Json:
         route = f"{route}?{urlencode(query, doseq=True)}".rstrip("?")
-        return self._object(self._call("GET", route))
+        return self._object(self._call("GET", route, once=once))
 
     def set_category(self, uuid: str, category: str) -> float:
         """Give a video a category by its id, or with "" none. Return the server's time.
@@ -55,7 +55,8 @@ class PeerTube:
         from urllib3 import encode_multipart_formdata
 
         body, kind = encode_multipart_formdata({"category": category or "null"})
-        return server_time_s(self._call("PUT", f"/videos/{uuid}", body, {"Content-Type": kind}))
+        reply = self._call("PUT", f"/videos/{uuid}", body, {"Content-Type": kind}, once=True)
+        return server_time_s(reply)
 
     def authorization(self) -> str:
         """Return the header for this server, with a token that is still good; "" if none is."""
@@ -72,12 +73,18 @@ class PeerTube:
         )
 
     def _call(
-        self, method: str, route: str, body: bytes | None = None, headers: Json | None = None
+        self,
+        method: str,
+        route: str,
+        body: bytes | None = None,
+        headers: Json | None = None,
+        *,
+        once: bool,
     ) -> Response:
         for may_renew in (bool(self._password), False):
             login = {"Authorization": self.authorization()} if self.has_login else {}
             response = self.calls.send(
-                method, f"/api/v1{route}", login | (headers or {}), body, once=method == "PUT"
+                method, f"/api/v1{route}", login | (headers or {}), body, once=once
             )
             if response.status != 401 or not may_renew:
                 break

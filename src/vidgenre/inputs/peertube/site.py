@@ -62,7 +62,8 @@ class Listed:
             str(video["name"]),
             str(video.get("truncatedDescription") or ""),
             str((video.get("category") or {}).get("id") or ""),
-            *(datetime.fromisoformat(video[at]).timestamp() for at in ("updatedAt", "createdAt")),
+            datetime.fromisoformat(video["updatedAt"]).timestamp(),
+            datetime.fromisoformat(video["createdAt"]).timestamp(),
             str(video["channel"]["name"]),
             str(video["account"]["name"]),
             bool(video.get("isLive")),
@@ -144,7 +145,7 @@ class Site:
             page = self.server.get(route, **query, sort="-createdAt", start=start, count=PAGE)
             videos, total = page["data"], page["total"]
             uuids = {video["uuid"] for video in videos}
-            if (start and seen.isdisjoint(uuids)) or (total > 1 and len(videos) < 2):
+            if (start and seen.isdisjoint(uuids)) or len(videos) < min(total, 2):
                 if (steps_back := steps_back + 1) > _MOST_STEPS_BACK:
                     raise ServerError(f"{self.url} gives no whole list of videos. Try it later.")
                 start = max(0, start - PAGE + _OVERLAP)
