@@ -62,23 +62,30 @@ def answers(source: object, cache: Path) -> list[dict]:
     return [json.loads(line) for line in lines]
 
 
+def agreement(local: list[dict], remote: list[dict]) -> str:
+    pairs = list(zip(local, remote, strict=True))
+    same = sum((a["status"], a["genres"]) == (b["status"], b["genres"]) for a, b in pairs)
+    apart = max(abs(p - b["scores"][name]) for a, b in pairs for name, p in a["scores"].items())
+    return f"{same} of {len(pairs)} answers, scores within {apart:.3f}"
+
+
 def count_bytes(given: argparse.Namespace, root: Path) -> None:
-    local = answers(root / "bucket" / "mp4", fresh(root.parent))
+    layouts = {"mp4", *given.layouts}
+    local = {one: answers(root / "bucket" / one, fresh(root.parent)) for one in layouts}
     for program, layout, source, relay in sources(given, root):
         cache, files = fresh(root.parent), (root / "bucket" / layout).glob("*/*")
         relay.reset()
-        pairs = list(zip(local, answers(source, cache), strict=True))
+        remote = answers(source, cache)
         share = sum(relay.sent) / sum(file.stat().st_size for file in files)
         requests = relay.requests / given.count
-        same = sum((a["status"], a["genres"]) == (b["status"], b["genres"]) for a, b in pairs)
-        apart = max(abs(p - b["scores"][name]) for a, b in pairs for name, p in a["scores"].items())
         sync = [*VIDGENRE, "sync", source, "--state", fresh(root.parent), "--cache", cache]
         measure(sync)
         relay.reset()
         measure(sync)
         print(
             f"{program:<7}{layout:<5}{share:6.1%} of the bytes, {requests:.0f} requests a video; "
-            f"{same} of {len(pairs)} answers as from local MP4, scores within {apart:.3f}; "
+            f"as the same files on a disk: {agreement(local[layout], remote)}; "
+            f"as MP4 on a disk: {agreement(local['mp4'], remote)}; "
             f"second sync: {relay.requests} requests, {len(relay.media_fetched())} for media",
             flush=True,
         )
