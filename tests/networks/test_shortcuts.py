@@ -31,7 +31,7 @@ def error(ours, exact):
 def test_eight_bits_are_close_to_float32(kind, gelu):
     x, weight, bias = normal(0, 2, 5, 256), normal(1, 97, 256) / 16, normal(2, 97)
     exact = F.linear(x, weight, bias)
-    assert error(kind(weight, bias, gelu)(x), F.gelu(exact) if gelu else exact) < 0.02
+    assert error(kind(kind.rounded(weight, bias), gelu)(x), F.gelu(exact) if gelu else exact) < 0.02
 
 
 @needs_avx
@@ -40,7 +40,7 @@ def test_a_huge_input_does_not_crowd_out_the_others():
     x[:, 7] *= 1000
     weight[:, 7] /= 1000
     x[3] *= 1000
-    ours, exact = EightBitLinear(weight, torch.zeros(64))(x), x @ weight.T
+    ours, exact = EightBitLinear(EightBitLinear.rounded(weight, torch.zeros(64)))(x), x @ weight.T
     assert max(map(error, ours, exact)) < 0.03
 
 
@@ -48,7 +48,7 @@ def test_a_huge_input_does_not_crowd_out_the_others():
 def test_a_tokens_rounding_is_its_own_and_zeros_give_the_bias():
     x, weight, bias = normal(0, 40, 96), normal(1, 48, 96), normal(2, 48)
     x[0] = weight[0] = weight[:, 0] = 0
-    layer = EightBitLinear(weight, bias)
+    layer = EightBitLinear(EightBitLinear.rounded(weight, bias))
     assert torch.allclose(layer(x)[8:16], layer(x[8:16]), atol=1e-4)
     assert torch.equal(layer(x)[0], bias)
     assert torch.equal(layer(x)[:, 0], bias[0].expand(40))

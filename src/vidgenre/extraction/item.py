@@ -35,6 +35,7 @@ class Extracted:
         content: equal for videos with the same media or, lacking media, the same uploader's text,
             or else transcript. The parts of one file share it, which keeps them in one fold.
         error: why it failed, or what is damaged if it is partial.
+        was_skimmed: a first look at its file was enough, so nothing listened to it.
     """
 
     video: Video
@@ -42,6 +43,7 @@ class Extracted:
     features: Mapping[Extractor, Features] = field(default_factory=dict)
     content: str = ""
     error: str | None = None
+    was_skimmed: bool = False
 
 
 class NotCachedError(Exception):
@@ -66,9 +68,10 @@ def extract_one(
     try:
         item = VideoItem(video, plan.extractors, cache, decoder, runtime, may_compute)
         text = item.features(UploaderText())
-        if plan.is_enough and plan.is_enough({one: item.features(one) for one in plan.first_look}):
-            for look in plan.skippable:
-                item.remember(look, item.features(look.first))
+        first = {one: item.features(one) for one in plan.first_look}
+        is_enough = bool(plan.is_enough and plan.is_enough(first))
+        for look in plan.skippable if is_enough else ():
+            item.remember(look, item.features(look.first))
         features = {extractor: item.features(extractor) for extractor in plan}
         content = item.fingerprint or _text_content(video, text)
     except Exception as error:
@@ -79,6 +82,7 @@ def extract_one(
         features,
         content,
         " ".join(item.damage) or None,
+        was_skimmed=is_enough and bool(video.path),
     )
 
 
@@ -201,6 +205,8 @@ class VideoItem:
         for missing in self._missing(self._wanted):
             reading = _joined(reading, missing.reading()) or reading
         assert self.video.path
+        if any(map(_uses_number_format, self._missing(self._wanted))):
+            self.runtime.prepare()
         sample = self._decoder.decode(
             self.video.path, reading.frames, reading.sound, reading.subtitles, self.video.part
         )

@@ -99,6 +99,11 @@ def store(
     )
 
 
+def keep_due(connection: Connection, number: int) -> None:
+    """Have a video that has its answer read once more."""
+    connection.execute("UPDATE answers SET due = 1 WHERE video = ?", (number,))
+
+
 def scored(
     connection: Connection, scorer: int, near: Iterable[int] | None = None
 ) -> list[sqlite3.Row]:

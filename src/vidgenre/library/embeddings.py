@@ -29,7 +29,9 @@ def embedders(model: Model) -> dict[str, Extractor]:
         own = channel.extractor(recipe.setup)
         read = used.get(recipe.extractors[name])
         if read and isinstance(own, FrameEmbedding | PassageEmbedding | SoundMeaning):
-            found[channel.source] = read
+            # Search wants what is said even where the genre was clear without it.
+            is_whole = isinstance(own, PassageEmbedding) and not recipe.setup.first_look.frames
+            found[channel.source] = own if is_whole else read
     return found
 
 
@@ -37,7 +39,7 @@ def whole_texts(model: Model) -> dict[str, Extractor]:
     """Return the extractors of the texts that the embedded passages are taken from."""
     setup = model.recipe.setup
     texts = {s: setup.text(s) for s in embedders(model) if s in TEXT_SOURCES}
-    # A recipe that listens only to doubtful videos must not be made to listen to all.
+    # A recipe that spares even the frames must not be made to listen to every video.
     return {s: one.first_look() if setup.first_look.frames else one for s, one in texts.items()}
 
 

@@ -10,49 +10,75 @@ data, and each token has its own scale, so no token's rounding depends on anothe
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from vidgenre.networks import operators
+from vidgenre.networks.derived import Tensors
+
 _MIXED_AT_ONCE = 16
 # Without VNNI, two products are added in 16 bits. At this size their sum all but never saturates.
 _LARGEST_WEIGHT = 100
 _LARGEST_LEVEL, _ZERO = 127, 128
+# Packed weights are a tenth quicker, but packing takes as long as that saves on so many rows. A
+# few rows at a time gain nothing by it.
+_ROWS_TO_PACKING, _FEW_ROWS = 5000, 8
 
 
 class EightBitLinear:
     """x Wᵀ + b, and optionally GELU, from float32 to float32."""
 
-    def __init__(self, weight: Tensor, bias: Tensor, gelu: bool = False) -> None:
+    def __init__(self, rounded: Tensors, gelu: bool = False) -> None:
+        self._influence, self._bias, self._gelu = rounded["influence"], rounded["bias"], gelu
+        self._levels, self._steps = rounded["levels"], rounded["steps"]
+        self._is_mixed = bool(rounded["is_mixed"])
+        self._zeros = torch.zeros(len(self._steps), dtype=torch.int64)
+        self._rows_to_packing = _ROWS_TO_PACKING if operators.has_plain_integer_product() else 0
+
+    @staticmethod
+    def rounded(weight: Tensor, bias: Tensor, *, mixed: bool = True) -> Tensors:
+        """Unless `mixed`, the Hadamard matrix is left out, which is quicker and less exact."""
         lengths = weight.square().sum(0).sqrt_()
-        self._influence = lengths.clamp(min=float(lengths.max()) * 1e-4 or 1.0)
-        self._mixer = _hadamard(math.gcd(weight.shape[1], _MIXED_AT_ONCE))
-        weight = self._mixed(weight / self._influence)
+        influence = lengths.clamp(min=float(lengths.max()) * 1e-4 or 1.0)
+        weight = _mixed(weight / influence) if mixed else weight / influence
         steps = _steps(weight, _LARGEST_WEIGHT)
         levels = weight.div_(steps).round_().to(torch.int8)
-        self._levels = torch.ops.onednn.qlinear_prepack(levels, None)
-        self._steps, self._zeros = steps[:, 0], torch.zeros(len(steps), dtype=torch.int64)
-        self._bias, self._gelu = bias, gelu
+        inputs = {"influence": influence, "is_mixed": torch.tensor(mixed)}
+        return {"levels": levels, "steps": steps[:, 0], "bias": bias, **inputs}
 
-    def __call__(self, x: Tensor) -> Tensor:
-        rows = self._mixed((x * self._influence).flatten(0, -2))
+    def __call__(self, x: Tensor, *, any_scale: bool = False) -> Tensor:
+        """With `any_scale`, each row of the result may be off by a factor, and has no bias."""
+        rows = (x * self._influence).flatten(0, -2)
+        rows = _mixed(rows) if self._is_mixed else rows
         steps = _steps(rows, _LARGEST_LEVEL)
         rows.mul_(steps.reciprocal()).add_(_ZERO + 0.5)
-        # NumPy's conversion is six times as quick as PyTorch's.
-        levels = torch.from_numpy(rows.numpy().astype(np.uint8))
-        y = torch.ops.onednn.qlinear_pointwise(
-            *(levels, 1.0, _ZERO),
-            *(self._levels, self._steps, self._zeros),
-            *(None, 1.0, 0, torch.float32, "none", [], ""),
-        )
-        y = torch.addcmul(self._bias, y, steps, out=y).unflatten(0, x.shape[:-1])
+        # NumPy's conversion is as quick as PyTorch's at its best, and six times at its worst.
+        y = self._product(torch.from_numpy(rows.numpy().astype(np.uint8)))
+        y = y if any_scale else torch.addcmul(self._bias, y, steps, out=y)
+        y = y.unflatten(0, x.shape[:-1])
         # GELU's tanh form differs by far less than a level, and takes four times as long.
         return F.gelu(y) if self._gelu else y
 
-    def _mixed(self, rows: Tensor) -> Tensor:
-        return (rows.reshape(-1, len(self._mixer)) @ self._mixer).view(rows.shape)
+    def _product(self, levels: Tensor) -> Tensor:
+        """Both ways are exact, and so give the same result."""
+        weights = self._levels  # Another thread may pack them meanwhile.
+        if not weights.is_mkldnn:
+            if self._rows_to_packing > 0:
+                self._rows_to_packing -= len(levels) if len(levels) > _FEW_ROWS else 0
+                signed = levels.bitwise_xor_(_ZERO).view(torch.int8)
+                return torch._int_mm(signed, weights.T).float().mul_(self._steps)
+            weights = self._levels = torch.ops.onednn.qlinear_prepack(weights, None)
+        product: Tensor = torch.ops.onednn.qlinear_pointwise(
+            *(levels, 1.0, _ZERO),
+            *(weights, self._steps, self._zeros),
+            *(None, 1.0, 0, torch.float32, "none", [], ""),
+        )
+        return product
 
 
 class EightBitWeights:
@@ -61,15 +87,34 @@ class EightBitWeights:
     Only they are integers; the inputs are rounded to bfloat16, as PyTorch's kernel needs.
     """
 
-    def __init__(self, weight: Tensor, bias: Tensor, gelu: bool = False) -> None:
+    def __init__(self, rounded: Tensors, gelu: bool = False) -> None:
+        self._levels, self._steps, self._bias = (rounded[n] for n in ("levels", "steps", "bias"))
+        self._gelu = gelu
+
+    @staticmethod
+    def rounded(weight: Tensor, bias: Tensor) -> Tensors:
         steps = _steps(weight, _LARGEST_LEVEL).bfloat16()
-        self._levels = (weight / steps).round_().clamp_(-128, 127).to(torch.int8)
-        self._steps, self._bias, self._gelu = steps[:, 0], bias, gelu
+        levels = (weight / steps).round_().clamp_(-128, 127).to(torch.int8)
+        return {"levels": levels, "steps": steps[:, 0], "bias": bias}
 
     def __call__(self, x: Tensor) -> Tensor:
         rows = x.flatten(0, -2).bfloat16().contiguous()
         y = torch._weight_int8pack_mm(rows, self._levels, self._steps) + self._bias
         return (F.gelu(y) if self._gelu else y).unflatten(0, x.shape[:-1])
+
+
+def _mixed(rows: Tensor) -> Tensor:
+    size = math.gcd(rows.shape[1], _MIXED_AT_ONCE)
+    return _mixer(size)(rows.reshape(-1, size)).view(rows.shape)
+
+
+@cache
+def _mixer(size: int) -> Callable[[Tensor], Tensor]:
+    matrix = _hadamard(size)
+    if not operators.has_packed_product(torch.float32):
+        return lambda rows: rows @ matrix
+    packed = torch.ops.mkldnn._reorder_linear_weight(matrix, 4096)
+    return lambda rows: torch.ops.mkldnn._linear_pointwise(rows, packed, None, "none", [], "")
 
 
 def _steps(rows: Tensor, largest: int) -> Tensor:

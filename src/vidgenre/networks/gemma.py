@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,8 @@ from vidgenre.networks.machine import parallel_calls
 from vidgenre.networks.precision import Precision
 from vidgenre.networks.tokenizing import encodable
 from vidgenre.networks.weights import Weights
+
+Layer = Callable[[Tensor], Tensor]
 
 PROMPT = "task: classification | query: "
 _ROOT = "language_model"
@@ -37,11 +41,8 @@ class GemmaText:
         self._tokenizer = SentencePieceProcessor(
             model_proto=checkpoint.file("tokenizer.model").read_bytes()
         )
-        inputs = weights[f"{_ROOT}.ple.per_layer_model_projection.weight"]
-        inputs = (inputs * config["hidden_size"] ** -0.5).chunk(config["num_hidden_layers"])
-        self._layers = [
-            _Layer(weights, number, config, own, precision) for number, own in enumerate(inputs)
-        ]
+        layers = range(config["num_hidden_layers"])
+        self._layers = [_Layer(weights, number, config, precision) for number in layers]
         self._head = (
             weights[f"{_ROOT}.embedding_projection.weight"] * weights[f"{_ROOT}.norm.weight"]
         ).to(self._device)
@@ -87,40 +88,55 @@ class _Layer:
     """Attention, a gated perceptron, and a gate through which the words enter again."""
 
     def __init__(
-        self,
-        weights: Weights,
-        number: int,
-        config: dict[str, Any],
-        own: Tensor,
-        precision: Precision,
+        self, weights: Weights, number: int, config: dict[str, Any], precision: Precision
     ) -> None:
         def get(part: str) -> Tensor:
             return weights[f"{_ROOT}.layers.{number}.{part}.weight"]
 
-        def linear(matrix: Tensor) -> Callable[[Tensor], Tensor]:
-            return quickest_linear(matrix, torch.zeros(len(matrix)), precision)
+        def linear(*parts: str, matrix: Callable[[], Tensor] | None = None) -> Layer:
+            def load() -> tuple[Tensor, Tensor]:
+                made = matrix() if matrix else get(parts[0])
+                return made, torch.zeros(len(made))
+
+            names, mixed = (_ROOT, str(number), *parts), not precision.is_rough
+            return quickest_linear(weights, *names, precision=precision, mixed=mixed, load=load)
+
+        def normed(norm: Tensor, *parts: str) -> Layer:
+            """The scale of a norm that comes before a matrix is folded into that matrix."""
+            return linear(*parts, matrix=lambda: torch.cat([*map(get, parts)]) * norm)
+
+        def own_words() -> Tensor:
+            width = config["hidden_size_per_layer_input"]
+            rows = range(number * width, (number + 1) * width)
+            every = f"{_ROOT}.ple.per_layer_model_projection.weight"
+            return weights.rows(every, rows) * float(config["hidden_size"] ** -0.5)
 
         kind, device = config["layer_types"][number], precision.device
-        self._window = config["sliding_window"] if kind == "sliding_attention" else None
+        self._window = config["sliding_window"] if kind == "sliding_attention" else math.inf
         self._gelu = "none" if precision.eight_bit else "tanh"  # See `EightBitLinear`.
-        query, key, value = (get(f"self_attn.{part}_proj") for part in "qkv")
+        self._half_attention = precision.is_rough and precision.attention_dtype == torch.bfloat16
+        projections = [f"self_attn.{part}_proj" for part in "qkv"]
         scales = get("self_attn.q_norm"), get("self_attn.k_norm")
         width = len(scales[0])
-        self._heads = [len(query) // width, len(key) // width, len(value) // width]
+        names = (f"{_ROOT}.layers.{number}.{part}.weight" for part in projections)
+        self._heads = [weights.shape(name)[0] // width for name in names]
         self._head_scales = torch.cat(
             [scale.expand(heads, -1) for scale, heads in zip(scales, self._heads, strict=False)]
         ).to(device)
         self.rope = (width, config["rope_parameters"][kind]["rope_theta"])
 
-        # The scale of a norm that comes before a matrix is folded into that matrix.
-        self._project = linear(torch.cat([query, key, value]) * get("input_layernorm"))
-        self._mix = linear(get("self_attn.o_proj"))
-        widen = torch.cat([get("mlp.gate_proj"), get("mlp.up_proj")])
-        self._widen = linear(widen * get("pre_feedforward_layernorm"))
-        self._narrow = linear(get("mlp.down_proj"))
-        self._words, self._gate = linear(own), linear(get("ple_block.per_layer_input_gate"))
+        self._project = normed(get("input_layernorm"), *projections)
+        self._mix = linear("self_attn.o_proj")
+        self._widen = normed(get("pre_feedforward_layernorm"), "mlp.gate_proj", "mlp.up_proj")
+        self._narrow = linear("mlp.down_proj")
+        self._words = linear("words", matrix=own_words)
+        self._gate = linear("ple_block.per_layer_input_gate")
         words_scale = weights[f"{_ROOT}.ple.per_layer_projection_norm.weight"]
-        self._enter = linear(get("ple_block.per_layer_projection") * words_scale)
+        self._enter = normed(words_scale, "ple_block.per_layer_projection")
+        self._is_rough = precision.is_rough
+        if self._is_rough:  # A norm follows each of these, and would undo the scaling of its rows.
+            for name in ("_project", "_mix", "_narrow", "_words", "_enter"):
+                setattr(self, name, partial(getattr(self, name), any_scale=True))
         self._scales = [
             get(name).to(device)
             for name in (
@@ -134,14 +150,18 @@ class _Layer:
     def __call__(
         self, x: Tensor, words: Tensor, lengths: list[int], rotation: tuple[Tensor, Tensor]
     ) -> Tensor:
-        attended = self._mix(self._attention(rms_norm(x), lengths, rotation))
+        attended = self._mix(self._attention(self._normed(x), lengths, rotation))
         x = x.addcmul(rms_norm(attended), self._scales[0])
         gate, value = self._widen(rms_norm(x)).chunk(2, dim=1)
         narrowed = self._narrow(F.gelu(gate, approximate=self._gelu).mul_(value))
         x.addcmul_(rms_norm(narrowed), self._scales[1])
         gate = F.gelu(self._gate(x), approximate=self._gelu)
-        entered = self._enter(rms_norm(self._words(words)).mul_(gate))
+        entered = self._enter(self._normed(self._words(words)).mul_(gate))
         return x.addcmul_(rms_norm(entered), self._scales[2]).mul_(self._gain)
+
+    def _normed(self, x: Tensor) -> Tensor:
+        """Norm the input of a layer whose output is normed too, which alone would nearly do."""
+        return x if self._is_rough else rms_norm(x)
 
     def _attention(self, x: Tensor, lengths: list[int], rotation: tuple[Tensor, Tensor]) -> Tensor:
         heads = rms_norm(self._project(x).unflatten(1, (sum(self._heads), -1)))
@@ -150,14 +170,25 @@ class _Layer:
         turned.mul_(cosines).addcmul_(swapped, sines)
         mixed = []
         for own in heads.split(lengths):
+            is_long = len(own) > self._window
+            if self._half_attention and not is_long:
+                mixed.append(_half_attention(own, self._heads))
+                continue
             query, key, value = own.transpose(0, 1)[None].split(self._heads, dim=1)
             near = None
-            if self._window and len(own) > self._window:
+            if is_long:
                 places = torch.arange(len(own), device=x.device)
                 near = (places - places[:, None]).abs() <= self._window
             y = F.scaled_dot_product_attention(query, key, value, near, scale=1, enable_gqa=True)
             mixed.append(y[0].transpose(0, 1).flatten(1))
         return torch.cat(mixed) if mixed[1:] else mixed[0]
+
+
+def _half_attention(heads: Tensor, counts: list[int]) -> Tensor:
+    """Attend in bfloat16, with the queries that share a key as the rows of one product."""
+    query, key, value = heads.transpose(0, 1).bfloat16().contiguous().split(counts)
+    scores = query.view(len(key), -1, key.shape[2]) @ key.mT
+    return (scores.softmax(-1) @ value).view(query.shape).transpose(0, 1).flatten(1)
 
 
 def _rotation(positions: Tensor, width: int, base: float) -> tuple[Tensor, Tensor]:

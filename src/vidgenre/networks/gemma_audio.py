@@ -146,7 +146,7 @@ def _clipped_linear(
     weights: Weights, name: str, precision: Precision
 ) -> Callable[[Tensor], Tensor]:
     """Return a layer that holds its input and output to the ranges that it was trained with."""
-    linear = quickest_linear(*weights.linear(f"{name}.linear"), precision)
+    linear = quickest_linear(weights, f"{name}.linear", precision=precision)
     inputs, outputs = (
         [float(weights[f"{name}.{side}_{end}"]) for end in ("min", "max")]
         for side in ("input", "output")

@@ -27,10 +27,14 @@ class Checkpoint:
 
     `name` may also be the absolute path of a folder with the same files; change `revision`
     whenever those files change, since cached features are keyed by it.
+
+    An `approximate` one trades a little accuracy for speed: a processor runs it in 8 bits where
+    it can, and Whisper joins its steps in pairs and searches no beams.
     """
 
     name: str
     revision: str
+    approximate: bool = False
 
     def file(self, filename: str) -> Path:
         """Return the path of one of the model's files, downloading it on first use."""

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from vidgenre.networks.derived import derived
 from vidgenre.networks.eight_bit import EightBitLinear, EightBitWeights
 from vidgenre.networks.precision import Precision
 from vidgenre.networks.weights import Weights
+from vidgenre.store.files import digest
 
 Gelu = Literal["none", "tanh"]
 
@@ -50,16 +53,29 @@ class Linear:
 
 
 def quickest_linear(
-    weight: Tensor,
-    bias: Tensor,
+    weights: Weights,
+    *names: str,
     precision: Precision,
     gelu: Gelu | None = None,
     stepwise: bool = False,
+    mixed: bool = True,
+    load: Callable[[], tuple[Tensor, Tensor]] | None = None,
 ) -> Callable[[Tensor], Tensor]:
-    """Return a `Linear` or its 8-bit like. A `stepwise` one is given a few tokens at a time."""
+    """Return the named layers as one `Linear`, or its 8-bit like.
+
+    Args:
+        stepwise: it is given a few tokens at a time.
+        mixed: as for `EightBitLinear.rounded`.
+        load: makes the matrix and bias, if they are not just those that are named.
+    """
+    load = load or partial(weights.linear, *names)
     if not precision.eight_bit:
-        return Linear(weight, bias, precision, gelu)
-    return (EightBitWeights if stepwise else EightBitLinear)(weight, bias, bool(gelu))
+        return Linear(*load(), precision, gelu)
+    key = digest(weights.key, str((stepwise, mixed)), *names)
+    if stepwise:
+        return EightBitWeights(derived(key, lambda: EightBitWeights.rounded(*load())), bool(gelu))
+    rounded = derived(key, lambda: EightBitLinear.rounded(*load(), mixed=mixed))
+    return EightBitLinear(rounded, bool(gelu))
 
 
 class Norm:
@@ -136,10 +152,13 @@ class Block:
         self, weights: Weights, name: str, layout: Layout, heads: int, precision: Precision
     ) -> None:
         def linear(*parts: str, gelu: Gelu | None = None) -> Callable[[Tensor], Tensor]:
-            matrix, bias = weights.linear(*(f"{name}.{part}" for part in parts))
-            return quickest_linear(matrix, bias, precision, gelu, layout.stepwise)
+            names, stepwise = (f"{name}.{part}" for part in parts), layout.stepwise
+            return quickest_linear(
+                weights, *names, precision=precision, gelu=gelu, stepwise=stepwise
+            )
 
         self.heads, self._norm_first = heads, layout.norm_first
+        self._attention_dtype = precision.attention_dtype
         self.project, self.mix = linear(*layout.query_key_value), linear(layout.mix)
         self.widen, self.narrow = linear(layout.widen, gelu=layout.gelu), linear(layout.narrow)
         self.first_norm, self.second_norm = (
@@ -156,5 +175,9 @@ class Block:
         return self.second_norm(x + self.narrow(self.widen(x)))
 
     def _attention(self, x: Tensor, sizes: Tensor | None) -> Tensor:
-        query, key, value = split_heads(self.project(x), 3, self.heads)
+        query, key, value = self.projected(x)
         return self.mix(attend(query, key, value, sizes))
+
+    def projected(self, x: Tensor) -> tuple[Tensor, ...]:
+        """Return the queries, keys and values, as `attend` takes them."""
+        return split_heads(self.project(x).to(self._attention_dtype), 3, self.heads)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from vidgenre.networks.layers import Block, attend, split_heads
+from vidgenre.networks.layers import Block, attend
 
 # How much a token is attended to is judged from one query in so many.
 _ASKING_EVERY = 4
@@ -20,12 +20,12 @@ def run_merging(block: Block, x: Tensor, sizes: Tensor, fewer: int) -> tuple[Ten
         x: (pictures, tokens, width).
         sizes: the patches that each token stands for, (pictures, tokens).
     """
-    query, key, value = split_heads(block.project(block.first_norm(x)), 3, block.heads)
+    query, key, value = block.projected(block.first_norm(x))
     x = x + block.mix(attend(query, key, value, sizes))
 
     asking = slice(None, None, _ASKING_EVERY)
     scores = query[:, :, asking] * key.shape[-1] ** -0.5 @ key.mT
-    shares = scores.add_(sizes.log()[:, None, None]).softmax(-1).mean(1)
+    shares = scores.float().add_(sizes.log()[:, None, None]).softmax(-1).mean(1)
     drawn = (sizes[:, asking, None] * shares).sum(1)
     x, sizes = merge(x, sizes, sizes * (drawn / sizes) ** _ATTENTION_SHARE, fewer)
     return x + block.narrow(block.widen(block.second_norm(x))), sizes

@@ -35,6 +35,13 @@ def has_integer_product() -> bool:
     return _usable(_integer_product, torch.float32) and _usable(_integer_weights, torch.bfloat16)
 
 
+def has_plain_integer_product() -> bool:
+    """Tell whether `_int_mm` is quick, as it is only with AVX-512 VNNI."""
+    ask = getattr(torch.cpu, "_is_vnni_supported", None)
+    is_quick = ask is not None and ask() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return is_quick and _usable(_plain_integer_product, torch.int8)
+
+
 def _has_avx() -> bool:
     return torch.backends.cpu.get_cpu_capability().startswith("AVX")
 
@@ -71,6 +78,10 @@ def _integer_product(x: Tensor, weight: Tensor) -> Tensor:
         *(packed, torch.ones(len(weight)), torch.zeros(len(weight), dtype=torch.int64)),
         *(None, 1.0, 0, torch.float32, "none", [], ""),
     )
+
+
+def _plain_integer_product(x: Tensor, weight: Tensor) -> Tensor:
+    return torch._int_mm(x, weight.T)
 
 
 def _integer_weights(x: Tensor, weight: Tensor) -> Tensor:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
+import sys
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -94,7 +96,7 @@ class Runtime:
 
     def captions(self, checkpoint: Checkpoint) -> TextEncoder:
         """The text side of `images`. It is loaded afresh, since it is large and seldom needed."""
-        return _load("captions", checkpoint, self.activate())
+        return _load("captions", checkpoint, self._suited(checkpoint))
 
     def sentences(self, checkpoint: Checkpoint) -> TextEncoder:
         return self._once("sentences", checkpoint)
@@ -116,13 +118,26 @@ class Runtime:
         self.activate()
         return voice_detector()
 
+    def prepare(self) -> None:
+        """Begin to import PyTorch, which takes a second, while the caller waits for a decoder."""
+        if "torch" not in sys.modules:
+            threading.Thread(target=_import_torch, daemon=True).start()
+
+    def _suited(self, checkpoint: Checkpoint) -> Precision:
+        return self.activate().approximate if checkpoint.approximate else self.activate()
+
     def _once(self, role: Role, checkpoint: Checkpoint, *parts: Any, quickest: bool = False) -> Any:
-        precision = self.activate().quickest if quickest else self.activate()
+        precision = self._suited(checkpoint).quickest if quickest else self._suited(checkpoint)
         key = (role, checkpoint, precision)
         with _locks.setdefault(key, threading.Lock()):
             if key not in _loaded:
                 _loaded[key] = _load(role, checkpoint, precision, *parts)
         return _loaded[key]
+
+
+def _import_torch() -> None:
+    with suppress(Exception):  # `activate` meets the same error, and reports it.
+        import torch  # noqa: F401
 
 
 def _load(role: Role, checkpoint: Checkpoint, precision: Precision, *parts: Any) -> Any:

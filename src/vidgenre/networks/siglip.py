@@ -111,7 +111,9 @@ class SiglipCaptions:
         self._device = device = precision.device
         self._positions = weights["text_model.embeddings.position_embedding.weight"].to(device)
         self._tokenizer = Tokenizer(checkpoint)
-        self._blocks = _tower(checkpoint, weights, "text", precision.floating)
+        self._blocks = _tower(
+            checkpoint, weights, "text", precision if checkpoint.approximate else precision.floating
+        )
         self._norm = Norm(weights, "text_model.final_layer_norm", _LAYOUT.epsilon, device)
         self._head = Linear.load(weights, "text_model.head", precision=precision)
 

@@ -13,16 +13,18 @@ import torch
 
 from vidgenre.errors import SetupError
 from vidgenre.networks.hub import WEIGHTS, Checkpoint
+from vidgenre.store.files import digest
 
 _DTYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
 
 
 class Weights:
-    """A checkpoint's tensors by name, as float32 on the processor."""
+    """A checkpoint's tensors by name, as float32 on the processor. `key` stands for them all."""
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._path = checkpoint.file(WEIGHTS)
-        size = self._path.stat().st_size
+        size = (status := self._path.stat()).st_size
+        self.key = digest(str(self._path), str(size), str(status.st_mtime_ns))
         with self._path.open("rb") as file:
             self._start = 8 + int.from_bytes(file.read(8), "little")
             try:
@@ -66,6 +68,9 @@ class Weights:
                 file.seek(self._start + entry["data_offsets"][0] + index * len(row))
                 file.readinto(row.data)
         return tensor.float()
+
+    def shape(self, name: str) -> list[int]:
+        return list(self._index[name]["shape"])
 
     def names(self, prefix: str) -> list[str]:
         return [name for name in self._index if name.startswith(prefix)]

@@ -52,6 +52,8 @@ class SoundEncoder:
     def __init__(self, checkpoint: Checkpoint, precision: Precision) -> None:
         weights, config = Weights(checkpoint), checkpoint.json("config.json")
         self._device = device = precision.device
+        # Past the first block, neighbouring steps say much the same, and one can stand for two.
+        self._paired_from = 1 if checkpoint.approximate else None
         self._filters = _mel_filters(config["num_mel_bins"])
         self._first, self._second = (
             Linear.load(weights, f"model.encoder.{name}", precision=precision, gelu="none")
@@ -74,7 +76,9 @@ class SoundEncoder:
         x = self._second(_neighbours(self._first(_neighbours(x, 1)), 2)[kept])
         x, sizes = (x + self._positions[kept])[None], sizes[None]
         means = []
-        for block in self._blocks:
+        for number, block in enumerate(self._blocks):
+            if number == self._paired_from:
+                x, sizes, steps = *_in_pairs(x, sizes), max(1, steps // 2)
             means.append(x[0, :steps].mean(0))
             x = block(x, sizes)
         x = self._norm(x)
@@ -95,6 +99,13 @@ def _thinned(steps: int, room: int) -> tuple[torch.Tensor, torch.Tensor]:
     starts = torch.tensor([*range(whole), *range(whole, room, _PADDING_EVERY)])
     sizes = starts.diff(append=torch.tensor([room]))
     return starts + sizes // 2, sizes.float()
+
+
+def _in_pairs(x: torch.Tensor, sizes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """Return the mean of each two steps, and what it stands for. An odd last step is dropped."""
+    x, sizes = (one[:, : x.shape[1] // 2 * 2].unflatten(1, (-1, 2)) for one in (x, sizes))
+    totals = sizes.sum(2)
+    return (x * sizes[..., None]).sum(2) / totals[..., None], totals
 
 
 def _neighbours(x: torch.Tensor, stride: int) -> torch.Tensor:

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from vidgenre.features import Features
 from vidgenre.networks import Runtime
@@ -17,6 +17,13 @@ from vidgenre.store.files import digest
 Shared = TypeVar("Shared")
 # Raise this when some files' sound is decoded differently.
 _SOUND_VERSION = "2"
+# Stored features have keys from before this setting, so it counts only where it is on.
+_EXACT = ("approximate", False)
+
+
+def settings_of(record: Any) -> dict[str, Any]:
+    """Return a record's fields for a key."""
+    return asdict(record, dict_factory=lambda pairs: dict(p for p in pairs if p != _EXACT))
 
 
 @dataclass(frozen=True)
@@ -78,7 +85,7 @@ class Extractor(ABC):
     @cached_property
     def identity(self) -> str:
         """The rest of the cache key. Override it if a field is not JSON."""
-        settings = json.dumps(asdict(self), sort_keys=True)
+        settings = json.dumps(settings_of(self), sort_keys=True)
         return digest(type(self).__name__, str(self.version), settings)
 
 

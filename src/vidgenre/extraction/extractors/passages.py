@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from vidgenre.extraction.extractors.cleaning import tidy, without_boilerplate
-from vidgenre.extraction.extractors.extractor import Extractor, Item
+from vidgenre.extraction.extractors.extractor import Extractor, Item, settings_of
 from vidgenre.extraction.extractors.speech import Speech
 from vidgenre.features import Features
 from vidgenre.networks import Checkpoint
@@ -67,7 +67,7 @@ class PassageEmbedding(Extractor):
     @cached_property
     def identity(self) -> str:
         # The subject is the text itself, so it does not matter how the text was come by.
-        settings = json.dumps([asdict(self.model), asdict(self.plan)], sort_keys=True)
+        settings = json.dumps([settings_of(self.model), asdict(self.plan)], sort_keys=True)
         return digest(type(self).__name__, str(self.version), type(self.text).__name__, settings)
 
     def extract(self, item: Item) -> Features:

@@ -7,6 +7,7 @@ import secrets
 import sqlite3
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from vidgenre.errors import ModelError
 from vidgenre.inputs import genre_key
 from vidgenre.inputs.manifests import fragment
 from vidgenre.library.database import Connection, array
+from vidgenre.model.channels.setup import Networks
+from vidgenre.model.recipes import read_recipe
 from vidgenre.store.saved_folder import Format
 
 Tables = dict[str, list[sqlite3.Row]]
@@ -55,6 +58,26 @@ def fill(connection: Connection, old: Tables, folder: Path) -> None:
     numbers = {row[way]: row["number"] for row in old["videos"] for way in ("key", "number")}
     for number, result in old["models"]:
         _model(connection, folder / "models" / str(number), result, genres, numbers)
+    _copy_upload_features(connection)
+
+
+def _copy_upload_features(connection: Connection) -> None:
+    """File uploads' features under today's extractors too. Their videos cannot be read again.
+
+    The built-in recipes now run the same networks approximately, and may put off listening.
+    """
+    if not connection.execute("SELECT 1 FROM upload_features LIMIT 1").fetchone():
+        return
+    for recipe in map(read_recipe, ("default", "quick")):
+        exact = {k: replace(v, approximate=False) for k, v in vars(recipe.setup.networks).items()}
+        look = replace(recipe.setup.first_look, listen_later=False)
+        setup = replace(recipe.setup, networks=Networks(**exact), first_look=look)
+        before = replace(recipe, setup=setup).extractors
+        connection.executemany(
+            """INSERT OR IGNORE INTO upload_features
+            SELECT upload, ?, features FROM upload_features WHERE extractor = ?""",
+            ((now.identity, before[name].identity) for name, now in recipe.extractors.items()),
+        )
 
 
 def _insert(connection: Connection, table: str, **values: object) -> int:

@@ -68,7 +68,8 @@ def short_hash(phrase: str) -> int:
 
 
 def _key(model: Checkpoint, phrase: str, runtime: Runtime) -> str:
-    return digest(digest(model.name, model.revision, phrase), runtime.number_format)
+    number_format = runtime.number_format + " approximate" * model.approximate
+    return digest(digest(model.name, model.revision, phrase), number_format)
 
 
 def _keep(caches: list[Cache], key: str, vector: np.ndarray) -> None:

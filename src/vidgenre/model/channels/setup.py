@@ -30,18 +30,25 @@ class Networks:
 class FirstLook:
     """A recipe's table `first_look`: judge by little, and read on only where that leaves doubt.
 
-    The first look takes a few frames and the text that is at hand. The second adds
-    frames and sound.
+    The first look takes frames and the text that is at hand. The second listens, and may add
+    frames.
 
     Attributes:
-        frames: how many the first look embeds; 0 reads every video in full at once.
+        frames: how many the first look embeds; 0 for all.
         more_frames: how many the second look adds.
         lead: no doubt is left if one genre leads all others by this many logits.
+        listen_later: put off the sound, even though the first look takes all the frames.
     """
 
     frames: int = 0
     more_frames: int = 2
     lead: float = 1.0
+    listen_later: bool = False
+
+    @property
+    def is_taken(self) -> bool:
+        """If not, every video is read in full at once."""
+        return bool(self.frames or self.listen_later)
 
     def __post_init__(self) -> None:
         if min(self.frames, self.more_frames, self.lead) < 0:

@@ -98,7 +98,7 @@ class Recipe:
         return self._as_run(self.setup.embedding(source))
 
     def _as_run(self, extractor: Extractor) -> Extractor:
-        return in_two_looks(extractor) if self.setup.first_look.frames else extractor
+        return in_two_looks(extractor) if self.setup.first_look.is_taken else extractor
 
     @cached_property
     def members(self) -> dict[str, Member]:

@@ -1,0 +1,52 @@
+"""Weights that were rounded to 8 bits, kept on disk so that the next process only maps them."""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+
+import platformdirs
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+from torch import Tensor
+
+from vidgenre.store.files import write_whole
+
+log = logging.getLogger(__name__)
+
+Tensors = dict[str, Tensor]
+
+# Raise this when weights are rounded differently.
+_VERSION = 1
+# A smaller layer is rounded sooner than its file is opened.
+_LEAST_KEPT_BYTES = 100_000
+# PyTorch's kernels crash on weights that do not start at a multiple of this.
+_ALIGNMENT = 64
+
+
+def derived(key: str, compute: Callable[[], Tensors]) -> Tensors:
+    """Return the `levels` and all else that `compute` gives. `key` must stand for its inputs."""
+    folder = platformdirs.user_cache_path("vidgenre", appauthor=False) / "weights"
+    path = folder / f"{key}-{_VERSION}.safetensors"
+    with suppress(OSError, SafetensorError, KeyError):
+        found = load_file(path)
+        # Only the levels stay mapped, so the file is let go once they have been packed.
+        if found["levels"].data_ptr() % _ALIGNMENT == 0:
+            return {name: one if name == "levels" else one.clone() for name, one in found.items()}
+    tensors = {name: tensor.contiguous() for name, tensor in compute().items()}
+    if sum(tensor.nbytes for tensor in tensors.values()) >= _LEAST_KEPT_BYTES:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            write_whole(path, _aligned(save(tensors)))
+        except OSError:  # The next start is only slower.
+            log.debug("The folder %s cannot keep weights.", folder, exc_info=True)
+    return tensors
+
+
+def _aligned(data: bytes) -> bytes:
+    """Pad the header of a safetensors file with spaces, as the format allows."""
+    end = 8 + int.from_bytes(data[:8], "little")
+    spaces = -(end + json.loads(data[8:end])["levels"]["data_offsets"][0]) % _ALIGNMENT
+    return (end - 8 + spaces).to_bytes(8, "little") + data[8:end] + b" " * spaces + data[end:]
