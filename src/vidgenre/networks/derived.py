@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 Tensors = dict[str, Tensor]
 
 # Raise this when weights are rounded differently.
-_VERSION = 1
+_VERSION = 2
 # A smaller layer is rounded sooner than its file is opened.
 _LEAST_KEPT_BYTES = 100_000
 # PyTorch's kernels crash on weights that do not start at a multiple of this.

@@ -25,9 +25,8 @@ _MIXED_AT_ONCE = 16
 # Without VNNI, two products are added in 16 bits. At this size their sum all but never saturates.
 _LARGEST_WEIGHT = 100
 _LARGEST_LEVEL, _ZERO = 127, 128
-# Packed weights are a tenth quicker, but packing takes as long as that saves on so many rows. A
-# few rows at a time gain nothing by it.
-_ROWS_TO_PACKING, _FEW_ROWS = 5000, 8
+# Packed weights are quicker, but packing them takes as long as that saves in so many calls.
+_CALLS_TO_PACKING = 40
 
 
 class EightBitLinear:
@@ -38,7 +37,7 @@ class EightBitLinear:
         self._levels, self._steps = rounded["levels"], rounded["steps"]
         self._is_mixed = bool(rounded["is_mixed"])
         self._zeros = torch.zeros(len(self._steps), dtype=torch.int64)
-        self._rows_to_packing = _ROWS_TO_PACKING if operators.has_plain_integer_product() else 0
+        self._calls_to_packing = _plain_calls()
 
     @staticmethod
     def rounded(weight: Tensor, bias: Tensor, *, mixed: bool = True) -> Tensors:
@@ -47,7 +46,7 @@ class EightBitLinear:
         influence = lengths.clamp(min=float(lengths.max()) * 1e-4 or 1.0)
         weight = _mixed(weight / influence) if mixed else weight / influence
         steps = _steps(weight, _LARGEST_WEIGHT)
-        levels = weight.div_(steps).round_().to(torch.int8)
+        levels = weight.div_(steps).round_().to(torch.int8).T.contiguous()
         inputs = {"influence": influence, "is_mixed": torch.tensor(mixed)}
         return {"levels": levels, "steps": steps[:, 0], "bias": bias, **inputs}
 
@@ -68,11 +67,13 @@ class EightBitLinear:
         """Both ways are exact, and so give the same result."""
         weights = self._levels  # Another thread may pack them meanwhile.
         if not weights.is_mkldnn:
-            if self._rows_to_packing > 0:
-                self._rows_to_packing -= len(levels) if len(levels) > _FEW_ROWS else 0
+            if self._calls_to_packing > 0:
+                self._calls_to_packing -= 1
                 signed = levels.bitwise_xor_(_ZERO).view(torch.int8)
-                return torch._int_mm(signed, weights.T).float().mul_(self._steps)
-            weights = self._levels = torch.ops.onednn.qlinear_prepack(weights, None)
+                return torch._int_mm(signed, weights).float().mul_(self._steps)
+            # Other threads go on in the plain way, if there is one, and do not pack them too.
+            self._calls_to_packing = _plain_calls()
+            weights = self._levels = torch.ops.onednn.qlinear_prepack(weights.T, None)
         product: Tensor = torch.ops.onednn.qlinear_pointwise(
             *(levels, 1.0, _ZERO),
             *(weights, self._steps, self._zeros),
@@ -101,6 +102,10 @@ class EightBitWeights:
         rows = x.flatten(0, -2).bfloat16().contiguous()
         y = torch._weight_int8pack_mm(rows, self._levels, self._steps) + self._bias
         return (F.gelu(y) if self._gelu else y).unflatten(0, x.shape[:-1])
+
+
+def _plain_calls() -> int:
+    return _CALLS_TO_PACKING if operators.has_plain_integer_product() else 0
 
 
 def _mixed(rows: Tensor) -> Tensor:
