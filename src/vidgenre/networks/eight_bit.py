@@ -110,13 +110,15 @@ def _plain_calls() -> int:
 
 def _mixed(rows: Tensor) -> Tensor:
     size = math.gcd(rows.shape[1], _MIXED_AT_ONCE)
-    return _mixer(size)(rows.reshape(-1, size)).view(rows.shape)
+    return _mixer(size, operators.has_packed_product(torch.float32))(rows.reshape(-1, size)).view(
+        rows.shape
+    )
 
 
 @cache
-def _mixer(size: int) -> Callable[[Tensor], Tensor]:
+def _mixer(size: int, is_packed: bool) -> Callable[[Tensor], Tensor]:
     matrix = _hadamard(size)
-    if not operators.has_packed_product(torch.float32):
+    if not is_packed:
         return lambda rows: rows @ matrix
     packed = torch.ops.mkldnn._reorder_linear_weight(matrix, 4096)
     return lambda rows: torch.ops.mkldnn._linear_pointwise(rows, packed, None, "none", [], "")

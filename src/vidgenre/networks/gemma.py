@@ -106,9 +106,9 @@ class _Layer:
             return linear(*parts, matrix=lambda: torch.cat([*map(get, parts)]) * norm)
 
         def own_words() -> Tensor:
-            width = config["hidden_size_per_layer_input"]
-            rows = range(number * width, (number + 1) * width)
             every = f"{_ROOT}.ple.per_layer_model_projection.weight"
+            width = weights.shape(every)[0] // config["num_hidden_layers"]
+            rows = range(number * width, (number + 1) * width)
             return weights.rows(every, rows) * float(config["hidden_size"] ** -0.5)
 
         kind, device = config["layer_types"][number], precision.device
