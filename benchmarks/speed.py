@@ -1,109 +1,192 @@
-"""Time `vidgenre tag` at each effort against script.py, as whole processes and in turns.
+"""Print the table of speed and memory: each row's ratio to its baseline, beside its target.
 
-    python benchmarks/speed.py DATA [--clips 100] [--rounds 3] [--against CHECKOUT]
+    python benchmarks/speed.py DATA --against SRC --full-size DIR [--rounds 3] [--rows ROW...]
 
-DATA holds msrvtt (silent clips), clips/speech and youtube (text alone). Every timed run has an
-empty feature cache. The networks are on disk, as they are from a user's second run on.
+DATA holds msrvtt (silent clips), clips/speech and youtube (text alone). SRC is the `src` of commit
+85e83f4, and DIR holds ten full-size videos. A row is left out if its input is not given. Runs are
+whole processes that take turns, each with an empty feature cache. The networks are on disk, as
+they are from a user's second run on. `--rows everything` runs everything.py's survey as well.
 """
 
 from __future__ import annotations
 
 import argparse
-import csv
+import shutil
+import statistics
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
+import psutil
+from everything import first_rows, survey
 from measuring import VIDGENRE, Command, compare, fresh, measure, processor, tagging
+from service_harness import serving
 
 from vidgenre import find_videos
 
 SCRIPT = sys.executable, Path(__file__).with_name("script.py")
-SETS = {"silent": "msrvtt", "speech": "clips/speech", "text": "youtube"}
-RUNNERS = ("script", "quick", "normal", "best")
+QUERY = "a man talks about cars"
+MOST_SERVICE_GB = 1.6
 
 
-def inputs(kind: str, given: argparse.Namespace, scratch: Path) -> tuple[Command, int]:
-    """Return the arguments that name a set's first videos, and how many those are."""
-    manifest = given.data / SETS[kind] / "manifest.csv"
-    if kind != "text":
-        clips = [video.path for video in find_videos(manifest)][: given.clips]
-        return clips, len(clips)
-    with manifest.open(newline="", encoding="utf-8") as whole:
-        rows = list(islice(csv.reader(whole), given.texts + 1))
-    with (scratch / "texts.csv").open("w", newline="", encoding="utf-8") as part:
-        csv.writer(part).writerows(rows)
-    return [scratch / "texts.csv"], len(rows) - 1
+class Row(NamedTuple):
+    work: str
+    baseline: str
+    measured: str
+    result: str
+    target: str
+    is_met: bool
 
 
-def command(runner: str, videos: Command, scratch: Path, against: Path | None) -> Command:
-    if runner == "script":
-        return [*SCRIPT, *videos]
-    if runner == "other checkout":
-        return ["env", f"PYTHONPATH={against}/src", *tagging(videos, fresh(scratch))]
-    return [*tagging(videos, fresh(scratch)), "--effort", runner]
+class Table:
+    """Each public method measures the rows of its name."""
+
+    def __init__(self, given: argparse.Namespace, scratch: Path) -> None:
+        self._given, self._scratch = given, scratch
+        self._spoken = self._videos("clips/speech/manifest.csv")
+        self._warm: set[str] = set()
+
+    def full_size(self) -> Iterator[Row]:
+        videos = [video.path for video in find_videos(self._given.full_size)]
+        yield from self._tag(f"{len(videos)} at full size", videos, "script", normal=10, quick=16)
+
+    def silent(self) -> Iterator[Row]:
+        clips = self._videos("msrvtt/manifest.csv")[-self._given.clips :]
+        yield from self._tag(f"{len(clips)} silent clips", clips, "script", normal=8)
+
+    def texts(self) -> Iterator[Row]:
+        count, manifest = self._given.texts, self._given.data / "youtube/manifest.csv"
+        texts = first_rows(manifest, count, self._scratch / "texts.csv")
+        yield from self._tag(f"{count} texts", [texts], "earlier", normal=1.8)
+
+    def speech(self) -> Iterator[Row]:
+        yield from self._tag("One clip with speech", self._spoken[:1], "earlier", normal=1.5)
+
+    def search(self) -> Iterator[Row]:
+        commands = {}
+        for runner in ("earlier", "normal"):
+            videos, state = self._library(runner)
+            command = [*self._python(runner), *VIDGENRE, "search", videos, QUERY, "--state", state]
+            measure(command)
+            commands[runner] = partial(list, command)
+        yield from self._race("search", commands, "earlier", {"normal": 1.8})
+
+    def memory(self) -> Iterator[Row]:
+        runners = ["earlier"] * bool(self._given.against) + ["normal"]
+        libraries = {runner: self._library(runner) for runner in runners}
+        rounds = [
+            [self._service_gb(runner, *libraries[runner]) for runner in runners]
+            for _ in range(self._given.rounds)
+        ]
+        *earlier, now = map(statistics.median, zip(*rounds, strict=True))
+        baseline = f"earlier, {earlier[0]:.2f} GB" if earlier else ""
+        sizes = f"{now:.2f} GB", f"{now:.2f} GB", f"{MOST_SERVICE_GB} GB"
+        yield Row("The service's memory", baseline, *sizes, now <= MOST_SERVICE_GB)
+
+    def _videos(self, manifest: str) -> list[Path]:
+        return [Path(str(video.path)) for video in find_videos(self._given.data / manifest)]
+
+    def _python(self, runner: str) -> Command:
+        return ["env", f"PYTHONPATH={self._given.against}"] if runner == "earlier" else []
+
+    def _tagging(self, runner: str, videos: Command) -> Command:
+        if runner == "script":
+            return [*SCRIPT, *videos]
+        effort = [] if runner == "earlier" else ["--effort", runner]
+        return [*self._python(runner), *tagging(videos, fresh(self._scratch)), *effort]
+
+    def _tag(self, work: str, videos: Command, baseline: str, **targets: float) -> Iterator[Row]:
+        runners = [baseline, *targets]
+        for runner in [one for one in runners if one not in self._warm]:
+            measure(self._tagging(runner, self._spoken[:1]))  # This fetches its networks.
+            self._warm.add(runner)
+        commands = {runner: partial(self._tagging, runner, videos) for runner in runners}
+        yield from self._race(work, commands, baseline, targets)
+
+    def _race(
+        self,
+        work: str,
+        commands: dict[str, Callable[[], Command]],
+        baseline: str,
+        targets: dict[str, float],
+    ) -> Iterator[Row]:
+        print(work, flush=True)
+        times_s = {name: one.wall_s for name, one in compare(commands, self._given.rounds).items()}
+        for runner, target in targets.items():
+            ratio = times_s[baseline] / times_s[runner]
+            times = f"{baseline}, {times_s[baseline]:.1f} s", f"{times_s[runner]:.1f} s"
+            yield Row(f"{work}, {runner}", *times, f"{ratio:.2f}×", f"{target:g}×", ratio >= target)
+
+    def _library(self, runner: str) -> tuple[Path, Path]:
+        """Return three clips with speech, and the library that a version has made of them."""
+        videos, state = self._scratch / f"{runner} videos", self._scratch / f"{runner} library"
+        if not videos.exists():
+            videos.mkdir()
+            for clip in self._spoken[-3:]:
+                shutil.copy(clip, videos)
+            folders = "--state", state, "--cache", fresh(self._scratch)
+            measure([*self._python(runner), *VIDGENRE, "sync", videos, *folders])
+        return videos, state
+
+    def _service_gb(self, runner: str, videos: Path, state: Path) -> float:
+        """Return the resident memory of all its processes, after a video and a search."""
+        clip, variables = self._spoken[0], {}
+        if runner == "earlier":
+            variables["PYTHONPATH"] = str(self._given.against)
+        with serving(fresh(self._scratch), videos, "--state", state, env=variables) as server:
+            tagged = server.tag(clip.name, clip.read_bytes())
+            found = server.ask("GET", f"/v1/review/videos?meaning={QUERY.replace(' ', '+')}")
+            if (tagged.status, found.status) != (200, 200):
+                sys.exit(f"The service failed: {tagged.body!r} {found.body!r}")
+            parent = psutil.Process(server.process.pid)
+            family = [parent, *parent.children(recursive=True)]
+            return sum(int(one.memory_info().rss) for one in family) / 1e9
 
 
-def race(kind: str, given: argparse.Namespace, scratch: Path) -> None:
-    videos, count = inputs(kind, given, scratch)
-    print(f"{SETS[kind]}, {count} videos")
-    runners = [one for one in given.runners if one != "script" or kind != "text"]
-    runners += ["other checkout"] if given.against else []
-    commands: dict[str, Callable[[], Command]] = {
-        runner: partial(command, runner, videos, scratch, given.against) for runner in runners
-    }
-    if given.warm_up:
-        for runner in runners:
-            measure(command(runner, videos[:1], scratch, given.against))
-    costs = compare(commands, given.rounds)
-    for baseline in [one for one in ("script", "other checkout") if one in costs]:
-        ratios = (
-            f"{runner} {costs[baseline].wall_s / cost.wall_s:.2f}"
-            for runner, cost in costs.items()
-            if runner != baseline
-        )
-        print(f"  videos a second, as a multiple of the {baseline}'s: {', '.join(ratios)}")
-
-
-def start_up(given: argparse.Namespace, scratch: Path) -> None:
-    clips, cache = inputs("silent", given, scratch)[0], fresh(scratch)
-    measure(tagging(clips, cache))
-    print("start-up")
-    commands = {
-        "python": lambda: [sys.executable, "-c", ""],
-        "vidgenre --help": lambda: [*VIDGENRE, "--help"],
-        f"{len(clips)} cached videos": lambda: tagging(clips, cache),
-    }
-    compare(commands, given.rounds)
+# Each row, and the option that it cannot do without.
+ROWS = {
+    "full-size": "full_size",
+    "silent": "data",
+    "texts": "against",
+    "search": "against",
+    "speech": "against",
+    "memory": "data",
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parts = [*SETS, "start-up"]
     parser.add_argument("data", type=Path)
-    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
-    parser.add_argument("--runners", nargs="+", choices=RUNNERS, default=RUNNERS)
-    parser.add_argument("--against", type=Path, help="another checkout, to time with its defaults")
-    parser.add_argument("--clips", type=int, default=100, help="of each set, at most")
-    parser.add_argument("--texts", type=int, default=500)
+    parser.add_argument("--rows", nargs="+", choices=[*ROWS, "everything"], default=list(ROWS))
+    parser.add_argument("--against", type=lambda path: Path(path).resolve(), metavar="SRC")
+    parser.add_argument("--full-size", type=Path, metavar="DIR")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--clips", type=int, default=100, help="the last so many silent clips")
+    parser.add_argument("--texts", type=int, default=300)
     parser.add_argument(
-        "--warm-up",
-        action=argparse.BooleanOptionalAction,
-        default=True,
-        help="first run each once, untimed, which downloads its networks",
+        "--sizes", nargs=2, type=int, default=[100, 1000], help="of the collections in `everything`"
     )
     given = parser.parse_args()
+    if given.against and not (given.against / "vidgenre").is_dir():
+        parser.error(f"{given.against} has no package vidgenre. Name a checkout's src.")
     print(processor())
+    rows: list[Row] = []
     with tempfile.TemporaryDirectory() as scratch:
-        for part in given.parts:
-            if part in SETS:
-                race(part, given, Path(scratch))
+        table = Table(given, Path(scratch))
+        for name in given.rows:
+            if name == "everything":
+                survey(given.data / "youtube/manifest.csv", given.sizes, fresh(Path(scratch)))
+            elif getattr(given, ROWS[name]):
+                rows += getattr(table, name.replace("-", "_"))()
             else:
-                start_up(given, Path(scratch))
+                print(f"{name} is left out: it needs --{ROWS[name].replace('_', '-')}.")
+    if rows:
+        print("\n| Work | Baseline | Now | Result | Target | Met |\n" + "|---" * 6 + "|")
+    for *cells, is_met in rows:
+        print(f"| {' | '.join(map(str, cells))} | {'yes' if is_met else 'NO'} |")
 
 
 if __name__ == "__main__":

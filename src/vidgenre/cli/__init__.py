@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import os
@@ -99,6 +100,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     # Importing PyTorch makes a million lasting objects, which Python would search again and again.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # Nor need it search them as it ends.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -109,7 +109,9 @@ def export(
         if not (undo or library):
             typer.echo(_NO_AUDIT, err=True)
         for one in chosen_facets(library, facet) if library and not undo else ():
-            typer.echo((one.facet and f"{one.facet}: ") + one.status().audit_text, err=True)
+            typer.echo(
+                (one.facet and f"{one.facet}: ") + one.status(advice=False).audit_text, err=True
+            )
     if any(change.action == "failed" for change in changes):
         raise typer.Exit(1)
 

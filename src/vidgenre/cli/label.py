@@ -119,7 +119,7 @@ def label(
                 added := [x.name for x in each.genres() if x.name not in before[each]]
             ):
                 say(f"New genres: {', '.join(added)}. The model learns them when it retrains.")
-            if (now := each.status()).audit or now.outdated_audit:
+            if (now := each.status(advice=False)).audit or now.outdated_audit:
                 say(now.audit_text)
 
 

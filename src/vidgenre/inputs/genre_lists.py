@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from pathlib import Path
 
 from vidgenre.errors import InputError
@@ -42,8 +43,9 @@ def read_genres(
     name, path = str(given), Path(given)
     # A folder of videos called "youtube" must not hide the list of that name.
     if name.lower() in builtin_lists() and not path.is_file():
-        path, columns = _LISTS / f"{name.lower()}.tsv", None
-    if exists(path):
+        path = _LISTS / f"{name.lower()}.tsv"
+        terms = _builtin_terms(path)
+    elif exists(path):
         terms = published_terms(path) or table_terms(path, columns)
     elif isinstance(given, str) and re.search("[,;|]", name) and not _is_file_name(name):
         distinct: dict[str, str] = {}
@@ -60,6 +62,12 @@ def read_genres(
         remedy = "Raise --depth, or give --branch" if depth else "Put each on a line of its own"
         raise InputError(f"{path} names fewer than two genres. {remedy}.")
     return genres
+
+
+@cache
+def _builtin_terms(path: Path) -> list[Term]:
+    """Making one model asks for these lists a dozen times."""
+    return table_terms(path, None)
 
 
 def _is_file_name(name: str) -> bool:

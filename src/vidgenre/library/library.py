@@ -285,14 +285,15 @@ class Library:
 
     # Finishing
 
-    def status(self, precision: float | None = None) -> Status:
+    def status(self, precision: float | None = None, *, advice: bool = True) -> Status:
         """Say how much is tagged, what the audit showed, and what to do next.
 
         `precision` is the one that an audit should show: by default the library's, or 0.9.
+        Without `advice` the next step, which takes the longest to find, is left out.
         """
         Settings(precision=precision or 0)
         with self.database.reading() as connection:
-            return status(connection, precision)
+            return status(connection, precision, advice)
 
     def suggest(self, count: int = USUAL_COUNT) -> builtins.list[Record]:
         """Return the videos that most need a person: the least sure, and a few at random."""

@@ -113,8 +113,8 @@ class Status:
         return f"{aim}, nothing is accepted: {self.random_labels:,} random labels do not show it."
 
 
-def status(connection: Connection, wanted: float | None = None) -> Status:
-    """`wanted` is the precision that an audit should show; by default the library's own."""
+def status(connection: Connection, wanted: float | None = None, advice: bool = True) -> Status:
+    """The arguments are those of `Library.status`."""
     settings, threshold = read_state(connection, Settings), read_state(connection, Threshold)
     audit = audits.result(connection, wanted or settings.precision or USUAL_PRECISION)
 
@@ -137,6 +137,8 @@ def status(connection: Connection, wanted: float | None = None) -> Status:
         outdated_audit=None if audit and audit.current else audit,
         is_auditing=audits.is_open(connection),
     )
+    if not advice:
+        return now
     step, text = _next_step(connection, now)
     has_files = step != "export" or videos.any_file(connection)
     command = (_COMMANDS[step] if has_files else _LIST).format(

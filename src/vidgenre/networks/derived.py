@@ -6,13 +6,14 @@ import json
 import logging
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 import platformdirs
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from vidgenre.store.files import write_whole
+from vidgenre.store.files import digest, replacing
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +29,7 @@ _ALIGNMENT = 64
 
 def derived(key: str, compute: Callable[[], Tensors]) -> Tensors:
     """Return the `levels` and all else that `compute` gives. `key` must stand for its inputs."""
-    folder = platformdirs.user_cache_path("vidgenre", appauthor=False) / "weights"
-    path = folder / f"{key}-{_VERSION}.safetensors"
+    path = derived_path(key, "safetensors")
     with suppress(OSError, SafetensorError, KeyError):
         found = load_file(path)
         # Only the levels stay mapped, so the file is let go once they have been packed.
@@ -37,12 +37,29 @@ def derived(key: str, compute: Callable[[], Tensors]) -> Tensors:
             return {name: one if name == "levels" else one.clone() for name, one in found.items()}
     tensors = {name: tensor.contiguous() for name, tensor in compute().items()}
     if sum(tensor.nbytes for tensor in tensors.values()) >= _LEAST_KEPT_BYTES:
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            write_whole(path, _aligned(save(tensors)))
-        except OSError:  # The next start is only slower.
-            log.debug("The folder %s cannot keep weights.", folder, exc_info=True)
+        keep(path, lambda: _aligned(save(tensors)))
     return tensors
+
+
+def file_key(path: Path) -> str:
+    """Return a name for a network's file that changes when the file does."""
+    status = path.stat()
+    return digest(str(path), str(status.st_size), str(status.st_mtime_ns))
+
+
+def derived_path(key: str, suffix: str) -> Path:
+    folder = platformdirs.user_cache_path("vidgenre", appauthor=False) / "weights"
+    return folder / f"{key}-{_VERSION}.{suffix}"
+
+
+def keep(path: Path, content: Callable[[], bytes]) -> None:
+    """Write a derived file. Where that cannot be done, the next start is only slower."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as file:
+            file.write(content())
+    except OSError:
+        log.debug("The folder %s cannot keep weights.", path.parent, exc_info=True)
 
 
 def _aligned(data: bytes) -> bytes:

@@ -12,10 +12,10 @@ import torch.nn.functional as F
 from vidgenre.networks.batching import Batcher
 from vidgenre.networks.encoders import MAX_TOKENS
 from vidgenre.networks.hub import Checkpoint
+from vidgenre.networks.indexed_tokenizer import IndexedTokenizer
 from vidgenre.networks.layers import Block, Layout, Linear, Norm, attend, split_heads
 from vidgenre.networks.merging import run_merging
 from vidgenre.networks.precision import Precision
-from vidgenre.networks.tokenizing import Tokenizer
 from vidgenre.networks.weights import Weights
 
 _LAYOUT = Layout(
@@ -110,7 +110,7 @@ class SiglipCaptions:
         self._weights = weights = Weights(checkpoint)
         self._device = device = precision.device
         self._positions = weights["text_model.embeddings.position_embedding.weight"].to(device)
-        self._tokenizer = Tokenizer(checkpoint)
+        self._tokenizer = IndexedTokenizer(checkpoint)
         self._blocks = _tower(
             checkpoint, weights, "text", precision if checkpoint.approximate else precision.floating
         )

@@ -15,10 +15,14 @@ def encodable(text: str) -> str:
 
 
 class Tokenizer:
-    """Turns text into token ids, and back."""
+    """Turns text into token ids, and back. It is made from a checkpoint, or from JSON."""
 
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        library: Any = tokenizers.Tokenizer.from_file(str(checkpoint.file("tokenizer.json")))
+    def __init__(self, source: Checkpoint | str) -> None:
+        library: Any
+        if isinstance(source, str):
+            library = tokenizers.Tokenizer.from_str(source)
+        else:
+            library = tokenizers.Tokenizer.from_file(str(source.file("tokenizer.json")))
         if hasattr(library, "compile"):
             library.padding = library.truncation = None
             library = library.compile()

@@ -12,8 +12,8 @@ from collections.abc import Sequence
 import torch
 
 from vidgenre.errors import SetupError
+from vidgenre.networks.derived import file_key
 from vidgenre.networks.hub import WEIGHTS, Checkpoint
-from vidgenre.store.files import digest
 
 _DTYPES = {"F32": torch.float32, "F16": torch.float16, "BF16": torch.bfloat16}
 
@@ -23,8 +23,7 @@ class Weights:
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._path = checkpoint.file(WEIGHTS)
-        size = (status := self._path.stat()).st_size
-        self.key = digest(str(self._path), str(size), str(status.st_mtime_ns))
+        size, self.key = self._path.stat().st_size, file_key(self._path)
         with self._path.open("rb") as file:
             self._start = 8 + int.from_bytes(file.read(8), "little")
             try:

@@ -31,13 +31,23 @@ def digest(*parts: str | bytes) -> str:
 
 def as_text_file(data: bytes, errors: str = "strict") -> TextIO:
     """Open bytes as text, whatever their encoding. `errors` is as for `bytes.decode`."""
+    return io.TextIOWrapper(io.BytesIO(data), _encoding(data), errors, newline="\n")
+
+
+def _encoding(data: bytes) -> str:
+    # Loading the detector takes longer than reading a small file. UTF-16 and ISO 2022 can pass
+    # for UTF-8, but have zeros or escapes.
+    if len(data) < 2**20 and b"\0" not in data and b"\x1b" not in data:
+        with suppress(UnicodeError):
+            return "utf-8-sig" if data.decode().startswith("\ufeff") else "utf-8"
+
     from chardet import EncodingEra, detect
 
     # All of it: the first accent may be in the last row.
     found = detect(
         data, encoding_era=EncodingEra.MODERN_WEB, max_bytes=len(data) + 1, prefer_superset=True
     )
-    return io.TextIOWrapper(io.BytesIO(data), found["encoding"] or "utf-8", errors, newline="\n")
+    return found["encoding"] or "utf-8"
 
 
 @contextmanager
