@@ -10,9 +10,12 @@ from support.media import tone, write_sound, write_video
 import vidgenre
 from vidgenre import Video
 from vidgenre.extraction import Options, extract_all
+from vidgenre.extraction.extractors.recognition import Recognition
+from vidgenre.features import Features
 from vidgenre.learn.fusion import Member
 from vidgenre.learn.targets import Targets
 from vidgenre.learn.weighted_fusion import WeightedFusion
+from vidgenre.media import Decoder
 from vidgenre.networks import Runtime
 
 
@@ -114,3 +117,55 @@ def test_a_last_resort_gives_way_in_the_genres_that_have_examples():
     scores = dict.fromkeys(members, labels - 1 / 3)
     state = WeightedFusion().fit(scores, members, Targets(labels, rows, rows % 5, False))
     assert state["weights"][0] == pytest.approx([0, 0, 1], abs=0.05)
+
+
+def listening_later(tiny, folder, lead):
+    path = folder / f"later-{lead}.toml"
+    path.write_text(f"first_look.lead = {lead}\n{tiny.read_text()}")
+    return {"genres": list(COLOURS), "recipe": path, "cache": folder / "cache"}
+
+
+@pytest.fixture
+def heard(monkeypatch):
+    """Let every video say one sentence, and list those that were listened to."""
+    ids = []
+
+    def extract(self, item):
+        ids.append(item.video.id)
+        return Features(texts=("the walrus sleeps",), times_s=(0.0,))
+
+    monkeypatch.setattr(Recognition, "extract", extract)
+    return ids
+
+
+def test_the_default_listens_only_in_doubt_or_beside_one_picture(tiny, clip, tmp_path, heard):
+    cover = write_video(tmp_path / "2.mp4", pictures("red", 0, 1) * 8, fps=4, sound=tone(2))
+    clear = vidgenre.tag([clip, Video("2", cover)], **listening_later(tiny, tmp_path, 0))
+    assert (heard, [one.used for one in clear]) == (
+        ["2"],
+        [("frames",), ("frames", "sound", "speech")],
+    )
+    assert vidgenre.tag(clip, **listening_later(tiny, tmp_path, 1e6))[0].used == (
+        "frames",
+        "speech",
+    )
+    # What the cache holds by now changes no answer.
+    assert vidgenre.tag(clip, **listening_later(tiny, tmp_path, 0))[0].scores == clear[0].scores
+
+
+def test_a_library_hears_a_clear_video_afterwards(tiny, clip, tmp_path, heard, monkeypatch):
+    keywords, answered = listening_later(tiny, tmp_path, 0), []
+    with vidgenre.Library(clip.path.parent, tmp_path / "state") as library:
+
+        def progress(stage, done, total):
+            if stage == "Reading videos" and not done:
+                answered.append((library.count(), len(heard)))
+
+        assert library.sync(progress=progress, **keywords).changed == []
+        assert answered == [(0, 0), (1, 0)]
+        assert library.search("walrus")[0].passage == "the walrus sleeps"
+        [record] = library.list()
+        assert record.scores == pytest.approx(vidgenre.tag(clip, **keywords)[0].scores, abs=1e-4)
+        library.label({record.id: ["red"]})
+        monkeypatch.delattr(Decoder, "decode")
+        assert library.retrain().labels == 1

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from vidgenre import InputError
 from vidgenre.networks import operators
+from vidgenre.networks.derived import derived
 from vidgenre.networks.eight_bit import EightBitLinear, EightBitWeights
 from vidgenre.networks.layers import attend
 from vidgenre.networks.merging import merge
@@ -108,3 +109,27 @@ def test_the_format_follows_the_processor(monkeypatch):
 )
 def test_whisper_may_not_loop(said, banned):
     assert repeating(said.split()) == set(banned.split())
+
+
+@needs_avx
+def test_packing_changes_no_result():
+    layer = EightBitLinear(EightBitLinear.rounded(normal(1, 48, 96), normal(2, 48)))
+    first, *later = (layer(normal(0, 9, 96)) for _ in range(50))
+    assert all(torch.equal(first, one) for one in later)
+
+
+def test_rounded_weights_are_kept_aligned_and_made_again_if_damaged(tmp_path, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path)
+    made = []
+
+    def compute():
+        made.append(EightBitWeights.rounded(normal(1, 301, 512), normal(2, 301)))
+        return made[-1]
+
+    first, kept = derived("key", compute), derived("key", compute)
+    assert len(made) == 1 and kept["levels"].data_ptr() % 64 == 0
+    assert all(torch.equal(first[name], kept[name]) for name in first)
+    [file] = tmp_path.rglob("*.safetensors")
+    file.unlink()
+    file.write_bytes(b"cut")
+    assert torch.equal(derived("key", compute)["levels"], first["levels"]) and len(made) == 2

@@ -12,7 +12,6 @@ from vidgenre.extraction.local import ExtractionPool
 from vidgenre.extraction.options import Options, OptionValues, Progress
 from vidgenre.extraction.plan import Plan
 from vidgenre.records import Video
-from vidgenre.remote import is_address
 from vidgenre.store.feature_cache import Cache
 
 __all__ = [
@@ -42,7 +41,5 @@ def extract_all(
 def _here(
     videos: Sequence[Video], plan: Plan, cache: Cache, options: Options
 ) -> Generator[Extracted, None, None]:
-    remote = any(is_address(video.path) for video in videos)
-    machine = options.device, options.time_limit_s
-    with ExtractionPool(cache, *machine, len(videos), remote=remote) as pool:
+    with ExtractionPool(cache, options.device, options.time_limit_s, len(videos)) as pool:
         yield from pool.extract_all(videos, plan)

@@ -13,6 +13,7 @@ from vidgenre.media import Decoder
 from vidgenre.networks import Runtime, usable_cores
 from vidgenre.networks.machine import parallel_calls
 from vidgenre.records import Video
+from vidgenre.remote import is_address
 from vidgenre.store.feature_cache import Cache
 
 _AHEAD_A_THREAD = 8
@@ -28,23 +29,17 @@ class ExtractionPool:
     """
 
     def __init__(
-        self,
-        cache: Cache | None,
-        device: str,
-        time_limit_s: float,
-        most: int | None = None,
-        *,
-        remote: bool = False,
+        self, cache: Cache | None, device: str, time_limit_s: float, most: int | None = None
     ) -> None:
         cores = usable_cores()
         self.count = max(1, parallel_calls() if most is None else min(parallel_calls(), most))
         self._cache, self._runtime = cache, Runtime(device, cores // self.count)
-        self._in_hand = self.count * (_REMOTE_A_CORE if remote else 1)
-        self._decoders = [Decoder(time_limit_s) for _ in range(self._in_hand)]
+        self._decoders = [Decoder(time_limit_s) for _ in range(self.count * (1 + _REMOTE_A_CORE))]
         self._open = True
-        self._idle: LifoQueue[Decoder] = LifoQueue()
-        for decoder in self._decoders:
-            self._idle.put(decoder)
+        # By whether they are for remote videos. None has a process until it is used.
+        self._idle = {False: LifoQueue[Decoder](), True: LifoQueue[Decoder]()}
+        for place, decoder in enumerate(self._decoders):
+            self._idle[place >= self.count].put(decoder)
 
     def __enter__(self) -> ExtractionPool:
         return self
@@ -60,32 +55,34 @@ class ExtractionPool:
 
     def extract(self, video: Video, extractors: Sequence[Extractor]) -> Extracted:
         """Extract one video in the calling thread, once a decoder is free if it has media."""
-        decoder = self._idle.get() if video.path else self._decoders[0]
+        idle = self._idle[is_address(video.path)]
+        decoder = idle.get() if video.path else self._decoders[0]
         try:
             return extract_one(
                 video, extractors, self._cache, decoder, self._runtime, lambda: self._open
             )
         finally:
             if video.path:
-                self._idle.put(decoder)
+                idle.put(decoder)
 
     def extract_all(
         self, videos: Iterable[Video], extractors: Sequence[Extractor]
     ) -> Iterator[Extracted]:
         """Yield results in order, working only a few videos ahead of the reader."""
         most_ahead = self.count * _AHEAD_A_THREAD
-        media = ThreadPoolExecutor(self._in_hand, thread_name_prefix="vidgenre")
+        media = ThreadPoolExecutor(self.count, thread_name_prefix="vidgenre")
+        remote = ThreadPoolExecutor(self.count * _REMOTE_A_CORE, thread_name_prefix="vidgenre")
         # Texts alone wait in many threads, so that the sentence encoder can batch them.
         texts = ThreadPoolExecutor(most_ahead, thread_name_prefix="vidgenre-text")
         ahead: deque[Future[Extracted]] = deque()
         try:
             for video in videos:
-                pool = media if video.path else texts
+                pool = remote if is_address(video.path) else media if video.path else texts
                 ahead.append(pool.submit(self.extract, video, extractors))
                 if len(ahead) >= most_ahead:
                     yield ahead.popleft().result()
             while ahead:
                 yield ahead.popleft().result()
         finally:
-            for pool in (media, texts):
+            for pool in (media, remote, texts):
                 pool.shutdown(wait=False, cancel_futures=True)

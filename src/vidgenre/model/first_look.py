@@ -38,6 +38,10 @@ def _leads_clearly(
     extractors: Sequence[Extractor],
     video: Mapping[Extractor, Features],
 ) -> bool:
+    # One picture may be an album's cover, which says little of what is heard.
+    pictures = max((len(found) for found in video.values() if not found.texts), default=0)
+    if pictures < 2 and not recipe.setup.first_look.frames:
+        return False
     scores = {
         name: recipe.channels[name].score([video[extractor]], state)
         for (name, state), extractor in zip(states.items(), extractors, strict=True)

@@ -34,6 +34,7 @@ _SETUP_2 = {
         "misfit_repetition": -0.5,
     },
 }
+_NO_FIRST_LOOK = {"frames": 0, "more_frames": 2, "lead": 1.0}
 _TEXTS_2 = {"half_trusted_characters": 40}
 _KINDS_2: dict[str, dict[str, Any]] = {
     "weighted": {"repetition": -0.4},
@@ -78,6 +79,9 @@ def _from_version_2(content: dict[str, Any], arrays: State) -> None:
     tables |= _SETUP_2
     for table in (tables["fusion"], *tables["channels"].values()):
         table |= _KINDS_2.get(table["kind"], {})
+    tables["first_look"] = {"listen_later": False, **tables.get("first_look", _NO_FIRST_LOOK)}
+    for network in tables["networks"].values():
+        network["approximate"] = False
     content.setdefault("library_ids", [])
     if content["earlier"]:
         _from_version_2(content["earlier"]["model"], arrays)

@@ -73,7 +73,7 @@ class EightBitLinear:
                 return torch._int_mm(signed, weights).float().mul_(self._steps)
             # Other threads go on in the plain way, if there is one, and do not pack them too.
             self._calls_to_packing = _plain_calls()
-            weights = self._levels = torch.ops.onednn.qlinear_prepack(weights.T, None)
+            weights = self._levels = torch.ops.onednn.qlinear_prepack(weights.T.contiguous(), None)
         product: Tensor = torch.ops.onednn.qlinear_pointwise(
             *(levels, 1.0, _ZERO),
             *(weights, self._steps, self._zeros),

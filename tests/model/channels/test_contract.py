@@ -10,6 +10,7 @@ from support.media import tone, write_video
 from vidgenre import Example, Genre, Video
 from vidgenre.extraction import Options
 from vidgenre.model import describe
+from vidgenre.model.channels.setup import FirstLook
 from vidgenre.model.recipes import read_recipe
 from vidgenre.model.training_set import collect
 from vidgenre.networks import Runtime
@@ -27,7 +28,8 @@ def start_and_collection(tmp_path_factory, tiny):
         examples.append(Example(video, (genre,)))
     recipe = read_recipe(tiny)
     always = {name: replace(c, last_resort=False) for name, c in recipe.channels.items()}
-    start = describe([Genre(name) for name in COLOURS], replace(recipe, channels=always), Runtime())
+    recipe = replace(recipe, channels=always, setup=replace(recipe.setup, first_look=FirstLook()))
+    start = describe([Genre(name) for name in COLOURS], recipe, Runtime())
     return start, collect(examples, start, Options())
 
 

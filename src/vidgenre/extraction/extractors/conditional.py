@@ -15,14 +15,18 @@ from vidgenre.store.files import digest
 
 @dataclass(frozen=True)
 class SecondLook(Extractor):
-    """The features of `second`, unless the run's `Plan` finds that those of `first` are enough."""
+    """The features of `second`, unless the run's `Plan` finds that those of `first` are enough.
+
+    If the second look `is_usual`, what it reads is decoded along with the first's, and the file is
+    opened once. Otherwise that would decode the sound of many videos in vain.
+    """
 
     first: Extractor
     second: Extractor
+    is_usual: bool = False
 
     def upstream(self) -> tuple[Extractor, ...]:
-        # Naming `second` would have its sound decoded for every video.
-        return (self.first,)
+        return (self.first, self.second) if self.is_usual else (self.first,)
 
     def extract(self, item: Item) -> Features:
         return item.features(self.second)
@@ -32,10 +36,10 @@ class SecondLook(Extractor):
         return digest(self.first.identity, self.second.identity)
 
 
-def in_two_looks(extractor: Extractor) -> Extractor:
+def in_two_looks(extractor: Extractor, *, is_usual: bool = True) -> Extractor:
     """Put off to a second look whatever an extractor does beyond its first look."""
     first = extractor.first_look()
-    return extractor if first == extractor else SecondLook(first, extractor)
+    return extractor if first == extractor else SecondLook(first, extractor, is_usual)
 
 
 @dataclass(frozen=True)

@@ -98,7 +98,8 @@ class Recipe:
         return self._as_run(self.setup.embedding(source))
 
     def _as_run(self, extractor: Extractor) -> Extractor:
-        return in_two_looks(extractor) if self.setup.first_look.is_taken else extractor
+        look = self.setup.first_look
+        return in_two_looks(extractor, is_usual=not look.frames) if look.is_taken else extractor
 
     @cached_property
     def members(self) -> dict[str, Member]:
