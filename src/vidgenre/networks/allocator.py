@@ -1,6 +1,9 @@
-"""Keeping the allocator from slowing down loops over large arrays."""
+"""Keeping the allocator from slowing down loops over large arrays, and from hoarding memory."""
 
 from __future__ import annotations
+
+import ctypes
+import sys
 
 import numpy as np
 
@@ -15,3 +18,9 @@ def reuse_freed_arrays() -> None:
     freed before. Other allocators are not affected.
     """
     np.empty(_LARGEST_REUSED_BYTES, np.uint8)
+
+
+def release_freed_memory() -> None:
+    """Have glibc hand freed blocks back to the kernel, as it otherwise does only for the last."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

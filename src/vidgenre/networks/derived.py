@@ -30,15 +30,22 @@ _ALIGNMENT = 64
 def derived(key: str, compute: Callable[[], Tensors]) -> Tensors:
     """Return the `levels` and all else that `compute` gives. `key` must stand for its inputs."""
     path = derived_path(key, "safetensors")
+    if found := _mapped(path):
+        return found
+    tensors = {name: tensor.contiguous() for name, tensor in compute().items()}
+    if sum(tensor.nbytes for tensor in tensors.values()) >= _LEAST_KEPT_BYTES:
+        keep(path, lambda: _aligned(save(tensors)))
+    # Tensors that lasted among the freed ones would keep the allocator from giving those back.
+    return _mapped(path) or tensors
+
+
+def _mapped(path: Path) -> Tensors | None:
     with suppress(OSError, SafetensorError, KeyError):
         found = load_file(path)
         # Only the levels stay mapped, so the file is let go once they have been packed.
         if found["levels"].data_ptr() % _ALIGNMENT == 0:
             return {name: one if name == "levels" else one.clone() for name, one in found.items()}
-    tensors = {name: tensor.contiguous() for name, tensor in compute().items()}
-    if sum(tensor.nbytes for tensor in tensors.values()) >= _LEAST_KEPT_BYTES:
-        keep(path, lambda: _aligned(save(tensors)))
-    return tensors
+    return None
 
 
 def file_key(path: Path) -> str:

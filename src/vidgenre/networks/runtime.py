@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vidgenre.errors import InputError
-from vidgenre.networks.allocator import reuse_freed_arrays
+from vidgenre.networks.allocator import release_freed_memory, reuse_freed_arrays
 from vidgenre.networks.encoders import (
     AudioEncoder,
     ImageEncoder,
@@ -144,7 +144,9 @@ def _load(role: Role, checkpoint: Checkpoint, precision: Precision, *parts: Any)
     kind = implementation(role, checkpoint)
     if precision.device == "mps":
         return _OnMpsThread(_mps_thread.submit(kind, checkpoint, precision, *parts).result())
-    return kind(checkpoint, precision, *parts)
+    network = kind(checkpoint, precision, *parts)
+    release_freed_memory()  # Converting weights frees many times what it keeps.
+    return network
 
 
 @dataclass(frozen=True)
