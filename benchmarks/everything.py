@@ -24,8 +24,8 @@ import vidgenre
 Timings = Iterator[tuple[str, float]]
 _WORST = 8
 _ROUTES = (
-    *("health", "genres", "review", "review/status", "review/videos", "review/videos/1"),
-    *("review/videos?name=the", "review/videos?meaning=football", "review/videos?like=1"),
+    *("health", "genres", "review", "review/status", "review/videos", "review/videos/{}"),
+    *("review/videos?name=the", "review/videos?meaning=football", "review/videos?like={}"),
     "review/groups",
 )
 
@@ -70,7 +70,7 @@ def commands(texts: Path, state: Path) -> Timings:
 
 def calls(texts: Path, state: Path) -> Timings:
     with vidgenre.Library(texts, state) as library:
-        library.search("warm")
+        first = library.search("football")[0].number
         jobs: dict[str, Callable[[], object]] = {
             "get_model": vidgenre.get_model,
             "tag": lambda: vidgenre.tag(texts),
@@ -80,7 +80,7 @@ def calls(texts: Path, state: Path) -> Timings:
             "Library.suggest": library.suggest,
             "Library.audit": library.audit,
             "Library.search": lambda: library.search("football"),
-            "Library.similar": lambda: library.similar(1),
+            "Library.similar": lambda: library.similar(first),
             "Library.manifest": library.manifest,
         }
         for name, job in jobs.items():
@@ -88,6 +88,8 @@ def calls(texts: Path, state: Path) -> Timings:
 
 
 def routes(texts: Path, state: Path) -> Timings:
+    with vidgenre.Library(texts, state) as library:
+        first = library.list()[0].number
     with serving(state.with_suffix(".service"), texts, "--state", state) as server:
         process = psutil.Process(server.process.pid)
 
@@ -99,7 +101,10 @@ def routes(texts: Path, state: Path) -> Timings:
 
         yield "POST /v1/tag", timed(server.tag, title="The best goals of the season")
         for route in _ROUTES:
-            yield f"GET /v1/{route}", timed(server.ask, "GET", f"/v1/{route}")
+            yield (
+                f"GET /v1/{route.format('N')}",
+                timed(server.ask, "GET", f"/v1/{route.format(first)}"),
+            )
 
 
 def survey(manifest: Path, sizes: Sequence[int], scratch: Path) -> None:
