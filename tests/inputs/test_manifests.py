@@ -136,7 +136,7 @@ def test_workbooks_that_are_damaged_or_unpack_too_far(tmp_path, monkeypatch):
         ("video,genre\na.mp4,x\n\ngone.mp4,y\n", r"m.csv, row 4, column 'video'.*gone.mp4"),
         ('video,title,genre\na.mp4,"a\nb",x\ngone.mp4,,y\n', r"row 3 \(line 4\), column 'video'"),
         ("video,transcript,genre\na.mp4,a.srt,x\n", "row 2, column 'transcript'"),
-        ("video,genre\nhttps://example.org/a.mp4,x\n", "Nothing is downloaded"),
+        ("video,genre\nrtsp://camera/a.mp4,x\n", "Only http://, https:// and s3://"),
         ("id,video,genre\n7,a.mp4,x\n7,b.mp4,x\n", "row 3, column 'video'.*'7'.*row 2"),
         ("id,title,genre\n2,a,x\n,b,x\n", "row 3, column 'id'"),
         ("video,genre,fold\na.mp4,x,1\na.mp4,y,2\n", "row 3, column 'fold'"),
