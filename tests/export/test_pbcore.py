@@ -333,3 +333,18 @@ def test_a_persons_iptc_genre_is_a_label_and_is_kept(videos, move_machine):
     move_machine()
     export(table, "xmp", True, True)
     assert sidecar.read_text() == original
+
+
+def test_a_name_that_two_facets_share_gets_the_id_of_each_that_gave_it(archive, tmp_path, tiny):
+    state, sidecar = tmp_path / "library", archive.parent / "media/a.mp4.xmp"
+    lists = {"": [*SUBJECTS, Genre("Drama", id="urn:example:subject:9")], "form": FORMS}
+    for facet, genres in lists.items():
+        with vidgenre.Library(archive, state, facet) as library:
+            library.sync(genres=genres, recipe=tiny, use="metadata")
+            library.label({"a": ["Lecture" if facet else "Drama"], "b": ["Drama"]})
+    export(archive, "xmp", True, state=state)
+    found = [
+        sorted(one.text for one in etree.parse(path).iter("{*}CvTermId"))
+        for path in (sidecar, sidecar.with_name("b.mp4.xmp"))
+    ]
+    assert found == [[f"urn:example:FormCS:2.{n}", "urn:example:subject:9"] for n in (2, 1)]

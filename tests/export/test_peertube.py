@@ -17,6 +17,7 @@ from vidgenre.export import export
 from vidgenre.inputs import read_examples, read_videos
 from vidgenre.inputs.peertube import Site, site_of
 from vidgenre.remote import peertube
+from vidgenre.service.review import background_sync
 
 MUSIC, SPORTS, FOOD = 1, 5, 18
 COLOURS = {"1": "red", "5": "green", "18": "blue"}
@@ -347,3 +348,26 @@ def test_2000_videos_with_a_tenth_of_the_calls_failing(tube, upload_colour, colo
         assert len(library.examples()) == 400
         assert sum(one.action == "update" for one in send(library, undo=True).values()) == 1600
     assert tube.snapshot() == before
+
+
+def test_tables_for_the_eye_have_titles_and_counts_have_ids(tube, library):
+    def listed(*words):
+        return run("list", tube.url, "--state", library.folder, *words).stdout
+
+    assert f"{uuid_of(0)}  Fête 0" in listed()
+    assert listed("--counts", "--by", "person").split()[2:6] == ["genre_id", "Music", "2", "1"]
+    counted = json.loads(listed("--counts", "--format", "json"))
+    assert {"genre": "Food", "videos": 1, "genre_id": "18"} in counted
+    run("sync", tube.url, "--state", library.folder, "--facet", "form", "--genres", "talk,song")
+    assert f"{uuid_of(0)}  Fête 0" in listed()
+
+
+def test_serving_a_site_lists_it_once_a_minute(tube, library, monkeypatch):
+    monkeypatch.setattr(background_sync, "time", tube.clock)
+    served = background_sync.BackgroundSync(library, *[lambda: None] * 3, threading.Lock())
+    served._step()
+    tube.upload(3)
+    for pause_s, count in ((30, 3), (31, 4)):
+        tube.clock.sleep(pause_s)
+        served._step()
+        assert library.count() == count

@@ -188,3 +188,11 @@ def test_a_name_is_one_folder_in_one_spelling(tmp_path_factory, typed):
         return
     assert facet_name(name) == name
     assert Facet(root, name).folder.resolve().parent == (root / "facets" if name else root.parent)
+
+
+def test_a_part_that_one_facet_has_labelled_is_no_reason_to_sync(library, videos):
+    with Library(videos, library.folder, facet="form") as form:
+        form.sync(genres=["interview", "lecture"])
+    library.label({f"{library.list()[0].id}#t=0,1": ["red"]})
+    done = run("list", videos, "--state", library.folder)
+    assert "#t=0,1" in done.stdout and "differ" not in done.stderr

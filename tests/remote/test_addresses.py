@@ -150,6 +150,8 @@ def test_without_keys_no_metadata_service_is_asked(web, monkeypatch, tmp_path):
         ("https://a.example/v?sp=r&se=2027-01-01&sv=2022-11-02&sr=b&sig=x", "https://a.example/v"),
         ("https://a.example/get?clip_no=5&md5=x&expires=9", "https://a.example/get?clip_no=5"),
         ("https://a.example/v.mp4?z=" + "x" * 30 + "&t=1798761600", "https://a.example/v.mp4"),
+        ("https://a.example/get?key=tv%2Fa.mp4&sig=x", "https://a.example/get?key=tv%2Fa.mp4"),
+        ("https://a.example/get?key=hush&token=a.mp4", "https://a.example/get"),
         ("s3://bucket/what? #1.mp4", "s3://bucket/what? #1.mp4"),
     ],
 )

@@ -9,6 +9,8 @@ from support.web import Web
 
 import vidgenre
 from vidgenre import InputError, Library
+from vidgenre.export import export
+from vidgenre.inputs import read_videos
 from vidgenre.remote import faults
 
 GENRES = list(COLOURS)
@@ -146,3 +148,31 @@ def test_training_takes_subfolders_and_a_remote_manifest(web, folder):
     for labelled in ("s3://bucket/sorted", f"{web.url}/bucket/videos/labels.csv"):
         trained = vidgenre.train(labelled, validate=False)
         assert (trained.model.examples, trained.failed) == ((1, 1, 1), ())
+
+
+def test_addresses_that_are_shown_alike_stay_apart(web):
+    shown = f"{web.url}/bucket/videos/0.mp4"
+    found = read_videos([f"{shown}?token={token}" for token in "abcb"])
+    assert [one.video.id for one in found] == [shown, f"{shown} (2)", f"{shown} (3)"]
+
+
+def test_labels_follow_a_prefix_that_moves_and_reach_a_catalogue(web, folder, tmp_path, tiny):
+    state, new, theirs = tmp_path / "state", tmp_path / "new.xml", tmp_path / "theirs.xml"
+    with Library("s3://bucket/videos", state) as library:
+        library.sync(genres=GENRES, recipe=tiny, use="metadata", threshold=1, learning=False)
+        library.label({"more/5 é.mp4": ["blue"]})
+    with pytest.raises(InputError, match="is the library of"):
+        Library("s3://bucket/moved", state)
+    folder.rename(folder.with_name("moved"))
+    theirs.write_text(
+        "<pbcoreDescriptionDocument><pbcoreIdentifier>A1</pbcoreIdentifier><pbcoreInstantiation>"
+        "<instantiationIdentifier>5 é.mp4</instantiationIdentifier></pbcoreInstantiation>"
+        "</pbcoreDescriptionDocument>",
+        "utf-8",
+    )
+    with Library("s3://bucket/moved", state) as library:
+        assert not library.sync().added
+        changes = export(library, "pbcore", output=theirs)
+        assert [(one.record, one.added) for one in changes if one.added] == [("A1", ("blue",))]
+        export(library, "pbcore", True, output=new)
+    assert str(read_videos([new])[0].video.path) == "s3://bucket/moved/more/5 é.mp4"

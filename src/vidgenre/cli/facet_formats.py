@@ -58,16 +58,18 @@ def rows(videos: Videos, layout: Layout, facets: Sequence[str]) -> Iterator[list
         yield spliced(cells, [cell for name in named for cell in answer(others.get(name))])
 
 
-def table(videos: Videos, ids: Iterable[str], genres: Mapping[str, Sequence[str]]) -> Iterator[str]:
+def table(videos: Videos, layout: Layout, genres: Mapping[str, Sequence[str]]) -> Iterator[str]:
     """Yield a table for the eye. `genres` are each facet's."""
-    header, widths = ["video"], [formats.width("video", ids)]
+    header, widths = [*layout.names()], layout.name_widths()
     for name, own in genres.items():
         header += [name or "genre", "confidence", "decision", "by"]
         widths += [formats.width(name or "genre", own, 30), 10, 8, 6]
     yield formats.aligned(header, widths)
     for first, others in videos:
         answers = (_shown(others.get(name) if name else first) for name in genres)
-        yield formats.aligned([first.id, *(cell for one in answers for cell in one)], widths)
+        yield formats.aligned(
+            [*layout.names(first), *(cell for one in answers for cell in one)], widths
+        )
 
 
 def _shown(record: Record | None) -> tuple[str, ...]:

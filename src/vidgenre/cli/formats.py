@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 Cell = str | float | None
 
-_WIDEST_ID, _WIDEST_GENRE, _LONGEST_QUOTE = 60, 30, 90
+_WIDEST_ID, _WIDEST_GENRE, _WIDEST_TITLE, _LONGEST_QUOTE = 60, 30, 30, 90
 _MOST_SHEET_ROWS = 1 << 20
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -34,6 +34,7 @@ class Layout:
         genres: those with a column of scores.
         own: attributes of a library's records, shown after the columns of `tag`.
         carried: the headings of a manifest's own columns, and `cells` gives a record's.
+        is_titled: the ids say nothing to a person, so a table for the eye adds the titles.
     """
 
     ids: Iterable[str]
@@ -41,6 +42,17 @@ class Layout:
     own: Sequence[str] = ()
     carried: Sequence[str] = ()
     cells: Callable[[Any], Mapping[str, str]] = lambda _: {}
+    is_titled: bool = False
+
+    def names(self, one: Prediction | None = None) -> tuple[str, ...]:
+        """Return the first cells of a table for the eye: a record's, or the headings."""
+        id, title = (
+            (one.id, _shortened(one.title, _WIDEST_TITLE - 1)) if one else ("video", "title")
+        )
+        return (id, title) if self.is_titled else (id,)
+
+    def name_widths(self) -> list[int]:
+        return [width("video", self.ids), *[_WIDEST_TITLE] * self.is_titled]
 
 
 def jsonl(records: Iterable[Prediction], layout: Layout) -> Iterator[str]:
@@ -73,9 +85,11 @@ def width(heading: str, texts: Iterable[str], most: int = _WIDEST_ID) -> int:
 
 def table(records: Iterable[Prediction], layout: Layout, explain: bool) -> Iterator[str]:
     with_by = "by" in layout.own
-    widths = [width("video", layout.ids), width("genre", layout.genres, _WIDEST_GENRE), 10, 8]
+    widths = [*layout.name_widths(), width("genre", layout.genres, _WIDEST_GENRE), 10, 8]
     widths += [6] * with_by
-    yield aligned(("video", "genre", "confidence", "decision", *["by"] * with_by, "used"), widths)
+    yield aligned(
+        (*layout.names(), "genre", "confidence", "decision", *["by"] * with_by, "used"), widths
+    )
     for one in records:
         by = getattr(one, "by", "model")
         notes = [
@@ -84,7 +98,7 @@ def table(records: Iterable[Prediction], layout: Layout, explain: bool) -> Itera
         used = " ".join([", ".join(one.used), *(f"({note})" for note in notes)]).strip()
         cells = answer_cells(one)
         used = "" if cells[-1] == "failed" else used
-        yield aligned((one.id, *cells, *[by] * with_by, used), widths)
+        yield aligned((*layout.names(one), *cells, *[by] * with_by, used), widths)
         if explain and one.evidence:
             for evidence in (one.evidence, *getattr(one.evidence, "others", ())):
                 yield "".join(f"    {plain(line)}\n" for line in _explanation(evidence))
@@ -185,8 +199,8 @@ def _explanation(evidence: Evidence) -> Iterator[str]:
         yield f'{quote.source:<10}"{_shortened(quote.text)}"{when} ({quote.effect:+.2f})'
 
 
-def _shortened(text: str) -> str:
-    return text[:_LONGEST_QUOTE] + ("…" if len(text) > _LONGEST_QUOTE else "")
+def _shortened(text: str, most: int = _LONGEST_QUOTE) -> str:
+    return text[:most] + ("…" if len(text) > most else "")
 
 
 def _clock(time_s: float) -> str:

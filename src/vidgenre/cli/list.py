@@ -51,6 +51,7 @@ def list_videos(
         layout = formats.Layout(
             (), libraries.scored_genres(library), OWN_COLUMNS, carried, lambda one: one.columns
         )
+        layout = replace(layout, is_titled=library.database.collection.site is not None)
         total = None
         if counts:
             total = _write_counts(every, filters, form, output)
@@ -101,7 +102,7 @@ def _write_side_by_side(
     if form == Format.TABLE:
         with databases[0].reading() as connection:
             ids = listing.ids(connection, numbers)
-        out.write_all(facet_formats.table(videos, ids, genres), output)
+        out.write_all(facet_formats.table(videos, replace(layout, ids=ids), genres), output)
     elif form == Format.TREC:
         from vidgenre.evaluation.runs import run_lines
 
@@ -114,7 +115,7 @@ def _write_side_by_side(
     else:
         rows = facet_formats.rows(videos, layout, [*genres])
         out.write_table(rows, facet_formats.jsonl(videos, layout), form, output)
-    if len({one.count() for one in every}) > 1:
+    if side_by_side.differ(databases):
         say("The facets differ in their videos. `vidgenre sync` brings all up to date.", "yellow")
     return len(numbers)
 
@@ -126,16 +127,24 @@ def _write_counts(
     from vidgenre.library import side_by_side
 
     total = len(side_by_side.selected([one.database for one in every], filters))
-    header, counts = ("genre", "videos", "facet")[: 3 if every[1:] else 2], []
+    counts: list[dict[str, Any]] = []
     for library in every:
+        ids = {genre.name: genre.id for genre in library.genres()}
         with suppress(InputError):  # The genre to filter by is another facet's.
-            counts += [(name, n, library.facet) for name, n in library.counts(**filters).items()]
+            counts += (
+                {"genre": name or None, "videos": n, "facet": library.facet}
+                | {"genre_id": ids.get(name) or None}
+                for name, n in library.counts(**filters).items()
+            )
+    header = ["genre", "videos", *["facet"] * bool(every[1:])]
+    header += ["genre_id"] * any(one["genre_id"] for one in counts)
     if form in (Format.TABLE, Format.TREC):
-        rows = [header, *((name or "-", f"{n:>6,}", facet) for name, n, facet in counts)]
-        widths = [formats.width("", (row[0] for row in rows))]
-        out.write_all((formats.aligned(row[: len(header)], widths) for row in rows), output)
+        shown = (x | {"genre": x["genre"] or "-", "videos": f"{x['videos']:>6,}"} for x in counts)
+        rows = [header, *([one[name] or "" for name in header] for one in shown)]
+        widths = [formats.width("", cells) for cells in zip(*rows, strict=True)]
+        out.write_all((formats.aligned(row, widths) for row in rows), output)
     else:
-        records = (zip(header, (name or None, *rest), strict=False) for name, *rest in counts)
-        lines = (json.dumps(dict(one)) + "\n" for one in records)
-        out.write_table([header, *(row[: len(header)] for row in counts)], lines, form, output)
+        rows = [[one[name] for name in header] for one in counts]
+        lines = (json.dumps(dict(zip(header, row, strict=True))) + "\n" for row in rows)
+        out.write_table([header, *rows], lines, form, output)
     return total

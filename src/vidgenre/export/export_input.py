@@ -22,7 +22,7 @@ from vidgenre.library import Library, Record, videos
 from vidgenre.library.answers import Selection
 from vidgenre.library.facets import Facet
 from vidgenre.records import Genre
-from vidgenre.remote import is_address, locate
+from vidgenre.remote import Address, Location, is_address, locate
 
 logger = logging.getLogger(__name__)
 
@@ -64,6 +64,7 @@ class Answer:
         is_missing: the library's last sync did not find it.
         id: that of the whole video.
         has_file: it is a local file. Otherwise `video` only repeats its id.
+        address: where it is, if it is a remote file.
         assigned: its genres in full, and those of its segments.
     """
 
@@ -75,9 +76,14 @@ class Answer:
     is_missing: bool = False
     id: str = ""
     has_file: bool = True
+    address: Address | None = None
     description: str = ""
     facet: str = ""
     assigned: tuple[Assigned, ...] = ()
+
+    @property
+    def location(self) -> Location | None:
+        return self.video if self.has_file else self.address
 
 
 @contextmanager
@@ -137,8 +143,9 @@ def by_file(answers: Sequence[Answer]) -> list[Answer]:
             pooled[one.video] = one
         elif earlier is not one and one.genres and earlier.objection != STALE:
             genres = tuple(dict.fromkeys((*(earlier.genres or ()), *one.genres)))
+            title, assigned = earlier.title or one.title, earlier.assigned + one.assigned
             pooled[one.video] = replace(
-                earlier, genres=genres, objection="", title=earlier.title or one.title
+                earlier, genres=genres, objection="", title=title, assigned=assigned
             )
     return list(pooled.values())
 
@@ -179,9 +186,12 @@ def _from_library(library: Library, in_full: bool) -> Iterator[Answer]:
 
 def _blank(record: Record, facet: str) -> Answer:
     id, former = _whole(record.name), tuple(map(Path, record.former_paths))
-    has_file = bool(record.path) and not is_address(record.path)
+    address = Address(record.path) if record.path and is_address(record.path) else None
+    has_file = bool(record.path) and not address
     video = Path(record.path or id) if has_file else Path(id)
-    return Answer(video, None, former_paths=former, id=id, has_file=has_file, facet=facet)
+    return Answer(
+        video, None, former_paths=former, id=id, has_file=has_file, address=address, facet=facet
+    )
 
 
 def _model(by: str, name: str | None) -> str:
@@ -253,6 +263,7 @@ def _from_results(path: Path, columns: Columns | None) -> Iterator[Answer]:
             title="" if _part(id) else row.text("title"),
             id=_whole(id),
             has_file=video is found,
+            address=found if isinstance(found, Address) else None,
             assigned=() if objection else _assigned(genres, terms, by, who, _times(id)),
         )
     yield from latest.values()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cache, partial
@@ -137,6 +138,8 @@ def _to_sidecars(
     steps: list[Change | tuple[Answer, Place, dict[Path, tuple[str, ...]]]] = []
     # Several videos may share a sidecar. It is written once, with the genres of them all.
     shared: dict[str, dict[Path, tuple[str, ...]]] = {}
+    # Two facets may give one name different ids, so a video's own terms come first.
+    any_terms = {name: [term] for name, term in terms.items()}
     for answer, places in located:
         if isinstance(places, Change):
             steps.append(places)
@@ -151,7 +154,10 @@ def _to_sidecars(
                 shared[real].setdefault(place.video, ())
 
     def carry_out(answer: Answer, place: Place, wanted: dict[Path, tuple[str, ...]]) -> Change:
-        change = merge(_FORMATS[to], replace(place, terms=terms), wanted, mode)
+        own: dict[str, list[Genre]] = {}
+        for one in answer.assigned:
+            own.setdefault(one.genre.name, []).append(one.genre)
+        change = merge(_FORMATS[to], replace(place, terms=ChainMap(own, any_terms)), wanted, mode)
         # A sidecar that cannot be read does not matter if it never had, nor needs, genres of ours.
         is_idle = change.action == "unchanged" or not journal.recall(place.sidecar)
         if answer.objection and not any(wanted.values()) and is_idle and not change.removed:

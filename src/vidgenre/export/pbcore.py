@@ -73,8 +73,8 @@ def new_record(answer: Answer, ours: Sequence[CatalogueGenre]) -> list[str]:
         f"<pbcoreDescription>{escape(_printable(answer.description))}</pbcoreDescription>",
         *map(_genre, ours),
     ]
-    if answer.has_file:
-        name, path = (escape(_printable(str(one))) for one in (answer.video.name, answer.video))
+    if file := answer.location:
+        name, path = (escape(_printable(str(one))) for one in (file.name, file))
         lines += [
             "<pbcoreInstantiation>",
             f'  <instantiationIdentifier source="File name">{name}</instantiationIdentifier>',

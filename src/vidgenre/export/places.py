@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -37,7 +37,7 @@ class Place:
         identity: why a server has surely looked the work up, and so filled in an NFO's gaps.
         needs_consent: the sidecar may be added to, but not made.
         title: the video's, for a new NFO.
-        terms: the genres that have an id, by name.
+        terms: the genres by name, which two facets may share.
     """
 
     video: Path
@@ -48,7 +48,7 @@ class Place:
     identity: str = ""
     needs_consent: bool = False
     title: str = ""
-    terms: Mapping[str, Genre] = field(default_factory=dict, compare=False)
+    terms: Mapping[str, Sequence[Genre]] = field(default_factory=dict, compare=False)
 
     def name_of(self, video: Path) -> str:
         """Return the way from the sidecar to a video, which lasts when they move together."""

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from pathlib import PurePath
 
 from vidgenre.export.export_input import Answer
 from vidgenre.inputs.catalogues import CatalogueRecord
 from vidgenre.inputs.folders import fold
+from vidgenre.remote import Location, locate
 
 _Keys = Iterable[Hashable]
 _Way = tuple[Callable[[Answer], _Keys], Callable[[CatalogueRecord], _Keys]]
@@ -26,7 +26,7 @@ def match(
     ways: list[_Way] = [
         (lambda answer: [answer.id], lambda record: [record.id]),
         (lambda answer: [answer.id], lambda record: record.identifiers),
-        (_paths, lambda record: [record.media, *map(PurePath, record.names)]),
+        (_paths, lambda record: [record.media, *map(locate, record.names)]),
     ]
     if by_name:
         ways += [
@@ -50,8 +50,8 @@ def _owners(keyed: Iterable[tuple[str, _Keys]]) -> dict[Hashable, str]:
     return {key: min(ids) for key, ids in owners.items() if len(ids) == 1}
 
 
-def _paths(answer: Answer) -> list[PurePath]:
-    return [*answer.former_paths, answer.video] if answer.has_file else []
+def _paths(answer: Answer) -> list[Location]:
+    return [*answer.former_paths, answer.location] if answer.location else []
 
 
 def _file_names(record: CatalogueRecord) -> list[str]:

@@ -109,7 +109,7 @@ def add(document: Document, genres: Sequence[str], note: ExportNote, place: Plac
     new = tuple(unsplittable(genre) for genre in without(genres, theirs))
     has_field = any(rdf.values(packet, _GENRE) for packet in (document, inside) if packet)
     field = (", ".join(genres),) if genres and not has_field else ()
-    listed_terms = (place.terms[genre] for genre in genres if genre in place.terms)
+    listed_terms = (term for genre in genres for term in place.terms.get(genre, ()) if term.id)
     document, terms = iptc_genre.add(document, listed_terms)
     if not (new or field or terms or note.rejected):
         return document

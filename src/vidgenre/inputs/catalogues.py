@@ -122,6 +122,6 @@ def _media(record: Element, locator: Locator) -> Location | None:
         names = distinct(texts(copy, "instantiationidentifier"))
         # A location may be the file, or only its folder.
         typed += [*places, *(f"{place}/{name}" for place in places for name in names), *names]
-    local = (name for name in typed if is_media(name) and not name.startswith(_WEB))
+    local = (name for name in typed if is_media(name) and not name.lower().startswith(_WEB))
     found = [path for path in map(locator.find, local) if exists(path)]
     return min(found, key=lambda path: suffix_of(path.name) not in VIDEOS, default=None)

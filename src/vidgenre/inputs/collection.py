@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from vidgenre.errors import InputError
@@ -45,12 +46,20 @@ def read_videos(sources: Sequence[Location | str], columns: Columns | None = Non
         for example in _to_tag(source, locator, columns):
             earlier = found.setdefault(example.video.id, example)
             if earlier.video != example.video:
-                # Two manifests may each have a row 1, or an intro.mp4.
-                video = replace(example.video, id=f"{source}:{example.video.id}")
-                found[video.id] = replace(example, video=video)
+                for id in _other_ids(source, example.video.id):
+                    renamed = replace(example, video=replace(example.video, id=id))
+                    if found.setdefault(id, renamed).video == renamed.video:
+                        break
             elif not earlier.genres:
                 found[example.video.id] = example
     return _respelled(list(found.values()))
+
+
+def _other_ids(source: Location, id: str) -> Iterator[str]:
+    """Two manifests may each have a row 1, and addresses may differ only in what is not shown."""
+    if str(source) != id:
+        yield (id := f"{source}:{id}")
+    yield from (f"{id} ({number})" for number in count(2))
 
 
 def read_examples(

@@ -64,7 +64,7 @@ def scan(
         if one.example and (sought or not one.path):
             one.content = collection.content(one.example.video)
             options.advance("Comparing files", done, len(fresh))
-    if is_settled:
+    if is_settled and not collection.site:  # A site lists a video only once its files are whole.
         # A file with the whole content of an earlier one has been moved, and need not be awaited.
         late = [
             x for x in fresh if x.content not in sought and not is_settled(x.place, x.row_digest)

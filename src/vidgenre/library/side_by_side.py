@@ -54,6 +54,15 @@ def selected(libraries: Sequence[Database], filters: Mapping[str, Any]) -> list[
     return [*dict.fromkeys([*in_order, *chosen])]
 
 
+def differ(libraries: Sequence[Database]) -> bool:
+    """Tell whether some library wants a sync. A part that one has labelled is its own."""
+    counts = set()
+    for library in libraries:
+        with library.reading() as connection:
+            counts.add(len({*Selection(connection).numbers()} - {*videos.parts(connection)}))
+    return len(counts) > 1
+
+
 def records(
     libraries: Sequence[Database], numbers: Sequence[int]
 ) -> Iterator[tuple[Record, dict[str, Record]]]:

@@ -45,7 +45,7 @@ from vidgenre.library.settings import SPEC_FIELDS
 from vidgenre.library.site_rows import SiteRows
 from vidgenre.library.videos import Contents
 from vidgenre.model.spec import Spec
-from vidgenre.remote import Address, UnreachableError, is_address, locate
+from vidgenre.remote import Address, Location, UnreachableError, locate
 from vidgenre.remote.calls import ServerError
 from vidgenre.remote.faults import TRY_LATER
 
@@ -247,8 +247,7 @@ def check_collection(database: Database) -> None:
     collection = database.collection
     earlier = locate(database.read(Contents).base or collection.base)
     if not (isinstance(earlier, Path) and isinstance(collection.base, Path)):
-        is_other = str(earlier) != str(collection.base) and is_address(earlier)
-        is_other = is_other or (isinstance(earlier, Path) and _holds_anything(earlier))
+        is_other = str(earlier) != str(collection.base) and _holds_anything(earlier)
     elif not exists(collection.source):  # Its disk is not mounted, so it cannot say what it is.
         if earlier == collection.source.parent:
             collection.base = earlier
@@ -280,7 +279,13 @@ def _alone(database: Database, stop: threading.Event) -> Iterator[bool]:
         lock.release()
 
 
-def _holds_anything(folder: Path) -> bool:
+def _holds_anything(folder: Location) -> bool:
+    """A web server lists nothing, so its folders are never known to be empty."""
+    if isinstance(folder, Address):
+        try:
+            return not folder.is_s3 or bool(folder.listed(recursive=False).entries())
+        except UnreachableError as error:
+            return error.may_pass
     with suppress(OSError):
         return any(folder.iterdir())
     return False

@@ -156,6 +156,11 @@ def cut_from(connection: Connection, whole: int) -> list[int]:
     return column(connection, "SELECT number FROM videos WHERE cut_from = ?", whole)
 
 
+def parts(connection: Connection) -> list[int]:
+    """Return the parts that labels have cut from files."""
+    return column(connection, "SELECT number FROM videos WHERE cut_from IS NOT NULL")
+
+
 def follow(connection: Connection, changed: Sequence[int]) -> list[int]:
     """Bring the parts that were cut from these videos up to date, and return them."""
     query = f"SELECT number, cut_from FROM videos WHERE cut_from {AMONG}"

@@ -64,9 +64,7 @@ def watch(
         for models in libraries():
             facet = models.database.collection.facet.name
             try:
-                # A site lists a video only once its files are whole.
-                is_settled = (lambda *_: True) if collection.site else settling[facet]
-                found[facet] = sync.sync(models, passing, stop, is_settled)
+                found[facet] = sync.sync(models, passing, stop, settling[facet])
             except VidgenreError as error:  # An unmounted disk, or a file that is being saved.
                 if str(error) not in told | troubles:
                     log.warning("%s Still watching.", error)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from urllib.parse import urlsplit, urlunsplit
+from urllib.parse import unquote_plus, urlsplit, urlunsplit
 
 _SECRET = re.compile(
     r"sig|token|key|secret|auth|hmac|hash|md5|policy|credential|pass|jwt|hdnt|^x-(amz|goog)-"
@@ -15,6 +15,7 @@ _NAMING = re.compile(
     r"|video|clip|file|version|lang|language",
     re.IGNORECASE,
 )
+_FILE = re.compile(r"[\w/ .,()-]+\.(mp[34]|m4[av]|mov|mkv|webm|mxf|m3u8|srt|vtt)", re.IGNORECASE)
 _LONG_VALUE = 20
 _ADDRESS_IN_TEXT = re.compile(r"https?://[^\s\"'<>]+", re.IGNORECASE)
 
@@ -35,6 +36,11 @@ def unsigned(url: str) -> str:
 
 def _is_secret(pair: str) -> bool:
     name, _, value = pair.partition("=")
+    # In object storage, and in the servers before it, a file's name is called its key.
+    if _FILE.fullmatch(unquote_plus(value)) and not _SECRET.search(
+        name.lower().removesuffix("key")
+    ):
+        return False
     is_odd = len(value or name) >= _LONG_VALUE or re.fullmatch(r"[12]\d{9}(\d{3})?", value)
     return not _NAMING.fullmatch(name) and bool(_SECRET.search(name) or is_odd)
 

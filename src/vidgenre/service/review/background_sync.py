@@ -10,12 +10,15 @@ from collections.abc import Callable
 from vidgenre.errors import VidgenreError
 from vidgenre.library import Library, sync
 from vidgenre.library.watching import Settling
+from vidgenre.remote import is_address
 
 log = logging.getLogger(__name__)
 
 _STOP_WITHIN_S, _SETTLE_S = 5, 3
 # Looking for changed files takes at most a twentieth of the time, however many there are.
 _SHORTEST_REST_S, _REST_A_SECOND = 2.0, 20
+# A server has a rate limit to share with its other clients, or charges for each listing.
+_SHORTEST_REMOTE_REST_S = 60.0
 
 
 class BackgroundSync:
@@ -105,7 +108,9 @@ class BackgroundSync:
             finally:
                 # Reading new videos says nothing of how long a mere look takes.
                 rest_s = 0 if renewed else _REST_A_SECOND * (time.monotonic() - started_s)
-                self._next_look_s = time.monotonic() + min(max(rest_s, _SHORTEST_REST_S), 600)
+                is_remote = is_address(self._library.source)
+                least_s = _SHORTEST_REMOTE_REST_S if is_remote else _SHORTEST_REST_S
+                self._next_look_s = time.monotonic() + min(max(rest_s, least_s), 600)
         else:
             return
         if renewed and not self._stop.is_set():
