@@ -358,6 +358,9 @@ def test_tables_for_the_eye_have_titles_and_counts_have_ids(tube, library):
     assert listed("--counts", "--by", "person").split()[2:6] == ["genre_id", "Music", "2", "1"]
     counted = json.loads(listed("--counts", "--format", "json"))
     assert {"genre": "Food", "videos": 1, "genre_id": "18"} in counted
+    for words in ([], ["--counts"]) * 2:  # Each is known again as results, and so replaced.
+        again = run("list", tube.url, "--state", library.folder, *words, "-o", tube.root / "a.txt")
+        assert again.returncode == 0, again.stderr
     run("sync", tube.url, "--state", library.folder, "--facet", "form", "--genres", "talk,song")
     assert f"{uuid_of(0)}  Fête 0" in listed()
 

@@ -176,3 +176,11 @@ def test_labels_follow_a_prefix_that_moves_and_reach_a_catalogue(web, folder, tm
         assert [(one.record, one.added) for one in changes if one.added] == [("A1", ("blue",))]
         export(library, "pbcore", True, output=new)
     assert str(read_videos([new])[0].video.path) == "s3://bucket/moved/more/5 é.mp4"
+
+
+@pytest.mark.parametrize(("option", "said"), [("--genres", "Download"), ("--model", "model.json")])
+def test_an_address_in_place_of_a_file_is_refused_without_its_secrets(web, folder, option, said):
+    address = f"{web.url.replace('//', '//me:hush@')}/list?lang=en,de&token=hush"
+    done = run("tag", folder / "0.mp4", option, address)
+    assert (done.returncode, web.requests) == (2, [])
+    assert said in done.stderr and "hush" not in done.stderr

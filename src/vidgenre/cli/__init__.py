@@ -37,6 +37,7 @@ from vidgenre.cli import (
 from vidgenre.cli.console import leaving_at_once, say, show_log
 from vidgenre.cli.list import list_videos
 from vidgenre.errors import VidgenreError
+from vidgenre.remote import without_signatures
 
 # Python's own status for a crash is 1, which here means that the run finished. This is EX_SOFTWARE.
 CRASHED = 70
@@ -107,7 +108,7 @@ def main() -> None:
         with leaving_at_once():
             _run()
     except VidgenreError as error:
-        say(f"Error: {error}", "red")
+        say(without_signatures(f"Error: {error}"), "red")
         sys.exit(2)
     except Exception as error:
         traceback.print_exc()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -48,7 +48,7 @@ class Place:
     identity: str = ""
     needs_consent: bool = False
     title: str = ""
-    terms: Mapping[str, Sequence[Genre]] = field(default_factory=dict, compare=False)
+    terms: Mapping[str, list[Genre]] = field(default_factory=dict, compare=False)
 
     def name_of(self, video: Path) -> str:
         """Return the way from the sidecar to a video, which lasts when they move together."""

@@ -17,6 +17,7 @@ from vidgenre.inputs.vocabularies.table_terms import table_terms
 from vidgenre.inputs.vocabularies.terms import Term, Text
 from vidgenre.inputs.vocabularies.tree import genres_of
 from vidgenre.records import Genre
+from vidgenre.remote import is_address, locate
 
 _LISTS = Path(__file__).with_name("lists")
 _FILE_SUFFIXES = MANIFESTS | {".jsonld", ".nt", ".rdf", ".ttl", ".xml"}
@@ -41,6 +42,8 @@ def read_genres(
     The keywords are those of `Spec`.
     """
     name, path = str(given), Path(given)
+    if is_address(name):
+        raise InputError(f"{locate(name)} is not fetched. Download the list, and give its file.")
     # A folder of videos called "youtube" must not hide the list of that name.
     if name.lower() in builtin_lists() and not path.is_file():
         path = _LISTS / f"{name.lower()}.tsv"

@@ -17,7 +17,8 @@ _NAMING = re.compile(
 )
 _FILE = re.compile(r"[\w/ .,()-]+\.(mp[34]|m4[av]|mov|mkv|webm|mxf|m3u8|srt|vtt)", re.IGNORECASE)
 _LONG_VALUE = 20
-_ADDRESS_IN_TEXT = re.compile(r"https?://[^\s\"'<>]+", re.IGNORECASE)
+# An address that was taken for a path has lost a slash.
+_ADDRESS_IN_TEXT = re.compile(r"https?:/[^\s\"'<>]+", re.IGNORECASE)
 
 
 def unsigned(url: str) -> str:
@@ -50,6 +51,7 @@ def without_signatures(text: str) -> str:
 
     def shown(found: re.Match[str]) -> str:
         url, mark, fragment = found[0].partition("#")
+        url = re.sub("://?", "://", url, count=1)
         return unsigned(url) + mark + fragment if "?" in url or "@" in url else found[0]
 
-    return _ADDRESS_IN_TEXT.sub(shown, text) if "://" in text else text
+    return _ADDRESS_IN_TEXT.sub(shown, text) if ":/" in text else text

@@ -51,12 +51,12 @@ RESULTS = Kind(
         _header("id", "path", "status", "genres"),
         _header("id", "path", "status", r"[^,;\t\n]+_genres"),
         _json_start(id=_TEXT, path=_TEXT, status='"(?:ok|partial|failed|waiting|missing)"'),
-        r"video  +\S+  +(?:confidence|score)  ",
+        r"video  +(?:title  +)?\S+  +(?:confidence|score)  ",
         r"\S+ Q0 \S+ \d+ \S+ \S+\n",
         r"\[\n\]\n\Z",
         # list --counts
         r"genre(?:,|\t|  +)videos\n(?:.*[,\t ]\d+\n)*\Z",
-        r"genre(?:,|\t|  +)videos(?:,|\t|  +)facet\n",
+        r"genre(?:,|\t|  +)videos(?:(?:,|\t|  +)(?:facet|genre_id))+\n",
         _json_start(genre=_TEXT, videos=r"\d"),
         # discover
         _header("name", "description", "size", "words", "seen"),
