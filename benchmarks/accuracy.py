@@ -1,4 +1,4 @@
-"""`vidgenre evaluate` on six public sets, at each effort, with and without labels.
+"""`vidgenre evaluate` on public sets, at each effort, with and without labels.
 
     python benchmarks/accuracy.py DATA [--efforts normal] [--sets blip films] [--baseline]
 
@@ -17,6 +17,9 @@ SETS = {
     "blip": "blip/manifest.csv",
     "msrvtt": "msrvtt/manifest.csv",
     "msrvtt-speech": "msrvtt/with-speech.csv",
+    "thumbnails": "thumbnails/manifest.csv",
+    "thumbnails-pictures": "thumbnails/pictures.csv",
+    "games": "games/manifest.csv",
     "youtube": "youtube/manifest.csv",
     "films": "films/manifest.csv",
     "rutube": "rutube/manifest.csv",

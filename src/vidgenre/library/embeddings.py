@@ -9,12 +9,14 @@ import numpy as np
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.extraction.extractors.frame_embedding import FrameEmbedding
 from vidgenre.extraction.extractors.passages import PassageEmbedding
+from vidgenre.extraction.extractors.screen_text import ScreenText
 from vidgenre.extraction.extractors.sound_meaning import SoundMeaning
 from vidgenre.features import Features
 from vidgenre.library import passages
 from vidgenre.library.database import AMONG, Connection, array, column, scalar
 from vidgenre.model import Model
 from vidgenre.model.channels.channel import mean_embeddings
+from vidgenre.model.channels.screen import ReadsScreen
 from vidgenre.records import SOURCES, TEXT_SOURCES
 from vidgenre.store.feature_cache import from_bytes, to_bytes
 from vidgenre.store.files import digest
@@ -28,7 +30,8 @@ def embedders(model: Model) -> dict[str, Extractor]:
     for name, channel in recipe.channels.items():
         own = channel.extractor(recipe.setup)
         read = used.get(recipe.extractors[name])
-        if read and isinstance(own, FrameEmbedding | PassageEmbedding | SoundMeaning):
+        is_embedding = isinstance(own, FrameEmbedding | PassageEmbedding | SoundMeaning)
+        if read and is_embedding and not isinstance(channel, ReadsScreen):
             # Search wants what is said even where the genre was clear without it.
             is_whole = isinstance(own, PassageEmbedding) and not recipe.setup.first_look.frames
             found[channel.source] = own if is_whole else read
@@ -36,9 +39,12 @@ def embedders(model: Model) -> dict[str, Extractor]:
 
 
 def whole_texts(model: Model) -> dict[str, Extractor]:
-    """Return the extractors of the texts that the embedded passages are taken from."""
+    """Return the extractors of each source's very words. Those of `frames` are on screen."""
     setup = model.recipe.setup
-    texts = {s: setup.text(s) for s in embedders(model) if s in TEXT_SOURCES}
+    texts: dict[str, Extractor] = {s: setup.text(s) for s in embedders(model) if s in TEXT_SOURCES}
+    for name, channel in model.recipe.channels.items():
+        if isinstance(channel, ReadsScreen) and name not in model.muted:
+            texts["frames"] = ScreenText(setup.large_frames)
     # A recipe that spares even the frames must not be made to listen to every video.
     return {s: one.first_look() if setup.first_look.frames else one for s, one in texts.items()}
 
@@ -68,7 +74,7 @@ def store(
             connection.execute("DELETE FROM embeddings WHERE serial = ?", (old["serial"],))
         if new and not (old and old["digest"] == mark):
             serial = _insert(connection, (video, source, 0, space(model, source), mark), new)
-            passages.store(connection, serial, text or new)
+            passages.store(connection, serial, text or new, joined=source != "frames")
 
 
 def store_timeline(

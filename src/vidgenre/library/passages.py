@@ -36,8 +36,8 @@ class Match:
     share: float
 
 
-def store(connection: Connection, serial: int, text: Features) -> None:
-    """Keep a source's text: its fields, or its cues joined into passages."""
+def store(connection: Connection, serial: int, text: Features, *, joined: bool = True) -> None:
+    """Keep a source's text: its fields, or its cues, which may be `joined` into passages."""
     if not text.texts:
         return
     texts, times_s = text.texts, text.times_s or (None,) * len(text)
@@ -46,7 +46,8 @@ def store(connection: Connection, serial: int, text: Features) -> None:
     passages: list[tuple[str, float | None]] = []
     for cue, time_s in zip(texts, times_s, strict=True):
         for piece in re.findall(rf"\S.{{0,{length}}}(?!\S)|\S+", cue[:total], re.DOTALL):
-            if text.times_s and passages and len(passages[-1][0]) + len(piece) < length:
+            has_room = bool(passages) and len(passages[-1][0]) + len(piece) < length
+            if joined and text.times_s and has_room:
                 passages[-1] = f"{passages[-1][0]} {piece}", passages[-1][1]
             else:
                 passages.append((piece, time_s))

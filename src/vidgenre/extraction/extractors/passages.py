@@ -11,7 +11,7 @@ import numpy as np
 
 from vidgenre.extraction.extractors.cleaning import tidy, without_boilerplate
 from vidgenre.extraction.extractors.extractor import Extractor, Item, settings_of
-from vidgenre.extraction.extractors.speech import Speech
+from vidgenre.extraction.extractors.uploader_text import UploaderText
 from vidgenre.features import Features
 from vidgenre.networks import Checkpoint
 from vidgenre.store.files import digest
@@ -48,7 +48,7 @@ class PassagePlan:
 
 @dataclass(frozen=True)
 class PassageEmbedding(Extractor):
-    """A part for each passage of `text`, which is `Speech` or `UploaderText`."""
+    """A part for each passage of `text`, which is `UploaderText`, `Speech` or `ScreenText`."""
 
     text: Extractor
     model: Checkpoint
@@ -74,7 +74,7 @@ class PassageEmbedding(Extractor):
         text = item.features(self.text)
         if not text:
             return Features()
-        cut = speech_passages if isinstance(self.text, Speech) else metadata_passages
+        cut = metadata_passages if isinstance(self.text, UploaderText) else speech_passages
         passages = [one for one in cut(text, self.plan) if any(map(str.isalpha, one[0]))]
         if not passages:
             return Features()

@@ -189,7 +189,7 @@ class Description(EmbeddingChannel):
     def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
         vectors, offsets = state["genres"], genre_offsets(state)
         likeness: np.ndarray = self.means(videos) @ vectors.T + offsets
-        if self.source != "frames":
+        if self.space != "frames":
             lengths = (sum(map(len, video.texts)) for video in videos)
             return likeness * [[trust(length, self.half_trusted_characters)] for length in lengths]
         # One telling frame says more than the mean of many dull ones lets through.

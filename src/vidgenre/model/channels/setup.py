@@ -16,6 +16,8 @@ from vidgenre.learn.svm_search import SvmSettings
 from vidgenre.networks import Checkpoint
 from vidgenre.records import FramePlan, SoundPlan
 
+_LARGE_FRAMES = FramePlan(3, 640, slack=0.15)
+
 
 @dataclass(frozen=True)
 class Networks:
@@ -60,6 +62,7 @@ class Setup:
     """A recipe's tables other than `channels` and `fusion`.
 
     Attributes:
+        large_frames: those for close-ups and words on screen, which need more pixels.
         speech: the sound that is searched for speech when there are no subtitles.
         speech_seconds: the most speech that is written down.
         metadata_tokens: the length of a passage of metadata, if not that of `passages`.
@@ -77,6 +80,7 @@ class Setup:
     speech: SoundPlan
     networks: Networks
     svm: SvmSettings
+    large_frames: FramePlan = _LARGE_FRAMES
     frames_alike: float = 1.0
     frames_merged: float = 0.0
     blank_margin: float = 0.01
