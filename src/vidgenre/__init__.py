@@ -12,17 +12,19 @@ from typing import TYPE_CHECKING, Any
 
 from vidgenre.errors import InputError, MediaError, ModelError, SetupError, VidgenreError
 from vidgenre.records import Example, Genre, Video
-from vidgenre.results import Evidence, Prediction, Reason, Segment, Timeline
+from vidgenre.results import Evidence, Prediction, Reason, Results, Segment, Timeline
 
 if TYPE_CHECKING:
     from vidgenre.advice import Advice, suggest
     from vidgenre.api.along_time import iter_timelines, timeline
     from vidgenre.api.arguments import find_examples, find_videos
     from vidgenre.api.downloading import download
+    from vidgenre.api.embedding import Embeddings, embed
     from vidgenre.api.evaluating import evaluate
     from vidgenre.api.listing_genres import list_genres
     from vidgenre.api.tagging import extract, get_model, iter_tags, tag
     from vidgenre.api.training import Training, train
+    from vidgenre.evaluation.comparison import Comparison
     from vidgenre.evaluation.runs import score_run
     from vidgenre.evaluation.summary import Evaluation
     from vidgenre.extraction import Options
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
 # These load on first use, so that `vidgenre --help` does not wait for NumPy.
 _HOMES = {
     "Advice": "advice",
+    "Comparison": "evaluation.comparison",
+    "Embeddings": "api.embedding",
     "Evaluation": "evaluation.summary",
     "Library": "library",
     "Model": "model",
@@ -41,6 +45,7 @@ _HOMES = {
     "Spec": "model.spec",
     "Training": "api.training",
     "download": "api.downloading",
+    "embed": "api.embedding",
     "evaluate": "api.evaluating",
     "extract": "api.tagging",
     "find_examples": "api.arguments",
@@ -60,6 +65,8 @@ _HOMES = {
 
 __all__ = [
     "Advice",
+    "Comparison",
+    "Embeddings",
     "Evaluation",
     "Evidence",
     "Example",
@@ -72,6 +79,7 @@ __all__ = [
     "Options",
     "Prediction",
     "Reason",
+    "Results",
     "Segment",
     "SetupError",
     "Spec",
@@ -80,6 +88,7 @@ __all__ = [
     "Video",
     "VidgenreError",
     "download",
+    "embed",
     "evaluate",
     "extract",
     "find_examples",

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
+from datetime import timedelta
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from vidgenre import notebook
 
 if TYPE_CHECKING:
     from vidgenre.features import Features
@@ -113,6 +116,9 @@ class Prediction:
         """Return the JSON record."""
         return asdict(self)
 
+    def _repr_html_(self) -> str:
+        return Results([self])._repr_html_()
+
 
 @dataclass(frozen=True, slots=True)
 class Segment:
@@ -156,6 +162,53 @@ class Timeline:
         names = ("id", "path", "status", "error", "title", "duration_s")
         segments = [asdict(segment) for segment in self.segments]
         return {**{name: getattr(self, name) for name in names}, "segments": segments}
+
+    def _repr_html_(self) -> str:
+        return Results([self])._repr_html_()
+
+
+Result = TypeVar("Result", bound=Prediction | Timeline)
+
+
+class Results(list[Result]):
+    """A list of records that shows as a table in a notebook."""
+
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return Results(found) if isinstance(index, slice) else found
+
+    def _repr_html_(self) -> str:
+        is_timeline = any(isinstance(one, Timeline) for one in self[:1])
+        headings = ("video", *(("from", "to") if is_timeline else ("title",)), "genres")
+        total = sum(len(getattr(one, "segments", ())) or 1 for one in self)
+        rows = (row for one in self for row in _shown_rows(one))
+        return notebook.table((*headings, "confidence", "decision", "used", "note"), rows, total)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """A notebook also stores the plain text, which must not grow with the list either."""
+        more = len(self) - notebook.MOST_ROWS
+        printer.pretty(list(self[: notebook.MOST_ROWS]))
+        printer.text(f" and {more:,} more" if more > 0 else "")
+
+
+def _shown_rows(record: Prediction | Timeline) -> Iterator[tuple[str, ...]]:
+    def answer(one: Prediction | Segment) -> tuple[str, ...]:
+        if record.status == "failed" and not one.genres:
+            return "", "", "failed", "", record.error or ""
+        by = getattr(one, "by", "model")
+        confidence = f"{one.confidence:.0%}" if one.scores and by != "person" else ""
+        note = record.error or one.reason or ("" if by == "model" else f"by: {by}")
+        return " | ".join(one.genres), confidence, one.decision, ", ".join(one.used), note
+
+    if isinstance(record, Prediction):
+        yield record.id, record.title, *answer(record)
+        return
+    for one in record.segments or (Segment(0, 0),):
+        yield (
+            record.id,
+            *(str(timedelta(seconds=round(s))) for s in (one.start_s, one.end_s)),
+            *answer(one),
+        )
 
 
 @dataclass(frozen=True)

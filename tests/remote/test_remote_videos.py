@@ -106,6 +106,17 @@ def test_signatures_reach_no_output_and_no_library(web, tmp_path, monkeypatch):
     assert [f for f in tmp_path.rglob("*") if f.is_file() and b"hush" in f.read_bytes()] == []
 
 
+def test_search_takes_the_address_of_a_video_from_outside(web, folder, tmp_path, colour_model):
+    manifest = write_manifest(
+        tmp_path / "two.csv", [{"video": folder / f"{n}.mp4"} for n in (0, 1)]
+    )
+    with Library(manifest, tmp_path / "state") as library:
+        library.sync(model=colour_model, learning=False)
+    address = f"{web.url}/bucket/videos/4.mp4?token=hush"
+    done = run("search", manifest, "--like", address, "--top", 1, "--state", tmp_path / "state")
+    assert "1.mp4" in done.stdout and "hush" not in done.stdout + done.stderr
+
+
 def test_a_server_that_is_away_fails_its_videos_for_now(web, folder, tmp_path):
     manifest = signed(web, tmp_path)
     with Library(manifest, tmp_path / "state") as library:

@@ -7,23 +7,24 @@ from typing import Unpack
 
 from vidgenre import timelines
 from vidgenre.api.arguments import Inputs, Keywords, find_videos, split_keywords
-from vidgenre.results import SHORTEST_SEGMENT_S, Timeline
+from vidgenre.results import SHORTEST_SEGMENT_S, Results, Timeline
 
 
 def timeline(
     inputs: Inputs, *, shortest_s: float = SHORTEST_SEGMENT_S, **keywords: Unpack[Keywords]
-) -> list[Timeline]:
+) -> Results[Timeline]:
     """Return each file's segments, in input order. An unreadable one has the status `failed`.
 
     Args:
-        inputs: videos, sounds, timed transcripts, folders, manifests or `Video` records.
+        inputs: videos, sounds, timed transcripts, folders, manifests, DataFrames or `Video`
+            records.
         shortest_s: no segment is shorter, unless its whole file is.
         keywords: as for `tag`.
 
     Raises:
         VidgenreError: the call itself is wrong, or this machine lacks something.
     """
-    return list(iter_timelines(inputs, shortest_s=shortest_s, **keywords))
+    return Results(iter_timelines(inputs, shortest_s=shortest_s, **keywords))
 
 
 def iter_timelines(

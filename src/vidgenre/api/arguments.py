@@ -10,16 +10,18 @@ from typing import Any
 from vidgenre.errors import InputError
 from vidgenre.extraction import Options, OptionValues
 from vidgenre.inputs import Columns, read_examples, read_videos
+from vidgenre.inputs.dataframes import DataFrame, TypedTable, from_dataframe, is_dataframe
 from vidgenre.inputs.peertube import site_of
 from vidgenre.model.spec import Spec, SpecValues
 from vidgenre.records import Example, Genre, Video
+from vidgenre.remote import Address
 
-Inputs = str | Path | Video | Iterable[str | Path | Video]
-"""Media files, folders, manifests, or `Video` records."""
-PartlyLabelled = str | Path | Video | Example | Iterable[str | Path | Video | Example]
+Inputs = str | Path | Video | DataFrame | Iterable[str | Path | Video | DataFrame]
+"""Media files, folders, manifests, DataFrames, or `Video` records."""
+PartlyLabelled = Inputs | Example | Iterable[str | Path | Video | DataFrame | Example]
 """The same, or `Example` records. Those with a genre count as labelled."""
-Labelled = str | Path | Sequence[Example]
-"""A manifest, a folder whose subfolders name the genres, or `Example` records."""
+Labelled = str | Path | DataFrame | Sequence[Example]
+"""A manifest, a DataFrame, a folder whose subfolders name the genres, or `Example` records."""
 
 
 class Keywords(SpecValues, OptionValues, total=False):
@@ -44,21 +46,34 @@ def split_keywords(keywords: Keywords, inputs: object = None) -> tuple[Spec, Opt
 
 
 def find_videos(inputs: Inputs, columns: Columns | None = None) -> list[Video]:
-    """Return the videos that the inputs stand for, in order."""
+    """Return the videos that the inputs stand for, in order.
+
+    A DataFrame of pandas or Polars is read as a manifest is, with the same columns. A cell of
+    genres or tags may be a list, a missing value is an empty cell, a named index is a column, and a
+    relative path starts at the current folder. Each row is a video, except that rows with the same
+    id, or with the same file and no id, are one.
+    """
     return [example.video for example in find_examples(inputs, columns)]
 
 
 def find_examples(inputs: PartlyLabelled, columns: Columns | None = None) -> list[Example]:
     """Do as `find_videos` does, and keep a manifest's genres and other columns with each video."""
-    given = [inputs] if isinstance(inputs, str | Path | Video | Example) else list(inputs)
-    paths = [one for one in given if isinstance(one, str | Path)]
-    if len(paths) == len(given):
-        return read_videos(paths, columns)
+    is_one = isinstance(inputs, str | Path | Video | Example) or is_dataframe(inputs)
+    several: Any = [inputs] if is_one else inputs
+    given = [from_dataframe(one) if is_dataframe(one) else one for one in several]
+    for one in given:
+        if not isinstance(one, str | Path | Address | TypedTable | Video | Example):
+            raise InputError(
+                f"An input is {one!r:.60}. Give paths, addresses, DataFrames or `Video` records."
+            )
+    sources = [one for one in given if not isinstance(one, Video | Example)]
+    if len(sources) == len(given):
+        return read_videos(sources, columns)
     return [
         example
         for one in given
         for example in (
-            read_videos([one], columns) if isinstance(one, str | Path) else [_absolute(one)]
+            [_absolute(one)] if isinstance(one, Video | Example) else read_videos([one], columns)
         )
     ]
 
@@ -69,9 +84,10 @@ def labelled_examples(
     needs_labels: bool = True,
     genres: Sequence[Genre] = (),
 ) -> Sequence[Example]:
-    if isinstance(labelled, str | Path):
-        return read_examples(labelled, columns, labelled=needs_labels, genres=genres)
-    return labelled
+    source: Any = from_dataframe(labelled) if is_dataframe(labelled) else labelled
+    if isinstance(source, str | Path | TypedTable):
+        return read_examples(source, columns, labelled=needs_labels, genres=genres)
+    return list(source)
 
 
 def checked_precision(precision: float | None) -> float:

@@ -6,23 +6,28 @@ import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack, overload
+
+import numpy as np
 
 from vidgenre.api.arguments import (
     Keywords,
     Labelled,
     checked_precision,
+    find_examples,
     labelled_examples,
     split_keywords,
 )
 from vidgenre.errors import InputError
 from vidgenre.evaluation import uploaders
+from vidgenre.evaluation.comparison import Comparison, compare
 from vidgenre.evaluation.cross_validation import Trial, cross_validate, try_on_unseen
-from vidgenre.evaluation.notes import notes_on_input
+from vidgenre.evaluation.notes import ONE_OF_TWO, notes_on_input
 from vidgenre.evaluation.runs import labelled_by
 from vidgenre.evaluation.summary import Evaluation, summarise
 from vidgenre.extraction import Options
 from vidgenre.inputs import Columns, genre_key
+from vidgenre.inputs.dataframes import is_dataframe
 from vidgenre.inputs.genre_finding import in_terms_of
 from vidgenre.model import Model, fit
 from vidgenre.model.training import only_labelled, prepare_training
@@ -35,6 +40,13 @@ from vidgenre.timelines.labelled_parts import compared_files
 log = logging.getLogger(__name__)
 
 
+@overload
+def evaluate(
+    labelled: Labelled, *, model: list[Any] | tuple[Any, Any], **keywords: Any
+) -> Comparison: ...
+
+
+@overload
 def evaluate(
     labelled: Labelled,
     *,
@@ -43,13 +55,29 @@ def evaluate(
     qrels: str | Path | None = None,
     by_uploader: bool = False,
     **keywords: Unpack[Keywords],
-) -> Evaluation:
+) -> Evaluation: ...
+
+
+def evaluate(
+    labelled: Labelled,
+    *,
+    zero_shot: bool = False,
+    precision: float | None = None,
+    qrels: str | Path | None = None,
+    by_uploader: bool = False,
+    **keywords: Any,
+) -> Evaluation | Comparison:
     """Score a saved model, or descriptions alone, or else cross-validate training.
 
     A saved model is not scored on the videos that trained it; `Evaluation.left_out` counts them.
 
+    With two models, as in `model=[a, b]`, return a `Comparison`. Both judge the same videos, none
+    of which trained either, and its `verdict` says whether they differ by more than chance. To
+    compare with descriptions alone, let one of them be `get_model(genres=...)`.
+
     Args:
-        labelled: a manifest, a folder whose subfolders name the genres, or `Example` records.
+        labelled: a manifest, a DataFrame, a folder whose subfolders name the genres, or `Example`
+            records.
         zero_shot: judge by the genres' descriptions, using the labels only to keep score.
         precision: as for `train`.
         qrels: take the labels from this trec_eval file instead.
@@ -57,7 +85,12 @@ def evaluate(
             second time, on folds that split uploaders.
         keywords: the fields of `Spec` and of `Options`.
     """
-    (spec, options), target = split_keywords(keywords, labelled), checked_precision(precision)
+    given = keywords.get("model")
+    saved = list(given) if isinstance(given, list | tuple) else [given]
+    if isinstance(given, list | tuple) and (len(saved) != 2 or None in saved):
+        raise InputError("Give one model to measure, or two to compare.")
+    one_model: Any = keywords | {"model": saved[0]}
+    (spec, options), target = split_keywords(one_model, labelled), checked_precision(precision)
     spec.check_precision(target)
     if spec.model is None and not zero_shot:
         examples = _examples(labelled, spec.columns, qrels, spec.listed_genres())
@@ -82,18 +115,42 @@ def evaluate(
         examples = only_labelled(_examples(labelled, spec.columns, qrels, listed))
         videos = [example.video for example in examples]
         model = replace(spec, genres=all_genres(examples, listed)).resolve(options, videos)
-    else:
-        model = spec.resolve(options)
-        examples = only_labelled(_examples(labelled, spec.columns, qrels, model.genres))
-        _check_labels(examples, model)
-    if by_uploader:
+        return _on_same_videos([model], [examples], "descriptions alone", by_uploader, options)[0]
+    models, each = [replace(spec, model=one).resolve(options) for one in saved], []
+    for model in models:
+        each.append(only_labelled(_examples(labelled, spec.columns, qrels, model.genres)))
+        _check_labels(each[-1], model)
+    if len(models) == 1:
+        return _on_same_videos(models, each, "a saved model", by_uploader, options)[0]
+    names = _name(saved[0], "first"), _name(saved[1], "second")
+    return compare(names, *_on_same_videos(models, each, ONE_OF_TWO, by_uploader, options))
+
+
+def _name(model: object, place: str) -> str:
+    return str(model) if isinstance(model, str | Path) else f"the {place} model"
+
+
+def _on_same_videos(
+    models: Sequence[Model],
+    labelled: Sequence[Sequence[Example]],
+    method: str,
+    by_uploader: bool,
+    options: Options,
+) -> list[Evaluation]:
+    """Evaluate each model, with the labels in its own terms, on the videos that can test all."""
+    for model in models if by_uploader else ():
         uploaders.uploader_channel(model)
-    method = "descriptions alone" if zero_shot else "a saved model"
-    trial = try_on_unseen(model, collect(examples, model, options), method)
-    parts = uploaders.tried_apart(model, trial) if by_uploader else {}
-    judged = {one.video.id for one in trial.collection.videos}
-    along = compared_files([one for one in examples if one.video.id in judged], model, options)
-    return replace(_summary(model, trial, parts, examples), timeline=agreement(along))
+    collections = [collect(*pair, options) for pair in zip(labelled, models, strict=True)]
+    shared = set.intersection(*({one.video.id for one in own.videos} for own in collections))
+    found = []
+    for model, examples, collection in zip(models, labelled, collections, strict=True):
+        rows = np.array([one.video.id in shared for one in collection.videos])
+        trial = try_on_unseen(model, collection.only(rows), method, models)
+        parts = uploaders.tried_apart(model, trial) if by_uploader else {}
+        judged = {one.video.id for one in trial.collection.videos}
+        along = compared_files([one for one in examples if one.video.id in judged], model, options)
+        found.append(replace(_summary(model, trial, parts, examples), timeline=agreement(along)))
+    return found
 
 
 def _held_out_timelines(
@@ -114,7 +171,8 @@ def _examples(
 ) -> Sequence[Example]:
     if qrels is None:
         return in_terms_of(labelled_examples(labelled, columns, genres=genres), genres)
-    return labelled_by(qrels, labelled, [genre.name for genre in genres], columns)
+    source: Any = find_examples(labelled, columns) if is_dataframe(labelled) else labelled
+    return labelled_by(qrels, source, [genre.name for genre in genres], columns)
 
 
 def _summary(

@@ -9,20 +9,22 @@ from vidgenre.api.arguments import Inputs, Keywords, find_videos, split_keywords
 from vidgenre.extraction import extract_all
 from vidgenre.model import Model, predict
 from vidgenre.model.prediction import unjudged
-from vidgenre.results import Prediction
+from vidgenre.results import Prediction, Results
 
 
-def tag(inputs: Inputs, **keywords: Unpack[Keywords]) -> list[Prediction]:
+def tag(inputs: Inputs, **keywords: Unpack[Keywords]) -> Results[Prediction]:
     """Return a record for each video, in input order. An unreadable one has the status `failed`.
 
+    The list shows as a table in a notebook, and `pandas.DataFrame(results)` makes a frame of it.
+
     Args:
-        inputs: media files, folders, manifests or `Video` records.
+        inputs: media files, folders, manifests, DataFrames or `Video` records; see `find_videos`.
         keywords: the fields of `Spec` (such as `model` and `genres`) and of `Options`.
 
     Raises:
         VidgenreError: the call itself is wrong, or this machine lacks something.
     """
-    return list(iter_tags(inputs, **keywords))
+    return Results(iter_tags(inputs, **keywords))
 
 
 def iter_tags(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Unpack
 
+from vidgenre import notebook
 from vidgenre.api.arguments import (
     Inputs,
     Keywords,
@@ -33,6 +34,11 @@ class Training:
     evaluation: Evaluation | None
     failed: tuple[Prediction, ...]
 
+    def _repr_html_(self) -> str:
+        figures = self.evaluation._repr_html_() if self.evaluation else ""
+        failed = f" Videos that could not be read: {len(self.failed):,}." if self.failed else ""
+        return notebook.paragraph(f"A model of {len(self.model.names)} genres.{failed}") + figures
+
 
 def train(
     labelled: Labelled | Library | None = None,
@@ -47,8 +53,8 @@ def train(
     """Train a model, cross-validate the way it was trained, and save it if `output` is given.
 
     Args:
-        labelled: a manifest, a folder whose subfolders name the genres, `Example` records, or
-            a `Library`, which also gives its genres and its remembered options.
+        labelled: a manifest, a DataFrame, a folder whose subfolders name the genres, `Example`
+            records, or a `Library`, which also gives its genres and its remembered options.
         output: the model's folder. An earlier model there stays whole until the new one is.
         unlabelled: more videos of the collection, as for `tag`; any labels of theirs are not read.
             With these, `labelled` may be left out, or hold no label.

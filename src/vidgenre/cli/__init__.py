@@ -35,6 +35,7 @@ from vidgenre.cli import (
     train,
 )
 from vidgenre.cli.console import leaving_at_once, say, show_log
+from vidgenre.cli.help_sections import SectionedCommand, SectionedGroup
 from vidgenre.cli.list import list_videos
 from vidgenre.errors import VidgenreError
 from vidgenre.remote import without_signatures
@@ -43,6 +44,7 @@ from vidgenre.remote import without_signatures
 CRASHED = 70
 
 app = typer.Typer(
+    cls=SectionedGroup,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -69,9 +71,8 @@ for command in (
     serve.serve,
     export.export,
 ):
-    # Left to itself, the list of commands cuts each summary off at the end of its line.
-    app.command(short_help=(command.__doc__ or "").partition("\n\n")[0])(command)
-app.command("list")(list_videos)
+    app.command(cls=SectionedCommand)(command)
+app.command("list", cls=SectionedCommand)(list_videos)
 app.add_typer(cache.app, name="cache")
 app.add_typer(detectors.app, name="detectors")
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import typer
 
-from vidgenre.cli.terminal import plain
+from vidgenre.cli.terminal import plain_lines
 from vidgenre.results import Prediction, Timeline
 from vidgenre.store.files import clean_up_now
 
@@ -35,7 +35,7 @@ def _console() -> Console:
 
 
 def say(message: str, style: str | None = None) -> None:
-    _console().print(plain(message), style=style)
+    _console().print(plain_lines(message), style=style)
 
 
 class _Handler(logging.Handler):

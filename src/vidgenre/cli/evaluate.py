@@ -13,9 +13,10 @@ from typer import Argument, Exit, Option, echo
 import vidgenre
 from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import progress_bars
-from vidgenre.cli.figures import print_evaluation, print_run
+from vidgenre.cli.figures import print_blocks, print_evaluation, print_run
 from vidgenre.cli.output import check_place
 from vidgenre.errors import InputError
+from vidgenre.evaluation.tables import of_comparison
 from vidgenre.store.outputs import PAGE
 
 
@@ -24,7 +25,13 @@ class Format(StrEnum):
     JSON = "json"
 
 
-@shared.takes(shared.SPEC, shared.MACHINE)
+Models = Annotated[
+    list[Path] | None,
+    Option(metavar="DIR", help="A model that `train` saved. Give it twice to compare two."),
+]
+
+
+@shared.takes({**shared.SPEC, "model": (Models, None)}, shared.MACHINE)
 def evaluate(
     labelled: Annotated[str | None, Argument(metavar="INPUT", help=shared.LABELLED)] = None,
     zero_shot: Annotated[
@@ -44,10 +51,13 @@ def evaluate(
     report: shared.Report = None,
     **keywords: Any,
 ) -> None:
-    """Measure accuracy on labelled videos: by cross-validation, or of a given model.
+    """Measure accuracy on labelled videos: by cross-validation, or of one model or two.
 
     Every video is judged anew, and those that trained --model are left out. To measure the answers
     that a library has given, use `vidgenre audit`.
+
+    With --model A --model B, both judge the videos that trained neither, and a paired test says
+    whether their accuracy differs by more than chance. It counts each uploader or group once.
     """
     if run is not None:
         others = (labelled, zero_shot, precision, by_uploader, report)
@@ -56,9 +66,13 @@ def evaluate(
         return _score_run(run, qrels, form)
     if labelled is None:
         raise InputError("Give an INPUT of labelled videos, or --run FILE with --qrels FILE.")
+    models = keywords["model"] or [None]
+    keywords["model"] = models if models[1:] else models[0]
+    if report and models[1:]:
+        raise InputError("--report shows one model. Leave it out, or give one --model.")
     check_place(report, labelled, keywords["genres"], keywords["recipe"], qrels, kind=PAGE)
     with progress_bars() as progress:
-        result = vidgenre.evaluate(
+        result: vidgenre.Evaluation | vidgenre.Comparison = vidgenre.evaluate(
             labelled,
             zero_shot=zero_shot,
             precision=precision,
@@ -69,15 +83,18 @@ def evaluate(
         )
     if form == Format.JSON:
         echo(json.dumps(result.to_dict(), indent=2))
+    elif isinstance(result, vidgenre.Comparison):
+        print_blocks(of_comparison(result))
     else:
         print_evaluation(result, in_full=True)
+    evaluations = result.evaluations if isinstance(result, vidgenre.Comparison) else (result,)
     if report:
         from vidgenre.report import write_evaluation_report
 
         write_evaluation_report(
-            report, result, vidgenre.Options(**shared.only(shared.LOCAL, keywords))
+            report, evaluations[0], vidgenre.Options(**shared.only(shared.LOCAL, keywords))
         )
-    if result.failed:
+    if any(one.failed for one in evaluations):
         raise Exit(1)
 
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 from typer import echo
 
 from vidgenre.cli.terminal import plain
+from vidgenre.evaluation.tables import Block, of_evaluation, precision_cells
 
 if TYPE_CHECKING:
     from vidgenre.evaluation.runs import RunScore
-    from vidgenre.evaluation.shares import Interval
     from vidgenre.evaluation.summary import Evaluation
-    from vidgenre.evaluation.thresholds import GenreRow, ThresholdRow
+    from vidgenre.evaluation.thresholds import GenreRow
     from vidgenre.results import Agreement, PaperTables
 
 _SUSPECTS = 10
@@ -21,17 +21,7 @@ _THRESHOLDS_BY_GENRE = (0.5, 0.6, 0.7, 0.8, 0.9)
 
 
 def print_evaluation(result: Evaluation, *, in_full: bool) -> None:
-    echo(f"{result.videos} videos in {result.groups} groups, judged by {result.method}")
-    for sentence in filter(None, (*result.notes, result.caveat)):
-        echo(sentence)
-    _print_overall(result)
-    print_table(
-        ("Genre", "videos", "AP", "95% interval"),
-        [
-            (name, str(result.genre_videos[name]), f"{ap:.3f}", _span(result.genre_intervals[name]))
-            for name, ap in result.shown_genres.items()
-        ],
-    )
+    print_blocks(of_evaluation(result))
     _print_rare(len(result.rare_genres))
     if result.timeline:
         _print_timeline(result.timeline, result.rare_genres)
@@ -68,19 +58,14 @@ def print_run(result: RunScore) -> None:
     _print_rare(len(result.genres) - len(shown))
 
 
-def _print_overall(result: Evaluation) -> None:
-    every, accepted = f"all {result.videos}", result.accepted_videos
-    print_table(
-        ("Overall", "", "95% interval", "videos"),
-        [
-            ("MAP", f"{result.map:.3f}", _span(result.map_interval), every),
-            ("MAP by chance", f"{result.chance:.3f}", "", ""),
-            ("accuracy", f"{result.accuracy:.3f}", _span(result.accuracy_interval), every),
-            ("calibration error", f"{result.calibration_error:.3f}", "", ""),
-            ("accepted", f"{result.accepted:.1%}", "", f"{accepted} of {result.videos}"),
-            ("precision", *_precision(result), f"the {accepted} accepted"),
-        ],
-    )
+def print_blocks(blocks: Iterable[Block]) -> None:
+    follows_table = False
+    for block in blocks:
+        if isinstance(block, str):
+            echo("\n" * follows_table + plain(block))
+        else:
+            print_table(*block)
+        follows_table = not isinstance(block, str)
 
 
 def _print_rare(genres: int) -> None:
@@ -111,7 +96,10 @@ def _print_thresholds(result: Evaluation) -> None:
 
     print_table(
         ("Threshold", "accepted", "precision", "95% interval"),
-        [(f"{r.threshold:.2f}", f"{r.accepted:.1%}", *_precision(r)) for r in result.thresholds],
+        [
+            (f"{r.threshold:.2f}", f"{r.accepted:.1%}", *precision_cells(r))
+            for r in result.thresholds
+        ],
     )
 
     def cell(own: GenreRow) -> str:
@@ -125,13 +113,6 @@ def _print_thresholds(result: Evaluation) -> None:
     print_table(("Accepted / precision at", *(f"{row.threshold:.2f}" for row in rows)), cells)
     if cells:
         echo(f"In brackets: the 95% interval. A dash: under {FEWEST_VIDEOS} videos are accepted.")
-
-
-def _precision(of: Evaluation | ThresholdRow) -> tuple[str, str]:
-    """Return the cells of a precision and of its interval."""
-    if of.precision_interval is None:
-        return "-", ""
-    return f"{of.precision:.1%}", _span(of.precision_interval, ".1%")
 
 
 def _print_maps(heading: str, maps: Mapping[str, float]) -> None:
@@ -161,7 +142,3 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         for line in lines:
             cells = (c + " " * (w - cell_len(c)) for c, w in zip(line, widths, strict=True))
             echo("  ".join(cells).rstrip())
-
-
-def _span(interval: Interval, form: str = ".3f") -> str:
-    return f"{interval[0]:{form}} to {interval[1]:{form}}"

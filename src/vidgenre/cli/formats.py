@@ -19,7 +19,7 @@ from vidgenre.store.spreadsheet import as_text
 if TYPE_CHECKING:
     from vidgenre.library import Hit
 
-Cell = str | float | None
+Cell = str | float | tuple[str, ...] | None
 
 _WIDEST_ID, _WIDEST_GENRE, _WIDEST_TITLE, _LONGEST_QUOTE = 60, 30, 30, 90
 _MOST_SHEET_ROWS = 1 << 20
@@ -137,20 +137,25 @@ def rows(records: Iterable[Prediction], layout: Layout) -> Iterator[list[Cell]]:
     yield [*ours, *(f"manifest:{h}" if h.strip().lower() in taken else h for h in layout.carried)]
     for one in records:
         yield [
-            *(one.id, one.path, one.status, "|".join(one.genres)),
-            *(one.confidence if one.scores else None, one.decision, "|".join(one.used), one.error),
+            *(one.id, one.path, one.status, tuple(one.genres)),
+            *(one.confidence if one.scores else None, one.decision, tuple(one.used), one.error),
             *map(one.scores.get, layout.genres),
             *(one.title, one.reason),
             *(getattr(one, name) for name in layout.own),
-            "|".join(one.genre_ids),
+            tuple(one.genre_ids),
             *map(layout.cells(one).get, layout.carried),
         ]
+
+
+def _joined(cell: Cell) -> Cell:
+    """Return a list as a spreadsheet's cell holds it."""
+    return "|".join(cell) if isinstance(cell, tuple) else cell
 
 
 def delimited(table: Iterable[Sequence[Cell]], separator: str = ",") -> Iterator[str]:
     for cells in table:
         line = io.StringIO()
-        guarded = (as_text(cell) if isinstance(cell, str) else cell for cell in cells)
+        guarded = (as_text(cell) if isinstance(cell, str) else cell for cell in map(_joined, cells))
         csv.writer(line, delimiter=separator).writerow(guarded)
         yield line.getvalue()
 
@@ -175,7 +180,7 @@ def write_workbook(table: Iterable[Sequence[Cell]], file: IO[bytes]) -> None:
         for number, cells in enumerate(table):
             if number == _MOST_SHEET_ROWS:
                 raise InputError(f"A workbook holds {number:,} rows at most. Write .csv instead.")
-            sheet.append([written(value) for value in cells])
+            sheet.append([written(value) for value in map(_joined, cells)])
     finally:
         book.save(file)  # It also removes the sheet's temporary file.
 

@@ -20,6 +20,7 @@ from vidgenre.cli import formats
 from vidgenre.errors import InputError, SetupError
 from vidgenre.remote import Location, locate
 from vidgenre.results import Prediction
+from vidgenre.store import parquet
 from vidgenre.store.files import replacing
 from vidgenre.store.outputs import PAGE, RESULTS, Kind, check_replaceable
 
@@ -35,6 +36,7 @@ class Format(StrEnum):
     XLSX = "xlsx"
     JSON = "json"
     JSONL = "jsonl"
+    PARQUET = "parquet"
     TREC = "trec"
 
 
@@ -72,14 +74,22 @@ def checked_format(
     The results and the report must each be writable, and overwrite none of the `inputs`.
     """
     ending = output.suffix.lower()[1:] if output else ""
-    if not form and ending in ("xls", "xlsm", "ods", "numbers", "html", "parquet", "xml", "pdf"):
-        raise InputError(f"Cannot write {output}. End its name in .csv, .xlsx, .json or .jsonl.")
+    if not form and ending in ("xls", "xlsm", "ods", "numbers", "html", "xml", "pdf"):
+        raise InputError(f"Cannot write {output}. End its name in .csv, .xlsx, .jsonl or .parquet.")
     form = form or next((known for known in Format if known == ending), Format.TABLE)
     if form == Format.XLSX and (output is None or str(output) == "-"):
         raise InputError("A workbook needs a file. Add -o FILE.xlsx.")
+    if form == Format.PARQUET:
+        check_parquet(output)
     check_place(output, *inputs)
     check_place(report, *inputs, output, kind=PAGE)
     return form
+
+
+def check_parquet(output: Path | None) -> None:
+    if output is None or str(output) == "-":
+        raise InputError("Parquet needs a file. Add -o FILE.parquet.")
+    parquet.arrow()
 
 
 def write_records(
@@ -110,11 +120,11 @@ def write_table(
     output: Path | None,
     kind: Kind = RESULTS,
 ) -> None:
-    """Write `rows` for a spreadsheet's format, and the JSON `lines` for any other."""
-    if form == Format.XLSX:
+    """Write `rows` for a format with columns, and the JSON `lines` for any other."""
+    if form in (Format.XLSX, Format.PARQUET):
         assert output
-        with _reporting(output), _opened(output, kind) as file:
-            formats.write_workbook(rows, file)
+        with writing_bytes(output, kind) as file:
+            (formats.write_workbook if form == Format.XLSX else parquet.write_rows)(rows, file)
     elif form in (Format.CSV, Format.TSV):
         separator = "," if form == Format.CSV else "\t"
         write_all(formats.delimited(rows, separator), output, kind, for_spreadsheet=True)
@@ -145,6 +155,12 @@ def writing(
             if for_spreadsheet:
                 file.write(codecs.BOM_UTF8)  # Without it, Excel misreads accents.
             yield lambda text: file.write(text.encode("utf-8", "backslashreplace"))
+
+
+@contextmanager
+def writing_bytes(path: Path, kind: Kind) -> Iterator[IO[bytes]]:
+    with _reporting(path), _opened(path, kind) as file:
+        yield file
 
 
 def _opened(path: Path, kind: Kind) -> AbstractContextManager[IO[bytes]]:

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from rich.cells import cell_len
 
+from vidgenre.cli.formats import Cell, delimited
 from vidgenre.cli.terminal import plain
 from vidgenre.records import Genre
 from vidgenre.results import Reason, Segment, Timeline
-from vidgenre.store.spreadsheet import as_text
 from vidgenre.timelines import chapters
 
 
@@ -39,7 +37,7 @@ def listing(form: str, records: Iterable[Timeline], genres: Sequence[str]) -> It
     """Yield a table, CSV or JSON lines, a piece a file."""
     if form == "jsonl":
         return (json.dumps(record.to_dict()) + "\n" for record in records)
-    return _spreadsheet(records, genres) if form == "csv" else map(_table, records)
+    return delimited(rows(records, genres)) if form == "csv" else map(_table, records)
 
 
 def _table(record: Timeline) -> str:
@@ -56,12 +54,8 @@ def _table(record: Timeline) -> str:
     return f"{plain(record.id)}{status}\n" + "".join(map(row, record.segments))
 
 
-def _spreadsheet(records: Iterable[Timeline], genres: Sequence[str]) -> Iterator[str]:
-    def row(*cells: str | float | None) -> str:
-        line = io.StringIO()
-        csv.writer(line).writerow(as_text(c) if isinstance(c, str) else c for c in cells)
-        return line.getvalue()
-
+def rows(records: Iterable[Timeline], genres: Sequence[str]) -> Iterator[Sequence[Cell]]:
+    """Yield a header, and a row for each segment."""
     fixed = (
         "id",
         "path",
@@ -73,11 +67,11 @@ def _spreadsheet(records: Iterable[Timeline], genres: Sequence[str]) -> Iterator
         "status",
         "error",
     )
-    yield row(*fixed, *(f"score:{genre}" for genre in genres), "genre_ids")
+    yield (*fixed, *(f"score:{genre}" for genre in genres), "genre_ids")
     for record in records:
         for one in record.segments:
-            yield row(
-                *(record.id, record.path, one.start_s, one.end_s, "|".join(one.genres)),
+            yield (
+                *(record.id, record.path, one.start_s, one.end_s, tuple(one.genres)),
                 *(
                     one.confidence if one.scores else None,
                     one.decision,
@@ -85,11 +79,11 @@ def _spreadsheet(records: Iterable[Timeline], genres: Sequence[str]) -> Iterator
                     record.error,
                 ),
                 *map(one.scores.get, genres),
-                "|".join(one.genre_ids),
+                tuple(one.genre_ids),
             )
         if not record.segments:
             nothing = (None,) * (len(genres) + 1)
-            yield row(record.id, record.path, *(None,) * 5, record.status, record.error, *nothing)
+            yield (record.id, record.path, *(None,) * 5, record.status, record.error, *nothing)
 
 
 def _clock(time_s: float) -> str:

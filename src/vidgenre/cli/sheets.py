@@ -35,7 +35,7 @@ def check_place(library: Library, output: Path | None) -> None:
 
 def check_taken(library: Library, output: Path | None) -> None:
     """Refuse to write over a table in which a person has typed labels that the library lacks."""
-    if not (output and output.is_file() and output.suffix.lower()[1:] in _TABLES):
+    if not (output and output.is_file() and output.suffix.lower()[1:] in (*_TABLES, "parquet")):
         return
     from vidgenre.library.facet_tables import FacetTable
     from vidgenre.library.label_tables import has_new_labels

@@ -181,6 +181,9 @@ def _exports(
     if output:
         if Target.PBCORE not in exports:
             raise InputError("-o is for PBCore records. Add --export pbcore.")
+        from vidgenre.export.exporting import check_local
+
+        check_local(output)
         # The next sync may start in another folder.
         exports[Target.PBCORE]["output"] = str(Path(output).absolute())
     given = {name: value for name, value in server.items() if value}

@@ -8,6 +8,22 @@ import re
 _UNSAFE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
+# A value as `repr` quotes it, and the escapes in one.
+_QUOTED = re.compile(r"""(?<!\w)(['"])(?:\\.|(?!\1)[^\\\n])*+\1""")
+_ESCAPE = re.compile(r"((?:\\[rn])+)|\\.")
+
+
+def plain_lines(message: str) -> str:
+    r"""Do as `plain` does for a message, in which a line break is never spelled `\n`.
+
+    Further lines are indented, so that other people's text cannot pass for a message of its own.
+    Within a quoted value, such as a heading of two lines, a break becomes a space.
+    """
+
+    def on_one_line(quoted: re.Match[str]) -> str:
+        return _ESCAPE.sub(lambda escape: " " if escape[1] else escape[0], quoted[0])
+
+    return "\n  ".join(map(plain, re.split(r"\r?\n", _QUOTED.sub(on_one_line, message))))
 
 
 def plain(text: str) -> str:

@@ -13,18 +13,19 @@ from typer import Option
 import vidgenre
 from vidgenre.cli import parameters as shared
 from vidgenre.cli.console import Tally, progress_bars, say
-from vidgenre.cli.output import check_place, writing
+from vidgenre.cli.output import check_parquet, check_place, writing, writing_bytes
 from vidgenre.errors import InputError
 from vidgenre.records import Video
 from vidgenre.remote import is_address, locate
 from vidgenre.results import SHORTEST_SEGMENT_S, Timeline
-from vidgenre.store import outputs
+from vidgenre.store import outputs, parquet
 
 
 class Format(StrEnum):
     TABLE = "table"
     CSV = "csv"
     JSONL = "jsonl"
+    PARQUET = "parquet"
     VTT = "vtt"
     FFMETADATA = "ffmetadata"
     EDL = "edl"
@@ -98,6 +99,9 @@ def timeline(
             records = segment_formats.keeping(records, kept)
         if as_text:
             _write_each(records, places, as_text, _KINDS[form], keep_earlier=beside)
+        elif output and form == Format.PARQUET:
+            with writing_bytes(output, outputs.RESULTS) as file:
+                parquet.write_rows(segment_formats.rows(records, model.names), file)
         else:
             with writing(output, for_spreadsheet=form == Format.CSV) as write:
                 for piece in segment_formats.listing(form, records, model.names):
@@ -117,6 +121,8 @@ def _chosen_format(form: Format | None, output: Path | None, skips: bool) -> For
             "--skip and --format edl go together: an EDL lists the genres to skip, "
             "as in --format edl --skip advert."
         )
+    if form == Format.PARQUET:
+        check_parquet(output)
     return form
 
 

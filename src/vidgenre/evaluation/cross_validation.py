@@ -62,17 +62,28 @@ class Trial:
         return right_answers(self.collection.labels, self.rule.hierarchy)
 
 
-def try_on_unseen(model: Model, collection: TrainingSet, method: str) -> Trial:
-    """Judge the videos that neither the model nor one that it was built on has learned from."""
-    seen = trained_on(model, collection.contents)
+def try_on_unseen(
+    model: Model, collection: TrainingSet, method: str, compared: Sequence[Model] = ()
+) -> Trial:
+    """Judge the videos that neither the model nor one that it was built on has learned from.
+
+    The training videos of the models that are being `compared` are left out too.
+    """
+    seen = np.any([trained_on(one, collection.contents) for one in (model, *compared)], axis=0)
     if not collection.labels[~seen].any() and seen.any():
+        if len(compared) > 1:
+            raise InputError(
+                f"{seen.sum():,} of these {len(seen):,} videos trained one of the models, which "
+                "leaves none to compare them on. Label videos that neither has learned from."
+            )
         raise InputError(
             f"The model was trained on {seen.sum():,} of these {len(seen):,} videos, which leaves "
             "none of its genres to test it on. Label other videos, or leave out --model to "
             "cross-validate training on these."
         )
     trial = try_model(model, collection.only(~seen), method)
-    return replace(trial, left_out=int(seen.sum()), training_recorded=records_training(model))
+    is_recorded = all(map(records_training, (model, *compared)))
+    return replace(trial, left_out=int(seen.sum()), training_recorded=is_recorded)
 
 
 def try_model(model: Model, collection: TrainingSet, method: str) -> Trial:

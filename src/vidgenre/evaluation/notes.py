@@ -9,6 +9,8 @@ from vidgenre.records import Example
 
 # A genre's own figure is shown only if it rests on this many videos.
 FEWEST_VIDEOS = 3
+# The method of a trial in a comparison.
+ONE_OF_TWO = "one of two saved models"
 
 
 def notes_on(trial: Trial) -> tuple[str, ...]:
@@ -20,6 +22,7 @@ def notes_on(trial: Trial) -> tuple[str, ...]:
             "seen. No figure is about answers that `tag` or a library gave."
         )
     model = "the model" if trial.folds is None else "the earlier model"
+    model = "one of the models" if trial.method == ONE_OF_TWO else model
     if trial.left_out:
         notes.append(f"Videos left out because they trained {model}: {trial.left_out:,}.")
     if not trial.training_recorded:

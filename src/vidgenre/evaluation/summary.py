@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from vidgenre.errors import InputError
+from vidgenre.evaluation import tables
 from vidgenre.evaluation.cross_validation import Table, Trial, cross_validate
-from vidgenre.evaluation.notes import FEWEST_VIDEOS, notes_on
+from vidgenre.evaluation.notes import FEWEST_VIDEOS, note_on_rare, notes_on
 from vidgenre.evaluation.shares import (
     Interval,
     grouped_interval,
@@ -85,6 +86,32 @@ class Evaluation:
         """The AP of each genre that has enough videos for a figure of its own."""
         rare = set(self.rare_genres)
         return {name: value for name, value in self.genres.items() if name not in rare}
+
+    def answers(self) -> list[dict[str, Any]]:
+        """Return a row for each judged video, to make a DataFrame of.
+
+        It has the video's `id`, `title` and `labels`; the likeliest genre as `guess`; whether that
+        is `right`, which is what `accuracy` counts; and the answer's `confidence` and `decision`.
+        """
+        trial = self.trial
+        labels = trial.rule.hierarchy.deepest(trial.collection.labels)
+        right = metrics.top_is_right(trial.right, trial.probabilities)
+        return [
+            {
+                "id": one.video.id,
+                "title": one.video.title,
+                "labels": [trial.names[column] for column in np.flatnonzero(labels[row])],
+                "guess": trial.names[trial.probabilities[row].argmax()],
+                "right": bool(right[row]),
+                "confidence": float(trial.confidence[row]),
+                "decision": "accept" if trial.accepted[row] else "review",
+            }
+            for row, one in enumerate(trial.collection.videos)
+        ]
+
+    def _repr_html_(self) -> str:
+        rare = filter(None, [note_on_rare(len(self.rare_genres))])
+        return tables.as_html([*tables.of_evaluation(self), *rare])
 
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON record."""

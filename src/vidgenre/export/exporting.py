@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -34,9 +35,17 @@ from vidgenre.inputs import Columns
 from vidgenre.inputs.catalogues import is_catalogue
 from vidgenre.library import Library
 from vidgenre.records import Genre
+from vidgenre.remote import is_address
 from vidgenre.store.journal import prepare as prepare_journal
 
 _FORMATS: dict[str, Format] = {"nfo": nfo, "xmp": xmp}
+
+
+def check_local(output: str | Path) -> None:
+    """Refuse an address as the file of records. It is not repeated, as it may hold a signature."""
+    # `Path` has already made one slash of an address's two.
+    if is_address(re.sub(":/+", "://", str(output), count=1)):
+        raise InputError("-o cannot be an address. Write a file on this machine, and upload that.")
 
 
 def export(
@@ -86,6 +95,8 @@ def export(
         raise InputError("--create is for --to nfo. Leave it out.")
     if output and to != "pbcore":
         raise InputError("-o is for --to pbcore. Leave it out.")
+    if output:
+        check_local(output)
     mode = Mode(write, undo, bool(create), force, restore)
     with library_of(results, state, facet) as library:
         facets = chosen_facets(library, facet) if library else []

@@ -12,6 +12,7 @@ from vidgenre.errors import InputError
 from vidgenre.inputs import manifests
 from vidgenre.inputs.catalogues import is_catalogue, read_catalogue
 from vidgenre.inputs.columns import Columns
+from vidgenre.inputs.dataframes import TypedTable
 from vidgenre.inputs.folders import Listing, absolute, exists, is_within, list_folder, natural_key
 from vidgenre.inputs.genre_finding import is_id_heading
 from vidgenre.inputs.kinds import MANIFESTS, is_file_name, suffix_of
@@ -34,7 +35,9 @@ NO_GENRE_FITS = "none of these"
 """What a manifest's cell says of a video that a person found no genre for."""
 
 
-def read_videos(sources: Sequence[Location | str], columns: Columns | None = None) -> list[Example]:
+def read_videos(
+    sources: Sequence[Location | str | TypedTable], columns: Columns | None = None
+) -> list[Example]:
     """Return the videos to tag, each once, from media files, folders and manifests.
 
     A manifest's genres are kept. So is a row whose file is missing, unless every row's is. A
@@ -42,7 +45,8 @@ def read_videos(sources: Sequence[Location | str], columns: Columns | None = Non
     """
     locator = Locator(Path())
     found: dict[str, Example] = {}
-    for source in without_companions([_existing(source) for source in sources], locator):
+    given = [one if isinstance(one, TypedTable) else _existing(one) for one in sources]
+    for source in without_companions(given, locator):
         for example in _to_tag(source, locator, columns):
             earlier = found.setdefault(example.video.id, example)
             if earlier.video != example.video:
@@ -55,7 +59,7 @@ def read_videos(sources: Sequence[Location | str], columns: Columns | None = Non
     return _respelled(list(found.values()))
 
 
-def _other_ids(source: Location, id: str) -> Iterator[str]:
+def _other_ids(source: Location | TypedTable, id: str) -> Iterator[str]:
     """Two manifests may each have a row 1, and addresses may differ only in what is not shown."""
     if str(source) != id:
         yield (id := f"{source}:{id}")
@@ -63,7 +67,7 @@ def _other_ids(source: Location, id: str) -> Iterator[str]:
 
 
 def read_examples(
-    source: Location | str,
+    source: Location | str | TypedTable,
     columns: Columns | None = None,
     *,
     labelled: bool = True,
@@ -75,14 +79,8 @@ def read_examples(
     "none of these" is left out, since there is no genre to learn from it or to score it by.
     Of PBCore's or PeerTube's genres, only those among `genres` count, if that is given.
     """
-    path = _existing(source)
-    if site_of(path):
-        examples = on_list(_to_tag(path, Locator(Path()), columns), genres)
-        remedy = "Give some of its videos a category."
-    elif path.is_dir():
-        examples = _by_subfolder(path)
-        remedy = "Put the videos of each genre in a subfolder named after it."
-    elif _is_manifest(path):
+    path = source if isinstance(source, TypedTable) else _existing(source)
+    if isinstance(path, TypedTable) or (_is_manifest(path) and not path.is_dir()):
         table, entries = read_manifest(path, MANIFEST.headed(columns))
         if labelled and not ("genre" in table.columns or any(map(is_id_heading, table.headings))):
             raise InputError(
@@ -94,6 +92,12 @@ def read_examples(
         manifests.require_whole_folds(entries)
         examples = [entry.example() for entry in entries]
         remedy = "Fill in its column 'genre'."
+    elif site_of(path):
+        examples = on_list(_to_tag(path, Locator(Path()), columns), genres)
+        remedy = "Give some of its videos a category."
+    elif path.is_dir():
+        examples = _by_subfolder(path)
+        remedy = "Put the videos of each genre in a subfolder named after it."
     elif is_catalogue(path):
         examples = read_catalogue(path, genres)
         remedy = f"Give its records a pbcoreGenre{' that is on the list' if genres else ''}."
@@ -128,7 +132,13 @@ def _is_manifest(path: Location) -> bool:
     return suffix_of(path.name) in MANIFESTS
 
 
-def _to_tag(source: Location, locator: Locator, columns: Columns | None) -> list[Example]:
+def _to_tag(
+    source: Location | TypedTable, locator: Locator, columns: Columns | None
+) -> list[Example]:
+    if isinstance(source, TypedTable) or (_is_manifest(source) and not source.is_dir()):
+        _, entries = read_manifest(source, MANIFEST.headed(columns))
+        manifests.require_any_file(entries)
+        return [entry.example() for entry in entries]
     if site := site_of(source):
         if not (examples := read_site(site, site.categories())):
             raise InputError(f"{site.url} shows no video of its own that is ready.")
@@ -141,12 +151,8 @@ def _to_tag(source: Location, locator: Locator, columns: Columns | None) -> list
         return [Example(video) for video in videos]
     if is_catalogue(source):
         return read_catalogue(source)
-    if is_transcript(source) and not _is_manifest(source):
+    if is_transcript(source):
         return [Example(Video(str(source), transcript=absolute(source)))]
-    if _is_manifest(source):
-        _, entries = read_manifest(source, MANIFEST.headed(columns))
-        manifests.require_any_file(entries)
-        return [entry.example() for entry in entries]
     return [Example(manifests.with_sidecars(Video(str(source), absolute(source)), locator))]
 
 

@@ -10,6 +10,7 @@ from functools import cache, lru_cache
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.names import genre_key
+from vidgenre.inputs.rows import split_cell
 from vidgenre.records import Example, Genre
 
 key_of = lru_cache(16384)(genre_key)
@@ -43,7 +44,8 @@ def is_id_heading(heading: str) -> bool:
 def ids_in(cells: Mapping[str, str]) -> tuple[str, ...]:
     """Return the ids in a row's column `genre_ids`, given its cells by their headings."""
     cell = next((cell for heading, cell in cells.items() if is_id_heading(heading)), "")
-    return tuple(filter(None, map(str.strip, re.split(r"[|;]|,\s", cell))))
+    typed = "|".join(split_cell(cell.strip(), "|"))
+    return tuple(filter(None, map(str.strip, re.split(r"[|;]|,\s", typed))))
 
 
 def _short(id: str) -> str:

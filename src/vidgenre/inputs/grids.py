@@ -76,7 +76,7 @@ def _count_rows(lines: list[str], separator: str) -> int | None:
         return None
 
 
-def too_many_rows(path: Location) -> InputError:
+def too_many_rows(path: object) -> InputError:
     return InputError(
         f"{path} is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} filled cells. "
         "Split it, or delete the columns that are not needed."

@@ -18,7 +18,9 @@ _SOUNDS = """
 _IMAGES = ".avif .bmp .heic .jfif .jp2 .jpe .jpeg .jpg .pgm .png .ppm .tga .tif .tiff .webp"
 # In order of trust.
 _SUBTITLES = ".srt .vtt .ass .ssa .ttml .dfxp .srv3 .srv2 .srv1 .json3 .sbv .smi .sami .lrc"
-_MANIFESTS = ".csv .json .jsonl .ndjson .numbers .ods .psv .tab .tsv .txt .xls .xlsm .xlsx"
+_MANIFESTS = """
+    .csv .json .jsonl .ndjson .numbers .ods .parquet .psv .tab .tsv .txt .xls .xlsm .xlsx
+"""
 
 MEDIA = frozenset((_VIDEOS + _SOUNDS).split())
 # To a media server, a GIF beside a film is artwork.

@@ -9,6 +9,7 @@ from itertools import repeat
 
 from vidgenre.errors import InputError
 from vidgenre.inputs.columns import Schema
+from vidgenre.inputs.dataframes import TypedTable
 from vidgenre.inputs.folders import exists
 from vidgenre.inputs.genre_cells import read_genre_cells
 from vidgenre.inputs.genre_finding import ids_in
@@ -84,7 +85,7 @@ class Entry:
         return Example(self.video, self.genres, self.fold, extra, bool(self.rows[0].raw("id")), ids)
 
 
-def read_manifest(path: Location, schema: Schema) -> tuple[Table, list[Entry]]:
+def read_manifest(path: Location | TypedTable, schema: Schema) -> tuple[Table, list[Entry]]:
     """Read a manifest. Rows about the same video, or the same part of one, become one entry."""
     table = read_table(path, schema)
     for column, heading in schema.chosen.items():
@@ -231,7 +232,8 @@ def _problems(entry: Entry) -> Iterator[InputError]:
         row = next((row for row in entry.rows if row.items(column)), None)
         for path in paths:
             if row and path and not exists(path):
-                remedy = "Give a file's path, absolute or relative to the manifest."
+                start = "current folder" if isinstance(row.path, TypedTable) else "manifest"
+                remedy = f"Give a file's path, absolute or relative to the {start}."
                 if isinstance(path, Address):
                     remedy = "Correct the address."
                 elif "://" in row.items(column)[0]:

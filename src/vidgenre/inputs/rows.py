@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from vidgenre.errors import InputError
+from vidgenre.inputs.dataframes import TypedTable
 from vidgenre.inputs.text import tidy
 from vidgenre.remote import Location
 
@@ -27,7 +28,7 @@ Cell = str | tuple[str, ...]
 class Row:
     """One row's place in its file, its known cells, and the others by their headings."""
 
-    path: Location
+    path: Location | TypedTable
     place: str
     cells: Mapping[str, Cell]
     extra: Mapping[str, str] = field(default_factory=dict)
@@ -57,7 +58,7 @@ class Row:
     def _values(self, column: str, separators: str) -> list[tuple[str, str]]:
         if not (cell := self.cells.get(column, "")):
             return []
-        values = _split(cell.strip(), separators) if isinstance(cell, str) else cell
+        values = split_cell(cell.strip(), separators) if isinstance(cell, str) else cell
         return [(one, text) for one in values if (text := tidy(one)) and text not in _BLANKS]
 
     def error(self, column: str, message: str) -> InputError:
@@ -84,7 +85,8 @@ class Table:
         return [str(int(numbers[value])) if value in numbers else value for value in values]
 
 
-def _split(cell: str, separators: str) -> tuple[str, ...]:
+def split_cell(cell: str, separators: str) -> tuple[str, ...]:
+    """Return the values of a written list, or those between the first separator that occurs."""
     if len(cell) < 100_000 and re.match(r"""\[\s*(?:['"]|\]$)""", cell):
         # pandas writes a list as Python prints it.
         with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):

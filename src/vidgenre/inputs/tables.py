@@ -12,11 +12,13 @@ from typing import Any
 from vidgenre.errors import InputError
 from vidgenre.inputs import grids
 from vidgenre.inputs.columns import Schema
+from vidgenre.inputs.dataframes import TypedTable, from_parquet
 from vidgenre.inputs.documents import json_values
 from vidgenre.inputs.grids import Line
 from vidgenre.inputs.rows import Cell, Row, Table
 from vidgenre.inputs.text import MAX_TABLE_MB, decode_pieces, is_comment, read_bytes, tidy
 from vidgenre.remote import Location
+from vidgenre.store import parquet
 
 MAX_LINES = 4_000_000
 MAX_TITLE_ROWS = 50
@@ -29,9 +31,24 @@ _JSON_START = re.compile(r'(?:\s|(?:#|//)[^\n]*)*+(?:\{\s*["}]|\[\s*[{"\]])')
 _RULE = re.compile(r"\s*(?::?[-=]{3,}:?\s*)?")
 _TOTAL = re.compile(r"(?:grand )?totals?:?[\d\s.,]*", re.IGNORECASE)
 
+# A row's place, its headings and its values.
+_Record = tuple[str, tuple[str, ...], list[Any]]
 
-def read_table(path: Location, schema: Schema) -> Table:
-    """Read delimited text, JSON Lines, a JSON array or a workbook, whatever its name says."""
+
+def read_table(path: Location | TypedTable, schema: Schema) -> Table:
+    """Read a DataFrame, delimited text, JSON, a workbook or Parquet, whatever its name says."""
+    is_file = not isinstance(path, TypedTable)
+    table = _from_typed(path, path, schema) if isinstance(path, TypedTable) else _read(path, schema)
+    if not table.rows and not schema.may_be_empty:
+        raise InputError(
+            f"{path} has no rows. Add {'a header, and ' * is_file}a row for each item."
+        )
+    if table.headings and table.columns.isdisjoint(schema.needed):
+        raise _no_header(path, schema, table.headings)
+    return table
+
+
+def _read(path: Location, schema: Schema) -> Table:
     data = read_bytes(path, MAX_TABLE_MB)
     if data.startswith(b"\xd0\xcf\x11\xe0") or path.suffix.lower() in (".ods", ".numbers"):
         raise InputError(
@@ -39,19 +56,14 @@ def read_table(path: Location, schema: Schema) -> Table:
             "Save it as .xlsx or CSV."
         )
     if data.startswith(b"PK\x03\x04"):
-        table = _from_workbook(data, path, schema)
-    else:
-        lines = _lines(data, path)
-        del data
-        if _JSON_START.match("".join(islice(filter(str.strip, lines), MAX_TITLE_ROWS))):
-            table = _from_json("".join(lines), path, schema)
-        else:
-            table = _from_text(lines, path, schema)
-    if not table.rows and not schema.may_be_empty:
-        raise InputError(f"{path} has no rows. Add a header, and a row for each item.")
-    if table.headings and table.columns.isdisjoint(schema.needed):
-        raise _no_header(path, schema, table.headings)
-    return table
+        return _from_workbook(data, path, schema)
+    if data.startswith(parquet.MAGIC) and b"\0" in data:  # Text may begin with those letters too.
+        return _from_typed(from_parquet(data, path), path, schema)
+    lines = _lines(data, path)
+    del data
+    if _JSON_START.match("".join(islice(filter(str.strip, lines), MAX_TITLE_ROWS))):
+        return _from_json("".join(lines), path, schema)
+    return _from_text(lines, path, schema)
 
 
 def _lines(data: bytes, path: Location) -> list[str]:
@@ -63,13 +75,16 @@ def _lines(data: bytes, path: Location) -> list[str]:
     return lines
 
 
-def _no_header(path: Location, schema: Schema, first: Sequence[str]) -> InputError:
+def _no_header(path: Location | TypedTable, schema: Schema, first: Sequence[str]) -> InputError:
     seen = ", ".join(repr(cell[:60]) for cell in first[:12] if cell.strip())
-    return InputError(
-        f"{path} has no column named {' or '.join(map(repr, schema.needed))}; it has {seen}. "
-        "Add or correct the header row, with commas, semicolons or tabs between the columns, "
+    remedy = (
+        f"Rename a column, or say which it is with columns={{{schema.needed[0]!r}: HEADING}}."
+        if isinstance(path, TypedTable)
+        else "Add or correct the header row, with commas, semicolons or tabs between the columns, "
         f"or say which it is with `--column {schema.needed[0]}=HEADING`."
     )
+    needed = " or ".join(map(repr, schema.needed))
+    return InputError(f"{path} has no column named {needed}; it has {seen}. {remedy}")
 
 
 def _header(rows: Sequence[list[str]], schema: Schema) -> tuple[int, int, int]:
@@ -160,7 +175,7 @@ def _from_grid(lines: Iterable[Line], path: Location, schema: Schema, *, separat
     return Table(_limited(rows(), path), frozenset(columns), tuple(headings))
 
 
-def _limited(rows: Iterable[Row], path: Location) -> list[Row]:
+def _limited(rows: Iterable[Row], path: Location | TypedTable) -> list[Row]:
     kept: list[Row] = []
     cells = 0
     for row in rows:
@@ -226,17 +241,32 @@ def _json_items(text: str, path: Location) -> Iterator[tuple[str, Any]]:
 
 
 def _from_json(text: str, path: Location, schema: Schema) -> Table:
-    matched: dict[tuple[str, ...], tuple[dict[str, list[int]], dict[int, str]]] = {}
-
-    def row_of(place: str, item: Any) -> Row:
+    def record(place: str, item: Any) -> _Record:
         if isinstance(item, str) and schema.headless:
             item = {schema.headless[0]: item}
         if not isinstance(item, dict):
             raise InputError(f'{path}, {place} is not an object. Write {{"column": "value"}}.')
-        if (keys := tuple(item)) not in matched:
+        return place, tuple(item), list(item.values())
+
+    records = (record(place, item) for place, item in _json_items(text, path) if item != {})
+    return _from_records(records, path, schema)
+
+
+def _from_typed(typed: TypedTable, path: Location | TypedTable, schema: Schema) -> Table:
+    # A DataFrame may have been read from our CSV, with its guards against spreadsheets.
+    rows = ([_unescape(x) if isinstance(x, str) else x for x in row] for row in typed.rows)
+    records = ((f"row at position {at}", typed.headings, row) for at, row in enumerate(rows))
+    return _from_records(records, path, schema)
+
+
+def _from_records(records: Iterable[_Record], path: Location | TypedTable, schema: Schema) -> Table:
+    matched: dict[tuple[str, ...], tuple[dict[str, list[int]], dict[int, str]]] = {}
+
+    def row_of(place: str, keys: tuple[str, ...], given: list[Any]) -> Row:
+        if keys not in matched:
             columns = schema.match(keys, f"{path}, {place}")
             matched[keys] = columns, _others(keys, columns, schema)
-        (columns, others), given = matched[keys], list(item.values())
+        columns, others = matched[keys]
         extra = {name: cell for at, name in others.items() if (cell := _json_text(given[at]))}
         cells: dict[str, Cell] = {}
         row = Row(path, place, cells, extra)
@@ -248,12 +278,12 @@ def _from_json(text: str, path: Location, schema: Schema) -> Table:
             cells[column] = texts if values is value else texts[0]
         return row
 
-    items = ((place, item) for place, item in _json_items(text, path) if item != {})
-    rows = _limited((row_of(*one) for one in items), path)
+    rows = _limited((row_of(*one) for one in records), path)
     columns = frozenset(column for found, _ in matched.values() for column in found)
     return Table(rows, columns, tuple(dict.fromkeys(key for keys in matched for key in keys)))
 
 
 def _json_text(value: Any) -> str:
-    nested = isinstance(value, dict | list)
-    return json.dumps(value, ensure_ascii=False) if nested else grids.cell_text(value)
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False, default=grids.cell_text)
+    return grids.cell_text(value)

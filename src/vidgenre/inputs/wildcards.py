@@ -6,7 +6,7 @@ import logging
 import re
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from vidgenre.inputs.folders import ARTWORK, Listing, absolute, fold, is_clutter
 from vidgenre.inputs.formats import FORMATS
@@ -25,8 +25,10 @@ _OF_LIBRARIES = re.compile(
     re.IGNORECASE,
 )
 
+Source = TypeVar("Source")
 
-def without_companions(sources: list[Location], locator: Locator) -> list[Location]:
+
+def without_companions(sources: list[Source], locator: Locator) -> list[Source]:
     """Leave out what only accompanies the videos that are named with it.
 
     Where all of a folder is named, in a shell's order, the folder takes the place of its names.

@@ -74,10 +74,15 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
 
 @dataclass(frozen=True)
 class Intervals:
-    """95% intervals as (low, high): of MAP, and (genres, 2) of each AP."""
+    """95% intervals as (low, high): of MAP, and (genres, 2) of each AP.
+
+    `resampled_maps` has each resample's MAP. The same groups always give the same resamples, so
+    those of two models can be subtracted.
+    """
 
     map: np.ndarray
     genres: np.ndarray
+    resampled_maps: np.ndarray
 
 
 def bootstrap(labels: np.ndarray, scores: np.ndarray, groups: np.ndarray) -> Intervals:
@@ -93,7 +98,7 @@ def bootstrap(labels: np.ndarray, scores: np.ndarray, groups: np.ndarray) -> Int
     ends, genres = (2.5, 97.5), np.full((labels.shape[1], 2), np.nan)
     genres[present] = np.nanpercentile(precisions, ends, axis=0).T
     maps = np.nanmean(precisions, axis=1)
-    return Intervals(np.percentile(maps, ends), genres)
+    return Intervals(np.percentile(maps, ends), genres, maps)
 
 
 def _rankings(labels: np.ndarray, scores: np.ndarray) -> list[Ranking]:

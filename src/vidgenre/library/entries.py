@@ -21,7 +21,7 @@ Ref = int | str | Path
 
 _BOOKKEEPING = (
     *("number", "name", "version", "skipped", "sampled", "checked"),
-    *("former_paths", "is_cut", "named_at"),
+    *("former_paths", "is_cut", "named_at", "row_key"),
 )
 _ROW_KEY = re.compile(r"v([0-9a-f]{1,13})-(\d{1,15})-([par])-([0-9a-f]{8})(?:-(\d{1,15}))?")
 
@@ -44,6 +44,7 @@ class Record(Prediction):
         former_paths: where it was before it was renamed or moved.
         is_cut: it is a part of another video of the library, and only a label has named it.
         named_at: the last action that took a name from a genre.
+        row_key: what the record says, in short, by which `label` tells whether a row was edited.
     """
 
     by: Literal["model", "llm", "person"] = "model"
@@ -61,18 +62,19 @@ class Record(Prediction):
     former_paths: tuple[str, ...] = ()
     is_cut: bool = False
     named_at: int = 0
+    # A field, and not a property, so that `pandas.DataFrame(records)` has it as a column.
+    row_key: str = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        Prediction.__post_init__(self)
+        state = "p" if self.by == "person" else self.decision[0]
+        said = f"{state}-{_genres_digest(self.genres)}-{self.named_at}"
+        object.__setattr__(self, "row_key", f"v{self.number:x}-{self.version}-{said}")
 
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON record."""
         record = {k: v for k, v in Prediction.to_dict(self).items() if k not in _BOOKKEEPING}
         return record | {"row_key": self.row_key}
-
-    @property
-    def row_key(self) -> str:
-        state = "p" if self.by == "person" else self.decision[0]
-        return (
-            f"v{self.number:x}-{self.version}-{state}-{_genres_digest(self.genres)}-{self.named_at}"
-        )
 
 
 @dataclass(frozen=True, slots=True)

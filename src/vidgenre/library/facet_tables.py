@@ -11,6 +11,7 @@ from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.inputs import Columns
+from vidgenre.inputs.dataframes import TypedTable
 from vidgenre.inputs.genre_finding import ids_in
 from vidgenre.inputs.rows import Row, Table
 from vidgenre.library import videos
@@ -29,7 +30,9 @@ _OF_ONE_LIBRARY = {"genre", "suggested", "reason", *FIELDS}
 class FacetTable(LabelTable):
     """A table of labels for any of a collection's `libraries`."""
 
-    def __init__(self, path: Path, columns: Columns | None, libraries: Sequence[Database]) -> None:
+    def __init__(
+        self, path: Path | TypedTable, columns: Columns | None, libraries: Sequence[Database]
+    ) -> None:
         self._libraries = {one.collection.facet.name: one for one in libraries}
         named = [*filter(None, self._libraries)]
         super().__init__(path, columns, [f"{name}_{field}" for name in named for field in FIELDS])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 
 from vidgenre.errors import InputError
 from vidgenre.inputs import Columns
+from vidgenre.inputs.dataframes import TypedTable
 from vidgenre.inputs.genre_cells import read_genre_cells
 from vidgenre.inputs.genre_finding import ids_in, is_id_heading
 from vidgenre.inputs.manifests import MANIFEST, row_videos
@@ -47,10 +49,15 @@ class LabelTable:
         file, saved_s: where it is and when it was saved, which tell it from newer work.
     """
 
-    def __init__(self, path: Path, columns: Columns | None, further: Sequence[str] = ()) -> None:
+    def __init__(
+        self, path: Path | TypedTable, columns: Columns | None, further: Sequence[str] = ()
+    ) -> None:
         schema = replace(_SCHEMA, synonyms={**_SCHEMA.synonyms, **dict.fromkeys(further, "")})
         self._path, self._table = path, read_table(path, schema.headed(columns))
-        self.file, self.saved_s = storable(str(path.resolve())), path.stat().st_mtime
+        if isinstance(path, TypedTable):
+            self.file, self.saved_s = path.identity, time.time()
+        else:
+            self.file, self.saved_s = storable(str(path.resolve())), path.stat().st_mtime
 
     def is_edited_copy(self, reader: RowReader) -> bool:
         """Tell by their keys whether any rows differ from what the library wrote."""

@@ -14,6 +14,7 @@ from typing import Any, Unpack
 from vidgenre.errors import InputError, VidgenreError
 from vidgenre.extraction import Options, extract_all
 from vidgenre.inputs import Columns, read_columns, read_videos
+from vidgenre.inputs.dataframes import DataFrame, from_dataframe, is_dataframe
 from vidgenre.inputs.folders import exists
 from vidgenre.library import (
     asking,
@@ -63,10 +64,11 @@ from vidgenre.model import Model, predict
 from vidgenre.model.spec import Spec
 from vidgenre.records import Example, Genre
 from vidgenre.remote import Location, is_address
+from vidgenre.results import Results
 
 log = logging.getLogger(__name__)
 
-Tables = str | Path | Sequence[str | Path]
+Tables = str | Path | DataFrame | Sequence[str | Path | DataFrame]
 
 _PAGE = 500
 
@@ -216,7 +218,7 @@ class Library:
         """Return the current answers, or a page of them."""
         with self.database.reading() as connection:
             numbers = Selection(connection, **filters).numbers(order, offset, limit)
-            return listing.records(connection, numbers)
+            return Results(listing.records(connection, numbers))
 
     def iter_records(
         self, *, order: Order = "name", **filters: Unpack[Filters]
@@ -273,11 +275,11 @@ class Library:
 
     def search(self, text: str, top: int = 10, **filters: Any) -> builtins.list[Hit]:
         """Return the videos whose pictures, speech or text best match a sentence."""
-        return search.by_sentence(self.models, self._queries, text, top, filters)
+        return Results(search.by_sentence(self.models, self._queries, text, top, filters))
 
     def similar(self, video: Ref, top: int = 10, **filters: Any) -> builtins.list[Hit]:
         """Return the copies of a video, then those most like it. It may be any media file."""
-        return search.by_video(self.models, video, top, filters)
+        return Results(search.by_video(self.models, video, top, filters))
 
     def discover(self, top: int = 10) -> builtins.list[Group]:
         """Return the groups of like videos that no genre fits well, the clearest first."""
@@ -394,8 +396,9 @@ class Library:
         """Label videos, as one action. Return it; None if there was nothing to do.
 
         Args:
-            labels: a manifest or edited results, or several; or each video's genres. No genres is
-                "none of these", and None removes the label.
+            labels: a manifest or edited results, as a file or a DataFrame, or several; or each
+                video's genres. No genres is "none of these", and None removes the label. Of
+                results, such as `pandas.DataFrame(library.list())`, only the edited rows count.
             who: by default, the user's login.
             seen: the `version` of each video's record as the person saw it.
             sampled: those of the videos that were drawn at random.
@@ -411,8 +414,9 @@ class Library:
             InputError: a video or a genre is unknown, or (`LabelConflictError`) a label has
                 changed since it was seen. Nothing is saved.
         """
-        paths = [labels] if isinstance(labels, str | Path) else labels
-        tables = [] if isinstance(paths, Mapping) else [*map(Path, paths)]
+        named: Any = [labels] if isinstance(labels, str | Path) or is_dataframe(labels) else labels
+        named = () if isinstance(labels, Mapping) else named
+        tables = [from_dataframe(one) if is_dataframe(one) else Path(one) for one in named]
         libraries = [one.database for one in self.facets()]
         whole = [FacetTable(path, read_columns(columns), libraries) for path in tables]
         read = [table.of(self.facet) for table in whole]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +16,7 @@ from vidgenre.errors import InputError
 from vidgenre.evaluation.summary import Evaluation, validate
 from vidgenre.extraction import Options, extract_all
 from vidgenre.learn import metrics
+from vidgenre.learn.sign_test import SIGNIFICANCE, chance_of_so_few_wins
 from vidgenre.learn.threshold_choice import NEVER, threshold_for
 from vidgenre.library import (
     audits,
@@ -46,8 +46,6 @@ log = logging.getLogger(__name__)
 LEAST_FAIR_VIDEOS = 10
 # With few labels most are beaten by a little; only a clear doubt is worth a second look.
 _LEAST_DOUBT = 0.2
-# A model is withheld if an equally good one would lose so many videos less often than this.
-_SIGNIFICANCE = 0.05
 _LOPSIDED_SHARE = 0.8
 # With fewer labels than this, a model still judges mostly by the genres' descriptions.
 _FEW_LABELS = 60
@@ -238,8 +236,7 @@ def _is_lopsided(connection: Connection, lesson: Lesson) -> bool:
 
 def is_worse(gained: int, lost: int) -> bool:
     """Tell by the sign test whether a model loses more videos than chance would explain."""
-    changed = gained + lost
-    return sum(math.comb(changed, n) for n in range(gained + 1)) / 2**changed < _SIGNIFICANCE
+    return chance_of_so_few_wins([1] * gained + [-1] * lost) < SIGNIFICANCE
 
 
 def _held_out(

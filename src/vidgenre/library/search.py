@@ -9,7 +9,6 @@ from __future__ import annotations
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -33,6 +32,7 @@ from vidgenre.model.channels.concept_histograms import named_concepts
 from vidgenre.model.channels.phrases import embed_phrases
 from vidgenre.networks import Runtime
 from vidgenre.networks.encoders import TextEncoder
+from vidgenre.remote import Location, locate
 
 _SHORTLIST, _LONGEST_QUERY = 40, 2000
 # A part whose cosine is this much higher counts e times as much in its video's mean.
@@ -105,9 +105,9 @@ def by_video(models: Models, video: Ref, top: int, filters: Mapping[str, Any]) -
             )
             allowed &= index.numbers != number
         except UnknownVideoError:
-            if isinstance(video, int) or not exists(Path(video)):
+            if isinstance(video, int) or not exists(locate(video)):
                 raise
-            own, content = _read_outside(models, scorer.model, Path(video))
+            own, content = _read_outside(models, scorer.model, locate(video))
         sources = (source for source, found in own.items() if found and source in index.matrices)
         if not (queries := {source: mean_embeddings([own[source]])[0] for source in sources}):
             raise InputError(f"{video} has no pictures or text that the library's videos have.")
@@ -146,7 +146,7 @@ def _hits(connection: Connection, found: list[Candidate]) -> list[Hit]:
     return [one.hit(record) for one, record in zip(found, records, strict=True)]
 
 
-def _read_outside(models: Models, model: Model, path: Path) -> tuple[dict[str, Features], str]:
+def _read_outside(models: Models, model: Model, path: Location) -> tuple[dict[str, Features], str]:
     """Return the embeddings and the content of a video from outside the collection."""
     found, wanted = [example.video for example in read_videos([path])], embeddings.embedders(model)
     if len(found) != 1:
@@ -176,7 +176,7 @@ class Candidate:
     copy: bool = False
 
     def hit(self, record: Record) -> Hit:
-        own = {field.name: getattr(record, field.name) for field in fields(Record)}
+        own = {field.name: getattr(record, field.name) for field in fields(Record) if field.init}
         return Hit(**own | {field.name: getattr(self, field.name) for field in fields(self)})
 
 

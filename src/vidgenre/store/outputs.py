@@ -8,12 +8,16 @@ from __future__ import annotations
 
 import mimetypes
 import re
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from vidgenre.errors import InputError
+from vidgenre.errors import InputError, SetupError
+from vidgenre.store import parquet
 
 _HEAD_BYTES = 1 << 16
+# The header of a workbook, of Parquet or of .npz can be a lone word too, but its file is longer.
+_PLACEHOLDER_BYTES = 100
 _ZIP = b"PK\x03\x04"
 
 
@@ -67,7 +71,12 @@ RESULTS = Kind(
         r"(?:.+\n)+?(?:  \d+:\d\d:\d\d){2}  .*  (?:accept|review)\b",
         r"(?:.+ \(failed\)\n)+\Z",
     ),
-    (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".trec"),
+    (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet", ".trec"),
+)
+EMBEDDINGS = Kind(
+    "a file of embeddings",
+    (r"ids?(?:,(?:frames|sound|speech|metadata))+\n\Z",),
+    (".npz", ".parquet"),
 )
 SHEET = Kind(
     "a table to fill in",
@@ -98,13 +107,13 @@ def is_replaceable(path: Path, kind: Kind) -> bool:
     try:
         if not path.is_file():  # A pipe or a terminal is written to, and not replaced.
             return not path.is_block_device()
-        text = _beginning(path)
-    except OSError:
+        text, is_short = _beginning(path), path.stat().st_size <= _PLACEHOLDER_BYTES
+    except (OSError, SetupError):
         return False
     if not text:  # As `mktemp` leaves it; but an empty video may be one that is yet to arrive.
         media_type = mimetypes.guess_type(path.name)[0] or ""
         return not media_type.startswith(("video/", "audio/", "image/"))
-    if path.suffix.lower() in kind.endings and re.fullmatch(r"\w{1,20}\n?", text):
+    if is_short and path.suffix.lower() in kind.endings and re.fullmatch(r"\w{1,20}\n?", text):
         return True
     return any(re.match(start, text) for start in kind.starts)
 
@@ -113,9 +122,22 @@ def _beginning(path: Path) -> str:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
         head += file.readline(_HEAD_BYTES)
-    if head.startswith(_ZIP) and (header := _workbook_header(path)):
+    if head.startswith(parquet.MAGIC) and (headings := parquet.own_headings(path)):
+        return ",".join(headings) + "\n"
+    if head.startswith(_ZIP) and (header := _array_names(path) or _workbook_header(path)):
         return header
     return head.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+
+
+def _array_names(path: Path) -> str | None:
+    """Return the names of the arrays in NumPy's .npz as a header."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            names = archive.namelist()
+    except zipfile.BadZipFile:
+        return None
+    is_numpy = all(name.endswith(".npy") for name in names)
+    return ",".join(name.removesuffix(".npy") for name in names) + "\n" if is_numpy else None
 
 
 def _workbook_header(path: Path) -> str | None:
