@@ -1,4 +1,4 @@
-"""Timing whole processes in turns, for the benchmarks of speed, length and scale."""
+"""Timing calls and whole processes in turns, and printing the figures."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -45,6 +45,12 @@ def processor() -> str:
 def tagging(inputs: Command, cache: Path) -> Command:
     """Return the command that tags with default settings."""
     return [*VIDGENRE, "tag", *inputs, "--format", "jsonl", "--cache", cache]
+
+
+def calling(function: Callable[..., object], *arguments: object) -> Command:
+    """Return the command that calls a function with plain values, in a process of its own."""
+    name = function.__name__
+    return [sys.executable, "-c", f"from {function.__module__} import {name}; {name}{arguments!r}"]
 
 
 def fresh(folder: Path) -> Path:
@@ -95,3 +101,32 @@ def compare(commands: Mapping[str, Callable[[], Command]], rounds: int) -> dict[
             flush=True,
         )
     return medians
+
+
+def resident_mb(pid: int) -> float:
+    """Return the memory that a process and its descendants hold now."""
+    process = psutil.Process(pid)
+    return sum(one.memory_info().rss for one in (process, *process.children(recursive=True))) / 1e6
+
+
+def seconds(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    started_s = clock()
+    work()
+    return clock() - started_s
+
+
+def in_turns(
+    calls: Mapping[str, Callable[[], object]],
+    rounds: int,
+    clock: Callable[[], float] = time.perf_counter,
+) -> dict[str, float]:
+    """Make the calls in turns, and return each one's median seconds."""
+    times_s = [[seconds(call, clock) for call in calls.values()] for _ in range(rounds)]
+    return dict(zip(calls, map(statistics.median, zip(*times_s, strict=True)), strict=True))
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
+    for row in rows:
+        cells = (f"{one:.3f}".replace("nan", "") if isinstance(one, float) else one for one in row)
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)

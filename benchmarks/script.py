@@ -1,4 +1,4 @@
-"""The script that one would write without vidgenre: the baseline of speed.py.
+"""The script that one would write without vidgenre: the baseline of the table of speed.
 
     python benchmarks/script.py VIDEO...
 

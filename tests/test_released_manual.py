@@ -24,10 +24,7 @@ import vidgenre
 import vidgenre.advice
 import vidgenre.export
 import vidgenre.report
-
-sys.path.append(str(Path(__file__).parents[1] / "benchmarks"))
-
-from service_harness import serving
+from benchmarks.service.harness import serving
 
 pytestmark = pytest.mark.slow
 

@@ -1,20 +1,14 @@
 """The papers' recipes in a library, and behind `serve`."""
 
-import sys
-from pathlib import Path
-
 import pytest
 from support.collections import write_manifest
 from support.media import write_video
 from support.patterns import SLANTS, stripes
 
 import vidgenre
+from benchmarks.service.harness import serving, until
 from vidgenre import InputError, Library
 from vidgenre.inputs import read_examples
-
-sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
-
-from service_harness import serving, until
 
 USE = "dense8-sift,detectors-dense8-sift,metadata"
 

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,15 +12,13 @@ from support.media import numbered, tone, write_video
 from support.web import Web
 
 import vidgenre
+from benchmarks.timing.remote_harness import LAYOUTS, serving, store
 from vidgenre import Library
 from vidgenre.errors import MediaError
 from vidgenre.inputs import read_videos
 from vidgenre.media import decode
 from vidgenre.records import FramePlan, SoundPlan
 from vidgenre.remote import Address, UnreachableError, faults
-
-sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
-from remote_harness import LAYOUTS, serving, store
 
 PLANS = FramePlan(2, 64), SoundPlan(1, 1.0)
 PLAYLIST = "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{}\n#EXT-X-ENDLIST\n"

@@ -1,7 +1,5 @@
-import sys
 import threading
 from contextlib import ExitStack, closing
-from pathlib import Path
 from random import Random
 
 import pytest
@@ -10,16 +8,12 @@ from support.browser import chromium, visiting
 from support.collections import COLOURS, pictures, title, write_manifest
 from support.media import write_video
 
+from benchmarks.service.harness import Client, serving, until
 from vidgenre import Options, Spec
 from vidgenre.service import Settings
 from vidgenre.service.review.served_library import ServedLibrary
 from vidgenre.service.server import listen, make_server
 from vidgenre.service.tagger import Tagger
-
-# The benchmarks' server, client and load are the tests' too.
-sys.path.append(str(Path(__file__).parents[2] / "benchmarks"))
-
-from service_harness import Client, serving, until
 
 expect.set_options(timeout=60_000)
 

@@ -2,8 +2,7 @@ import threading
 from contextlib import closing
 from types import SimpleNamespace
 
-from service_harness import until
-
+from benchmarks.service.harness import until
 from vidgenre.service.review.background_sync import BackgroundSync
 
 

@@ -6,10 +6,10 @@ import threading
 
 import pytest
 from playwright.sync_api import expect
-from service_harness import until
 from support.browser import PHONE, badly_wrapped, drop, visiting
 from support.collections import title, write_manifest
 
+from benchmarks.service.harness import until
 from vidgenre.service import tagger
 
 

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from service_harness import until
 from support.browser import program
 from support.collections import pictures
 from support.media import write_video
+
+from benchmarks.service.harness import until
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 

@@ -3,7 +3,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from service_harness import until
+
+from benchmarks.service.harness import until
 
 CHECKS = (
     "not_a_server_error,status_code_conformance,content_type_conformance,"

@@ -1,8 +1,8 @@
 """A collection's facets, in the routes and on the page."""
 
-from service_harness import until
 from support.tab import ChromiumPage, Tab
 
+from benchmarks.service.harness import until
 from vidgenre import Library
 
 

@@ -7,9 +7,9 @@ from unittest.mock import MagicMock
 
 import pytest
 from fastapi import FastAPI
-from service_harness import FORM, form
 from support.collections import run
 
+from benchmarks.service.harness import FORM, form
 from vidgenre import InputError, Options, SetupError, Spec, service
 from vidgenre.service.app import create_app
 from vidgenre.service.scratch import delete_abandoned_uploads, scratch_file

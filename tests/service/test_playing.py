@@ -5,10 +5,11 @@ import io
 import av
 import pytest
 from playwright.sync_api import expect
-from service_harness import until
 from support.collections import pictures, write_manifest
 from support.media import tone, write_video
 from support.web import Web
+
+from benchmarks.service.harness import until
 
 
 def write_hls(folder, kind):

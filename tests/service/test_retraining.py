@@ -2,10 +2,10 @@ import shutil
 import threading
 
 import pytest
-from service_harness import until
 from support.collections import COLOURS, title
 
 import vidgenre
+from benchmarks.service.harness import until
 from vidgenre.extraction import ExtractionPool
 
 USE = "metadata"

@@ -4,9 +4,9 @@ import threading
 
 import pytest
 from playwright.sync_api import expect
-from service_harness import until
 from support.collections import title, write_manifest
 
+from benchmarks.service.harness import until
 from vidgenre.library import sync
 
 pytestmark = pytest.mark.slow

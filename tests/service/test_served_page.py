@@ -8,8 +8,9 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect
-from service_harness import form, serving, until
 from support.browser import PHONE, visiting
+
+from benchmarks.service.harness import form, serving, until
 
 
 @pytest.mark.slow

@@ -7,12 +7,12 @@ from urllib.parse import urlencode
 import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
-from service_harness import BOUNDARY, FORM, form, until
-from service_load import one_round
 from support.collections import pictures, write_manifest
 from support.media import write_video
 
 import vidgenre
+from benchmarks.service.harness import BOUNDARY, FORM, form, until
+from benchmarks.service.load import one_round
 
 URLENCODED = {"Content-Type": "application/x-www-form-urlencoded"}
 JSON = {"Content-Type": "application/json"}

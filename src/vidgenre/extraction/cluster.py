@@ -1,7 +1,7 @@
 """Handing videos to a Dask cluster's workers, one each at a time.
 
 We place every task ourselves. Dask would queue several on a worker, and blame them all when one
-of them kills it, as benchmarks/dask_placement.py shows.
+of them kills it, as `python -m benchmarks alternatives dask-placement` shows.
 """
 
 from __future__ import annotations

@@ -1,7 +1,7 @@
 """Letting like videos inform each other.
 
 Every `vectors` here has a row a video, centred on the collection: of length 1, or 0 for a video
-with no embedding. `benchmarks/library_quality.py series` measures what the constants do.
+with no embedding. The benchmark `library series` measures what the constants do.
 """
 
 from __future__ import annotations

@@ -1,7 +1,7 @@
 """Which videos a person should look at next, and which of the labels chance chose.
 
 A look settles its own video, so the least sure come first. A few are drawn at random, since only
-those can tell how good a model is. `benchmarks/finishing.py` measures the order.
+those can tell how good a model is. The benchmark `library looks` measures the order.
 """
 
 from __future__ import annotations

@@ -1,0 +1,1 @@
+"""Our own code beside the libraries that could do its work."""

@@ -1,0 +1,1 @@
+"""What a library finds, and what it takes to finish one."""
