@@ -81,10 +81,10 @@ def totals(library: vidgenre.Library) -> str:
 
 def scored_genres(library: vidgenre.Library) -> list[str]:
     """Return the genres that the answers have scores for, without loading the model."""
-    from vidgenre.library.models import wording
+    from vidgenre.library.models import genre_mapping
 
     with library.database.reading() as connection:
-        return list(dict.fromkeys(filter(None, wording(connection).names)))
+        return list(dict.fromkeys(filter(None, genre_mapping(connection).names)))
 
 
 def plural(count: int, noun: str = "video") -> str:

@@ -17,7 +17,7 @@ from vidgenre.store.files import digest
 REFRESHED = ("ProviderIds", "CommunityRating", "CriticRating", "RunTimeTicks")
 
 
-def stamp(item: Item) -> tuple[str, ...]:
+def refresh_digest(item: Item) -> tuple[str, ...]:
     """Return a digest of the fields that a refresh renews, and that people seldom edit."""
     ids, *others = map(item.get, REFRESHED)
     known = {name: value for name, value in (ids or {}).items() if value}
@@ -30,7 +30,7 @@ def account_for(note: ExportNote, item: Item, shown: Sequence[str]) -> ExportNot
     if not note.stamp:  # Earlier releases took every loss for a person's choice.
         rejected, lost = (), rejected + lost
     gone = without(note.genres, shown)
-    is_refreshed = bool(note.stamp) and note.stamp != stamp(item)
+    is_refreshed = bool(note.stamp) and note.stamp != refresh_digest(item)
     is_picked = len(gone) < len(note.genres)
     if is_picked == is_refreshed:
         lost += gone

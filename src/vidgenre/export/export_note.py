@@ -30,7 +30,7 @@ class ExportNote:
         genres: the genres or tags that it added, as written.
         rejected: those that it once added and somebody took out. They are not put back.
         lost: those that left a server's item, by a refresh or by a person's hand.
-        stamp: what a refresh renews on that item, as it was last seen.
+        stamp: that item's `refresh_digest`, as it was last seen.
         copied: people's genres or keywords that it copied into a new list, which would have
             hidden them.
         field: the value that it gave `xmpDM:genre`, if any.

@@ -112,7 +112,7 @@ def _plan(item: Item, old: ExportNote, wanted: Wanted, mode: Mode) -> tuple[list
     theirs = [name for name in shown if without([name], old.genres + old.unconfirmed)]
     ours = without(pooled(videos), (*theirs, *gone.rejected, *lost))
     kept = [name for name in shown if name in theirs or not without([name], ours)]
-    stamp = dropped.stamp(item) if ours or gone.rejected or lost else ()
+    stamp = dropped.refresh_digest(item) if ours or gone.rejected or lost else ()
     return [*kept, *without(ours, kept)], ExportNote(
         ours, gone.rejected, lost, stamp, videos=videos
     )

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from vidgenre.export import marks
+from vidgenre.export import name_rules
 from vidgenre.export.mode import Mode
 from vidgenre.inputs import works
 from vidgenre.inputs.folders import ARTWORK
@@ -130,45 +130,45 @@ class Folder:
         new = video.with_suffix(".nfo")
         if works.is_disc(video):
             new = works.work_folders(self._path)[-1] / "movie.nfo"
-        names = [video.stem, *([marks.folders_of(video)[0].name] if is_whole else [])]
-        own = Place(video, new, None, kind, hazard, marks.identity(*names), not mode.create)
+        names = [video.stem, *([name_rules.folders_of(video)[0].name] if is_whole else [])]
+        own = Place(video, new, None, kind, hazard, name_rules.identity(*names), not mode.create)
         places = [replace(own, sidecar=file) for file in dict.fromkeys(found or [new])]
         if kind == "episode" and self._show and (found or mode.force):
             # Kodi gives an episode the genres of its show, whatever the episode's own NFO says.
-            identity = marks.identity(self._show.parent.name) and "a series that is looked up"
+            identity = name_rules.identity(self._show.parent.name) and "a series that is looked up"
             places.append(replace(own, sidecar=self._show, kind="show", identity=identity))
         return places
 
     def _judge(self, video: Path, is_whole: bool, is_extra: bool) -> tuple[str, str]:
         """Return what a server takes a video for, and the sign that it has looked the video up."""
-        if marks.is_episode(video) or self._show or "season.nfo" in self._folded:
+        if name_rules.is_episode(video) or self._show or "season.nfo" in self._folded:
             return "episode", "an episode"
-        folders = [folder.name for folder in marks.folders_of(video)]
+        folders = [folder.name for folder in name_rules.folders_of(video)]
         stems = {video.stem, works.without_part(video.stem), *([""] if is_whole else [])}
         is_anothers = self._has_one_work or video.stem.rpartition("-")[0] in self._stems
-        if marks.is_extra(video) or self._is_of_extras or (is_extra and is_anothers):
+        if name_rules.is_extra(video) or self._is_of_extras or (is_extra and is_anothers):
             return "video", "a film's extra"
-        if sign := marks.identity(video.stem, *(folders[:1] if is_whole else [])):
+        if sign := name_rules.identity(video.stem, *(folders[:1] if is_whole else [])):
             return "film", sign
         if works.is_disc(video):
             return "film", "a disc"
         if stems & self._with_artwork:
             return "film", "artwork beside it"
-        if marks.identity(*folders):
+        if name_rules.identity(*folders):
             return "video", "in the folder of a film or a series"
         # A download is named by its uploader, and its thumbnail is not a server's poster.
         if f"{video.stem}.info.json" in self._names:
-            return "video", "a film with a year" if marks.has_year(video.stem) else ""
-        if sign := marks.may_be_film(video, is_whole=is_whole):
+            return "video", "a film with a year" if name_rules.has_year(video.stem) else ""
+        if sign := name_rules.may_be_film(video, is_whole=is_whole):
             return "video", sign
-        if marks.may_be_episode(video):
+        if name_rules.may_be_episode(video):
             return "video", "named as an episode"
         return "video", "artwork beside it" if self._photos[video.stem] else ""
 
     @cached_property
     def _is_of_extras(self) -> bool:
         with suppress(OSError):
-            return marks.may_hold_extras(self._path) and bool(Folder(self._path.parent)._work)
+            return name_rules.may_hold_extras(self._path) and bool(Folder(self._path.parent)._work)
         return False
 
     def _nfos_of_work(self) -> list[Path]:

@@ -29,7 +29,7 @@ from distributed.versions import VersionMismatchWarning
 from vidgenre.errors import SetupError, VidgenreError
 from vidgenre.extraction.item import failure
 from vidgenre.extraction.local_cluster import local_cluster
-from vidgenre.extraction.parcel import Parcel
+from vidgenre.extraction.payload import Payload
 from vidgenre.extraction.worker import (
     Job,
     WorkerResult,
@@ -216,8 +216,8 @@ class Cluster:
                 task = await self._waiting.get()
                 sharing = self._workers or list(self._cores.values()).count(self._cores[worker])
                 try:
-                    parcel = await asyncio.to_thread(self._pack, task.video, number_format)
-                    result = await run(work, job, parcel, sharing)
+                    payload = await asyncio.to_thread(self._pack, task.video, number_format)
+                    result = await run(work, job, payload, sharing)
                     await asyncio.to_thread(self._receive, worker, task.video, result)
                 except BaseException:
                     self._try_again(task)
@@ -225,9 +225,9 @@ class Cluster:
                 number_format = result.number_format
                 task.done.set_result(replace(result, entries={}))
 
-    def _pack(self, video: Video, number_format: str) -> Parcel:
+    def _pack(self, video: Video, number_format: str) -> Payload:
         runtime = Runtime(computed_in=number_format)
-        return Parcel.pack(video, self._job.extractors, self._cache, runtime)
+        return Payload.pack(video, self._job.extractors, self._cache, runtime)
 
     def _receive(self, worker: str, video: Video, result: WorkerResult) -> None:
         """Store a worker's entries. Stop the run if the worker is at fault, and not the video."""

@@ -35,7 +35,7 @@ class Extracted:
         content: equal for videos with the same media or, lacking media, the same uploader's text,
             or else transcript. The parts of one file share it, which keeps them in one fold.
         error: why it failed, or what is damaged if it is partial.
-        was_skimmed: a first look at its file was enough, so nothing listened to it.
+        first_look_only: a first look at its file was enough, so nothing listened to it.
     """
 
     video: Video
@@ -43,7 +43,7 @@ class Extracted:
     features: Mapping[Extractor, Features] = field(default_factory=dict)
     content: str = ""
     error: str | None = None
-    was_skimmed: bool = False
+    first_look_only: bool = False
 
 
 class NotCachedError(Exception):
@@ -82,7 +82,7 @@ def extract_one(
         features,
         content,
         " ".join(item.damage) or None,
-        was_skimmed=is_enough and bool(video.path),
+        first_look_only=is_enough and bool(video.path),
     )
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from vidgenre.errors import MediaError
 from vidgenre.extraction.item import extract_one
-from vidgenre.extraction.parcel import MemoryCache, Parcel
+from vidgenre.extraction.payload import MemoryCache, Payload
 from vidgenre.extraction.plan import Plan
 from vidgenre.media import Decoder
 from vidgenre.networks import Runtime, usable_cores
@@ -52,7 +52,7 @@ def describe_worker(job: Job) -> tuple[str, str]:
     return f"{socket.gethostname()} {cores}", Runtime(job.device).number_format
 
 
-def work(job: Job, parcel: Parcel, sharing: int) -> WorkerResult:
+def work(job: Job, payload: Payload, sharing: int) -> WorkerResult:
     """Compute what one video lacks, on cores that `sharing` workers have between them."""
     from distributed import get_worker
 
@@ -63,13 +63,13 @@ def work(job: Job, parcel: Parcel, sharing: int) -> WorkerResult:
     watchdog.start()
     try:
         runtime = Runtime(job.device, max(1, usable_cores() // sharing))
-        cache = MemoryCache(entries=dict(parcel.entries))
-        with parcel.unpacked(get_worker().local_directory) as video:
+        cache = MemoryCache(entries=dict(payload.entries))
+        with payload.unpacked(get_worker().local_directory) as video:
             found = extract_one(video, job.extractors, cache, _decoder(job.time_limit_s), runtime)
-        suspects = [] if found.status == "ok" else files_to_read(parcel.video)
+        suspects = [] if found.status == "ok" else files_to_read(payload.video)
         return WorkerResult(
             found.error if found.status == "failed" else None,
-            {key: entry for key, entry in cache.entries.items() if key not in parcel.entries},
+            {key: entry for key, entry in cache.entries.items() if key not in payload.entries},
             runtime.number_format,
             tuple(place for place, file in enumerate(suspects) if not is_readable(file)),
         )
@@ -78,7 +78,7 @@ def work(job: Job, parcel: Parcel, sharing: int) -> WorkerResult:
 
 
 def files_to_read(video: Video) -> list[Location]:
-    """Return the files that a worker must reach by itself, since no parcel holds them."""
+    """Return the files that a worker must reach by itself, since no payload holds them."""
     remote = [file for file in (video.transcript, *video.metadata) if isinstance(file, Address)]
     return [video.path, *remote] if video.path else [*remote]
 

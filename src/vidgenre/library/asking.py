@@ -20,7 +20,7 @@ from vidgenre.library.answers import Order, Selection
 from vidgenre.library.database import Connection
 from vidgenre.library.entries import Asked
 from vidgenre.library.genres import Vocabulary
-from vidgenre.library.llm_answers import Said
+from vidgenre.library.llm_answers import LlmAnswer
 from vidgenre.library.models import Models
 from vidgenre.library.questions import Questions
 from vidgenre.llm.client import AT_ONCE, Client, Form, Server
@@ -236,7 +236,7 @@ class _Run:
         for one in self._replies(questions, [n for n in numbers if n not in asked]):
             self._keep([replace(one, sampled=one.video in self._drawn)])
 
-    def _keep(self, said: Collection[Said]) -> None:
+    def _keep(self, said: Collection[LlmAnswer]) -> None:
         scorer = self._models.in_use()
         with self._models.database.writing() as connection:
             llm_answers.add(connection, self._server.model, said)
@@ -246,7 +246,7 @@ class _Run:
         self.done.answered += answered
         self.done.unusable += unusable
 
-    def _replies(self, questions: Questions, numbers: Sequence[int]) -> Iterator[Said]:
+    def _replies(self, questions: Questions, numbers: Sequence[int]) -> Iterator[LlmAnswer]:
         """Yield what the model says of videos, as far as the budget goes. Nothing is sent twice."""
         database, contents = self._models.database, questions.contents(numbers)
         keys = {number: questions.key(content) for number, content in contents.items()}
@@ -255,11 +255,11 @@ class _Run:
             texts = {key: llm_answers.stored_reply(connection, key) for key in keys.values()}
         names = [term.name for term in vocabulary.shown.values()]
 
-        def said(key: str, text: str) -> Iterator[Said]:
+        def said(key: str, text: str) -> Iterator[LlmAnswer]:
             reply = read_reply(text, names, questions.several)
             ids = tuple(vocabulary.known(name).id for name in reply.genres) if reply else None
             for number in copies[key]:
-                yield Said(number, contents[number], ids, reply.confidence if reply else 0)
+                yield LlmAnswer(number, contents[number], ids, reply.confidence if reply else 0)
 
         copies: dict[str, list[int]] = {}
         for number, key in keys.items():

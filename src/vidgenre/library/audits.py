@@ -58,7 +58,7 @@ def end(connection: Connection) -> None:
 
 
 def end_if_outdated(connection: Connection) -> None:
-    if is_open(connection) and not _Tally.of(connection).is_current:
+    if is_open(connection) and not _Counts.of(connection).is_current:
         end(connection)
 
 
@@ -95,20 +95,20 @@ def result(connection: Connection, wanted: float) -> Audit | None:
     """Return what the last audit showed; None if nothing of it has been checked."""
     if (row := connection.execute("SELECT made, ended FROM audits").fetchone()) is None:
         return None
-    if not (tally := _Tally.of(connection)).right + tally.wrong:
+    if not (counts := _Counts.of(connection)).right + counts.wrong:
         return None
     return Audit(
-        tally.right + tally.wrong,
-        tally.wrong,
-        *tally.interval(),
-        skipped=tally.unknown,
-        gone=tally.gone,
-        unseen=tally.kept + tally.added,
-        changed=tally.changed,
-        current=tally.is_current and not row["ended"],
+        counts.right + counts.wrong,
+        counts.wrong,
+        *counts.interval(),
+        skipped=counts.unknown,
+        gone=counts.gone,
+        unseen=counts.kept + counts.added,
+        changed=counts.changed,
+        current=counts.is_current and not row["ended"],
         made=row["made"],
         wanted=wanted,
-        more=tally.more_for(wanted),
+        more=counts.more_for(wanted),
     )
 
 
@@ -157,7 +157,7 @@ class _Verdicts:
 
 
 @dataclass(frozen=True)
-class _Tally:
+class _Counts:
     """The counts of an audit.
 
     Attributes:
@@ -182,7 +182,7 @@ class _Tally:
     changed: int
 
     @classmethod
-    def of(cls, connection: Connection) -> _Tally:
+    def of(cls, connection: Connection) -> _Counts:
         noted = _noted(connection)
         given, now = _Verdicts(connection, noted), answers.accepted(connection)
         # A table counts whole once any row of it is answered, so that no hard row can drop out.

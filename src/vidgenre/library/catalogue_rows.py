@@ -24,7 +24,7 @@ def chosen_list(database: Database) -> Sequence[Genre]:
 
 
 class CatalogueRows:
-    """Does for PBCore records what `Rows` does for a manifest.
+    """Does for PBCore records what `FacetRows` does for a manifest.
 
     A label that was given here and exported must not come back as the catalogue's. It would
     outlast its own undoing, and look like a newer word than the next correction.

@@ -20,7 +20,7 @@ from vidgenre.library.entries import Group
 from vidgenre.library.genres import Vocabulary, key_of
 from vidgenre.library.index import Index
 from vidgenre.library.models import Models
-from vidgenre.library.scorer import Wording
+from vidgenre.library.scorer import GenreMapping
 from vidgenre.library.search import concept_captions, searchable
 from vidgenre.model import Model
 from vidgenre.model.channels.channel import unit
@@ -55,7 +55,7 @@ def discover(models: Models, top: int) -> list[Group]:
         if len(places) < 2 * SMALLEST:
             return []
         names, chances = (
-            Wording(connection, vocabulary, answering).names,
+            GenreMapping(connection, vocabulary, answering).names,
             answers.probabilities(found, "own")[has],
         )
         listed = {term.id for term in vocabulary.live if term.added} | vocabulary.modelled

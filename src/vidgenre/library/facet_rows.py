@@ -22,7 +22,7 @@ from vidgenre.remote import Location
 
 
 @dataclass(frozen=True)
-class Rows:
+class FacetRows:
     """A collection's videos with one library's own labels.
 
     Attributes:
@@ -33,7 +33,7 @@ class Rows:
     general: dict[str, Example]
 
     @classmethod
-    def read(cls, collection: Collection, given: Columns | Sequence[str] | None) -> Rows:
+    def read(cls, collection: Collection, given: Columns | Sequence[str] | None) -> FacetRows:
         source, facet, columns = collection.source, collection.facet.name, read_columns(given)
         if not facet or columns.get("genre") == "":
             return cls(read_videos([source], columns), {})

@@ -26,7 +26,7 @@ from vidgenre.library.editing import genre_ids
 from vidgenre.library.entries import Names, RowKey
 from vidgenre.library.genres import NONE_OF_THESE, Vocabulary
 from vidgenre.library.labels import Ids, Standing
-from vidgenre.library.scorer import Wording
+from vidgenre.library.scorer import GenreMapping
 from vidgenre.records import Example, Video
 
 # Spreadsheets round what they save.
@@ -75,7 +75,7 @@ class RowReader:
         # For a row with no key, the time of its file tells which renamings it can know of.
         self._named_at = self.vocabulary.last_renaming_before(saved_s)
         self._as_of = cache(lambda action: Vocabulary(connection, action))
-        self._wording = cache(lambda scorer: Wording(connection, self.vocabulary, scorer))
+        self._mapping = cache(lambda scorer: GenreMapping(connection, self.vocabulary, scorer))
 
     def as_set(self, ids: Ids | None) -> frozenset[int] | None:
         """A label whose genres were all deleted is no label."""
@@ -191,7 +191,7 @@ class RowReader:
 
     def _own_answer(self, number: int) -> tuple[Reading, dict[int, float]]:
         answer = answers.read(self._connection, [number])[number]
-        columns = self._wording(answer["scorer"]).genres
+        columns = self._mapping(answer["scorer"]).genres
         return Reading.of(answer), dict(
             zip(columns, np.frombuffer(answer["own"] or b""), strict=False)
         )

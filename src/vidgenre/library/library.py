@@ -56,7 +56,7 @@ from vidgenre.library.label_tables import read_tables
 from vidgenre.library.labels import person
 from vidgenre.library.manifest_writing import as_manifest
 from vidgenre.library.migrations import migrate
-from vidgenre.library.models import Models, wording
+from vidgenre.library.models import Models, genre_mapping
 from vidgenre.library.naming import Finder
 from vidgenre.library.settings import Settings
 from vidgenre.library.status import USUAL_COUNT, Status, status
@@ -257,7 +257,7 @@ class Library:
         records, scorer = builtins.list(records), self.models.in_use()
         with self.database.reading() as connection:
             read = videos.as_videos(connection, [one.number for one in records if one.used])
-            today = wording(connection, scorer)
+            today = genre_mapping(connection, scorer)
         found = extract_all(read, scorer.model.extractors, self.options())
         for one in records:
             explained = today.answer(predict(scorer.model, next(found))) if one.used else one
@@ -491,8 +491,8 @@ class Library:
     def examples(self) -> builtins.list[Example]:
         """Return the videos that people have labelled, with folds only if all have one."""
         with self.database.reading() as connection:
-            lesson = retraining.Lesson.of(connection)
-        return [one for number, one in lesson.examples.items() if number not in lesson.stated]
+            data = retraining.TrainingData.of(connection)
+        return [one for number, one in data.examples.items() if number not in data.stated]
 
     def manifest(self) -> bytes:
         """Return the labels as CSV that `train` and `label` read, without files that are gone."""

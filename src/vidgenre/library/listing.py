@@ -16,7 +16,7 @@ from vidgenre.library.database import Connection
 from vidgenre.library.entries import Record
 from vidgenre.library.genres import Vocabulary
 from vidgenre.library.labels import Ids
-from vidgenre.library.scorer import Wording
+from vidgenre.library.scorer import GenreMapping
 from vidgenre.records import Example
 from vidgenre.results import Reason
 
@@ -30,7 +30,7 @@ def records(connection: Connection, numbers: Sequence[int]) -> list[Record]:
     collection, vocabulary = connection.collection, Vocabulary(connection)
     known, standing = videos.read(connection, numbers), labels.standing(connection, numbers)
     answered, asked = answers.read(connection, numbers), llm_answers.usable(connection, numbers)
-    wording = cache(lambda scorer: Wording(connection, vocabulary, scorer))
+    mapping = cache(lambda scorer: GenreMapping(connection, vocabulary, scorer))
 
     def record(number: int) -> Record:
         video, answer, label = known[number], answered[number], standing[number]
@@ -50,7 +50,7 @@ def records(connection: Connection, numbers: Sequence[int]) -> list[Record]:
             path=str(file) if (file := collection.file(stored)) else None,
             status=status,
             genres=vocabulary.names(genres),
-            scores=wording(answer["scorer"]).scores(np.frombuffer(answer["shown"] or b"").tolist()),
+            scores=mapping(answer["scorer"]).scores(np.frombuffer(answer["shown"] or b"").tolist()),
             used=tuple(reading.used),
             decision=decision or "review",
             error=reading.error,
@@ -64,7 +64,7 @@ def records(connection: Connection, numbers: Sequence[int]) -> list[Record]:
             who=who or None,
             when=when or None,
             suggested=vocabulary.names(vocabulary.answered(json.loads(answer["suggested"]))),
-            model=wording(answer["scorer"]).model,
+            model=mapping(answer["scorer"]).model,
             columns=stored.get("columns", {}),
             number=number,
             name=stored["id"],

@@ -13,7 +13,7 @@ from vidgenre.library.labels import Ids
 
 
 @dataclass(frozen=True)
-class Said:
+class LlmAnswer:
     """One answer; the table `llm_answers` explains each field."""
 
     video: int
@@ -39,7 +39,7 @@ def requests_since(connection: Connection, time_s: float) -> int:
     return int(scalar(connection, "SELECT count(*) FROM replies WHERE made_s > ?", time_s))
 
 
-def add(connection: Connection, model: str, said: Iterable[Said]) -> None:
+def add(connection: Connection, model: str, said: Iterable[LlmAnswer]) -> None:
     query = """REPLACE INTO llm_answers (model, video, digest, genres, stated, sampled, needed,
         agreed) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"""
     for one in said:

@@ -11,27 +11,27 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Container, Hashable, Sequence
 
-from vidgenre.library.videos import Sighting
+from vidgenre.library.videos import Snapshot
 
-Pairs = dict[Sighting, Sighting]
+Pairs = dict[Snapshot, Snapshot]
 """The earlier video that each present one is."""
-Mark = Callable[[Sighting], Hashable]
-IsSameWork = Callable[[Sighting, Sighting], bool]
+MatchKey = Callable[[Snapshot], Hashable]
+IsSameWork = Callable[[Snapshot, Snapshot], bool]
 
-# What makes two sightings one video, the surest first. Of several copies, the nearest is taken.
-_SAME_VIDEO: tuple[Mark, ...] = (
+# What makes two snapshots one video, the surest first. Of several copies, the nearest is taken.
+_SAME_VIDEO: tuple[MatchKey, ...] = (
     lambda one: one.id,
     lambda one: one.content and (one.content, one.place),
     lambda one: one.content and (one.content, os.path.basename(one.path)),  # noqa: PTH119
     lambda one: one.content,
 )
-_SAME_PATH: tuple[Mark, ...] = (
+_SAME_PATH: tuple[MatchKey, ...] = (
     lambda one: one.path and (one.path, one.part),
     lambda one: one.path and (os.path.splitext(one.path)[0], one.part),  # noqa: PTH122
 )
 
 
-def unchanged(now: Sequence[Sighting], earlier: Sequence[Sighting]) -> Pairs:
+def unchanged(now: Sequence[Snapshot], earlier: Sequence[Snapshot]) -> Pairs:
     """Pair the videos whose rows and files are as they were, which takes no reading."""
     pairs: Pairs = {}
     _pair(now, earlier, pairs, lambda one: (one.row_digest, one.name))
@@ -42,8 +42,8 @@ def unchanged(now: Sequence[Sighting], earlier: Sequence[Sighting]) -> Pairs:
 
 
 def complete(
-    now: Sequence[Sighting],
-    earlier: Sequence[Sighting],
+    now: Sequence[Snapshot],
+    earlier: Sequence[Snapshot],
     pairs: Pairs,
     labelled: Container[int],
     is_same_work: IsSameWork,
@@ -51,31 +51,31 @@ def complete(
     """Pair the rest. Where two earlier videos could be the one, that with a label is."""
     earlier = sorted(earlier, key=lambda known: known.number not in labelled)
     _give_back(now, earlier, pairs, labelled)
-    for mark in _SAME_VIDEO:
-        _pair(now, earlier, pairs, mark)
+    for key in _SAME_VIDEO:
+        _pair(now, earlier, pairs, key)
     _pair_earlier_encodings(now, earlier, pairs)
-    for mark in _SAME_PATH:
-        _pair(now, earlier, pairs, mark, is_same_work)
+    for key in _SAME_PATH:
+        _pair(now, earlier, pairs, key, is_same_work)
     _lend(earlier, pairs, labelled, is_same_work)
     for one, known in pairs.items():
         one.original = _original(one, known) if known.number in labelled else ""
 
 
 def _pair(
-    now: Sequence[Sighting],
-    earlier: Sequence[Sighting],
+    now: Sequence[Snapshot],
+    earlier: Sequence[Snapshot],
     pairs: Pairs,
-    mark: Mark,
+    key: MatchKey,
     is_same: IsSameWork = lambda *_: True,
 ) -> None:
     if not (unpaired := [one for one in now if one not in pairs]):
         return
     taken, free = set(pairs.values()), defaultdict(list)
     for known in reversed(earlier):
-        if known not in taken and (own := mark(known)):
+        if known not in taken and (own := key(known)):
             free[own].append(known)
     for one in unpaired:
-        alike = free.get(mark(one), [])
+        alike = free.get(key(one), [])
         for place in reversed(range(len(alike))):
             if is_same(one, alike[place]):
                 pairs[one] = alike.pop(place)
@@ -83,7 +83,7 @@ def _pair(
 
 
 def _pair_earlier_encodings(
-    now: Sequence[Sighting], earlier: Sequence[Sighting], pairs: Pairs
+    now: Sequence[Snapshot], earlier: Sequence[Snapshot], pairs: Pairs
 ) -> None:
     """A video that was encoded again is still the file that it was before."""
     taken = set(pairs.values())
@@ -95,7 +95,7 @@ def _pair_earlier_encodings(
 
 
 def _lend(
-    earlier: Sequence[Sighting], pairs: Pairs, labelled: Container[int], is_same_work: IsSameWork
+    earlier: Sequence[Snapshot], pairs: Pairs, labelled: Container[int], is_same_work: IsSameWork
 ) -> None:
     """Let a copy without a label stand in for a labelled video that is gone.
 
@@ -115,7 +115,7 @@ def _lend(
 
 
 def _give_back(
-    now: Sequence[Sighting], earlier: Sequence[Sighting], pairs: Pairs, labelled: Container[int]
+    now: Sequence[Snapshot], earlier: Sequence[Snapshot], pairs: Pairs, labelled: Container[int]
 ) -> None:
     """Take a video from the copy that stood in for it, once its own file is back."""
     if not (lent := {known.original: known for known in earlier if known.original}):
@@ -129,7 +129,7 @@ def _give_back(
             pairs[one] = known
 
 
-def _original(one: Sighting, known: Sighting) -> str:
+def _original(one: Snapshot, known: Snapshot) -> str:
     """Return the `_whereabouts` that a video had before a copy took its place; "" if none has."""
     if _whereabouts(one) == known.original:
         return ""
@@ -139,6 +139,6 @@ def _original(one: Sighting, known: Sighting) -> str:
     )
 
 
-def _whereabouts(one: Sighting) -> str:
+def _whereabouts(one: Snapshot) -> str:
     """The time of writing tells a file that is back from one that was downloaded again."""
     return json.dumps([one.place, one.written_ns, one.content])

@@ -22,7 +22,7 @@ from vidgenre.library.database import Connection, Database, read_state, write_st
 from vidgenre.library.genres import Vocabulary, key_of
 from vidgenre.library.index import Index, IndexCache
 from vidgenre.library.labels import Ids
-from vidgenre.library.scorer import Scorer, Wording, record_scorer
+from vidgenre.library.scorer import GenreMapping, Scorer, record_scorer
 from vidgenre.library.settings import Settings, Threshold
 from vidgenre.library.videos import Contents
 from vidgenre.model import Model, load, revise
@@ -168,10 +168,10 @@ class Models:
         return self.database.update(record)
 
 
-def wording(connection: Connection, scorer: Scorer | None = None) -> Wording:
+def genre_mapping(connection: Connection, scorer: Scorer | None = None) -> GenreMapping:
     """Return today's names for a scorer's columns; by default for the one that was last in use."""
     number = scorer.number if scorer else read_state(connection, InUse).scorer
-    return Wording(connection, Vocabulary(connection), number)
+    return GenreMapping(connection, Vocabulary(connection), number)
 
 
 def _state(connection: Connection) -> object:

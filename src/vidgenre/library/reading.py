@@ -57,12 +57,12 @@ def answer_all(models: Models, options: Options, changes: Changes, stop: threadi
         for in_full in (False, True):
             with models.database.reading() as connection:
                 numbers = answers.due(connection, scorer.number)
-                numbers = numbers if in_full else _to_skim(connection, scorer.model, numbers)
+                numbers = numbers if in_full else _for_first_look(connection, scorer.model, numbers)
             if numbers and not stop.is_set() and models.in_use(options) == scorer:
                 read(scorer, numbers, in_full=in_full)
 
 
-def _to_skim(connection: Connection, model: Model, numbers: Sequence[int]) -> list[int]:
+def _for_first_look(connection: Connection, model: Model, numbers: Sequence[int]) -> list[int]:
     """Return the new local videos. A remote one is not fetched twice."""
     look = model.recipe.setup.first_look
     if look.frames or not look.listen_later:
@@ -127,7 +127,7 @@ def _store(
         answers.store(
             connection, number, scorer.number, one.status, reading, record.scores.values()
         )
-        if one.was_skimmed and not in_full:
+        if one.first_look_only and not in_full:
             answers.keep_due(connection, number)
         content = video["content"]
         if one.content and not content:

@@ -52,7 +52,7 @@ _FEW_LABELS = 60
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingData:
     """All that training takes from a library, as it was at one moment.
 
     Attributes:
@@ -69,7 +69,7 @@ class Lesson:
     stated: dict[int, float]
 
     @classmethod
-    def of(cls, connection: Connection) -> Lesson:
+    def of(cls, connection: Connection) -> TrainingData:
         vocabulary, asked = Vocabulary(connection), listing.examples(connection, "llm")
         found = listing.examples(connection) | asked
         found |= uploads.examples(connection)
@@ -96,26 +96,26 @@ class Lesson:
 
 def train(
     models: Models, keywords: Mapping[str, Any], **how: Any
-) -> tuple[Trained, Lesson, Options]:
+) -> tuple[Trained, TrainingData, Options]:
     """Train on every label, with the library's options under `keywords`.
 
     `how` is passed to `train_model`. The model holds the library's ids of its genres.
     """
     models.in_use()  # This brings the listed genres up to date.
     with models.database.reading() as connection:
-        lesson = Lesson.of(connection)
-    if not lesson.examples and not how.get("unlabelled"):
+        data = TrainingData.of(connection)
+    if not data.examples and not how.get("unlabelled"):
         raise InputError("There is no label to learn from. Label some videos first.")
-    settings, vocabulary = models.settings(), lesson.vocabulary
+    settings, vocabulary = models.settings(), data.vocabulary
     spec = settings.under({**keywords, "genres": None}, models.folder).spec()
     if how.get("precision") and keywords.get("threshold") is None:
         spec = replace(spec, threshold=None)
-    genres, earlier = keywords.get("genres") or lesson.genres, spec.given_model()
+    genres, earlier = keywords.get("genres") or data.genres, spec.given_model()
     if earlier and not how.get("renamed"):
         ids = editions.match(vocabulary, earlier.genres, earlier.library_ids)
         known = {genre.name: id for genre, id in zip(earlier.genres, ids, strict=True) if id}
         how["renamed"] = {n: vocabulary.name(id) or f"{n} (deleted)" for n, id in known.items()}
-        if genres is lesson.genres:
+        if genres is data.genres:
             genres = genres + [genre for genre in earlier.genres if genre.name not in known]
     elif earlier:  # The caller's own renaming says what the genres are.
         genres = keywords.get("genres")
@@ -125,30 +125,30 @@ def train(
             return uploads.features(connection, extractors)
 
     spec, options = replace(spec, model=earlier, genres=genres), settings.options(keywords)
-    trained = train_model(list(lesson.examples.values()), spec, options, known=kept, **how)
+    trained = train_model(list(data.examples.values()), spec, options, known=kept, **how)
     model = (
-        _with_fair_threshold(models, trained, lesson, options)
+        _with_fair_threshold(models, trained, data, options)
         if how.get("precision")
         else trained.model
     )
-    if lesson.stated:
+    if data.stated:
         # The model has learned how often it agrees with a language model, which is itself wrong
         # at times. Where the two agree, that is about half as often as elsewhere.
-        doubt = sum(1 - one for one in lesson.stated.values()) / len(lesson.examples) / 2
-        doubt /= 1 + (_FEW_LABELS / len(lesson.examples)) ** 2
+        doubt = sum(1 - one for one in data.stated.values()) / len(data.examples) / 2
+        doubt /= 1 + (_FEW_LABELS / len(data.examples)) ** 2
         model = replace(model, calibration={**model.calibration, "label_noise": np.array([doubt])})
     model = model.with_genres(model.genres, [vocabulary.named(name) or 0 for name in model.names])
-    return replace(trained, model=model), lesson, options
+    return replace(trained, model=model), data, options
 
 
 def _with_fair_threshold(
-    models: Models, trained: Trained, lesson: Lesson, options: Options
+    models: Models, trained: Trained, data: TrainingData, options: Options
 ) -> Model:
     """Choose the threshold for a precision again, from those labels alone that chance chose."""
     with models.database.reading() as connection:
-        fair = {*suggestions.random_sample(connection).labelled} & lesson.examples.keys()
-    model, ids = trained.model, {lesson.examples[number].video.id for number in fair}
-    if len(fair) == len(lesson.examples):
+        fair = {*suggestions.random_sample(connection).labelled} & data.examples.keys()
+    model, ids = trained.model, {data.examples[number].video.id for number in fair}
+    if len(fair) == len(data.examples):
         return model
     accept, share = NEVER, 0.0
     if fair and (evaluation := validate(trained, options)):
@@ -174,13 +174,13 @@ def retrain(models: Models, keywords: Mapping[str, Any], *, by_itself: bool = Fa
     """Train a model and keep it. Put it to use unless there is evidence that it is worse."""
     with FileLock(models.database.folder / "retrain.lock"):
         before, basis = models.in_use(), models.settings().basis
-        trained, lesson, options = train(models, keywords)
+        trained, data, options = train(models, keywords)
         evaluation, ids = validate(trained, options), trained.model.library_ids
-        scores, suspects = _held_out(lesson, evaluation, len(ids))
+        scores, suspects = _held_out(data, evaluation, len(ids))
         with models.database.reading() as connection:
             fair = [n for n in suggestions.random_sample(connection).labelled if n in scores]
-            earlier = _earlier_scores(connection, before, lesson, scores, options)
-            lopsided = _is_lopsided(connection, lesson)
+            earlier = _earlier_scores(connection, before, data, scores, options)
+            lopsided = _is_lopsided(connection, data)
             number = max(retrained.entries(connection), default=0) + 1
         while (folder := models.folder / str(number)).exists():
             number += 1
@@ -189,7 +189,7 @@ def retrain(models: Models, keywords: Mapping[str, Any], *, by_itself: bool = Fa
             both = [n for n in among if n in earlier]
             old, new = (before.genres, [earlier[n] for n in both]), (ids, [scores[n] for n in both])
             method = evaluation.method if evaluation else ""
-            return _compare(lesson, both, old, new, method) if both else None
+            return _compare(data, both, old, new, method) if both else None
 
         sample = compare(fair)
         measured = sample if sample and sample.videos >= LEAST_FAIR_VIDEOS else None
@@ -198,15 +198,15 @@ def retrain(models: Models, keywords: Mapping[str, Any], *, by_itself: bool = Fa
         withheld = "worse" if check and is_worse(check.gained, check.lost) else None
         entry = Retraining(
             number,
-            labels=len(lesson.examples) - len(trained.failed),
+            labels=len(data.examples) - len(trained.failed),
             made=datetime.now(UTC).isoformat(timespec="seconds"),
             earlier=before.retrained,
             comparison=measured,
             sample=sample.videos if sample else 0,
             withheld=withheld or ("one genre" if by_itself and lopsided else None),
-            action=lesson.action,
+            action=data.action,
             basis=basis,
-            llm_labels=len(lesson.stated),
+            llm_labels=len(data.stated),
             by_itself=by_itself,
         )
         save(trained.model, folder)
@@ -221,17 +221,17 @@ def retrain(models: Models, keywords: Mapping[str, Any], *, by_itself: bool = Fa
         return entry
 
 
-def _is_lopsided(connection: Connection, lesson: Lesson) -> bool:
+def _is_lopsided(connection: Connection, data: TrainingData) -> bool:
     """Tell whether nearly all the labels are of a genre that most of the collection is not.
 
     No test on those labels can show how far they tilt the other videos towards that genre.
     """
-    counts = Counter(id for ids in lesson.labels.values() for id in ids)
+    counts = Counter(id for ids in data.labels.values() for id in ids)
     [(genre, labelled)] = counts.most_common(1)
-    if labelled < max(LEAST_FAIR_VIDEOS, _LOPSIDED_SHARE * len(lesson.labels)):
+    if labelled < max(LEAST_FAIR_VIDEOS, _LOPSIDED_SHARE * len(data.labels)):
         return False
     guesses = Selection(connection, labelled=False).counts()
-    return guesses.get(lesson.vocabulary.name(genre), 0) < sum(guesses.values()) / 2
+    return guesses.get(data.vocabulary.name(genre), 0) < sum(guesses.values()) / 2
 
 
 def is_worse(gained: int, lost: int) -> bool:
@@ -240,10 +240,10 @@ def is_worse(gained: int, lost: int) -> bool:
 
 
 def _held_out(
-    lesson: Lesson, evaluation: Evaluation | None, genres: int
+    data: TrainingData, evaluation: Evaluation | None, genres: int
 ) -> tuple[dict[int, np.ndarray], list[int]]:
     """Return the cross-validated scores of the training videos, and the doubted ones among them."""
-    numbers = {one.video.id: number for number, one in lesson.examples.items()}
+    numbers = {one.video.id: number for number, one in data.examples.items()}
     scores = dict.fromkeys(numbers.values(), np.full(genres, np.nan))
     if evaluation is None:
         return scores, []
@@ -255,7 +255,7 @@ def _held_out(
 def _earlier_scores(
     connection: Connection,
     scorer: Scorer,
-    lesson: Lesson,
+    data: TrainingData,
     later: Mapping[int, np.ndarray],
     options: Options,
 ) -> dict[int, np.ndarray]:
@@ -267,7 +267,7 @@ def _earlier_scores(
     numbers = [number for number, row in own.items() if not row["is_upload"]]
     found = retrained.held_out(connection, scorer.retrained, numbers)
     rest, model = [number for number in numbers if number not in found], scorer.model
-    read = extract_all([lesson.examples[n].video for n in rest], model.extractors, options)
+    read = extract_all([data.examples[n].video for n in rest], model.extractors, options)
     for number, one in zip(rest, read, strict=True):
         if one.status != "failed" and not trained_on(model, [one.content])[0]:
             found[number] = model.judge([one.features]).probabilities[0]
@@ -275,7 +275,7 @@ def _earlier_scores(
 
 
 def _compare(
-    lesson: Lesson,
+    data: TrainingData,
     numbers: Sequence[int],
     before: tuple[Ids, Sequence[np.ndarray]],
     after: tuple[Ids, Sequence[np.ndarray]],
@@ -284,12 +284,12 @@ def _compare(
     """Compare two models on the same videos. Each is given as its genres and its scores."""
     # A last column takes an answer that is no longer a genre, so that it counts as wrong.
     columns = {id: column for column, id in enumerate(after[0])}
-    right = np.array([[id in lesson.labels[n] for id in (*after[0], None)] for n in numbers])
+    right = np.array([[id in data.labels[n] for id in (*after[0], None)] for n in numbers])
 
     def judge(ids: Ids, rows: Sequence[np.ndarray]) -> tuple[Figures, np.ndarray]:
         chances = np.zeros(right.shape)
         for id, own in zip(ids, zip(*rows, strict=True), strict=False):
-            chances[:, columns.get(lesson.vocabulary.now(id) or 0, -1)] += own
+            chances[:, columns.get(data.vocabulary.now(id) or 0, -1)] += own
         hits = metrics.top_is_right(right, chances)
         return Figures(
             float(metrics.mean_average_precision(right, chances)), float(hits.mean())

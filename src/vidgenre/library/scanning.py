@@ -20,7 +20,7 @@ from vidgenre.library.collection import Collection, Stored, file_state, storable
 from vidgenre.library.database import Connection, Database
 from vidgenre.library.entries import Changes
 from vidgenre.library.genres import NONE_OF_THESE, Vocabulary, key_of
-from vidgenre.library.videos import Sighting
+from vidgenre.library.videos import Snapshot
 from vidgenre.media import Decoder
 from vidgenre.records import Example
 from vidgenre.store.files import digest
@@ -39,7 +39,7 @@ def scan(
     """Bring the list of videos up to date, and mark those that must be read."""
     collection, changes = database.collection, Changes()
     with database.reading() as connection:
-        earlier, labelled = videos.sightings(connection), labels.spoken_of(connection)
+        earlier, labelled = videos.snapshots(connection), labels.spoken_of(connection)
         finder = Vocabulary(connection).finder
         failed = set(answers.Selection(connection, status="failed").numbers()) - labelled
     found = looked_up([example.video for example in examples])
@@ -47,7 +47,7 @@ def scan(
         x if x.video is v else replace(x, video=v) for x, v in zip(examples, found, strict=True)
     ]
     labelled_rows = (replace(x, genres=finder.labels(x)) if x.genre_ids else x for x in examples)
-    now = [_sighting(collection, example, row) for row, example in enumerate(labelled_rows, 1)]
+    now = [_snapshot(collection, example, row) for row, example in enumerate(labelled_rows, 1)]
     now, earlier = _without_unreachable(database, now, earlier, changes)
     # A row whose file has gone is missing. One whose file never existed is reported as failed.
     once_read = {known.place for known in earlier if known.content}
@@ -73,7 +73,7 @@ def scan(
         now = [one for one in now if one in pairs or one.place not in places]
         earlier = [known for known in earlier if known in paired or known.place not in places]
 
-    def is_same_work(one: Sighting, known: Sighting) -> bool:
+    def is_same_work(one: Snapshot, known: Snapshot) -> bool:
         with database.reading() as connection:
             before = videos.appearance(connection, known.number)
         if one.example and one.content and before:
@@ -90,11 +90,11 @@ def scan(
 
 
 def _without_unreachable(
-    database: Database, now: list[Sighting], earlier: list[Sighting], changes: Changes
-) -> tuple[list[Sighting], list[Sighting]]:
+    database: Database, now: list[Snapshot], earlier: list[Snapshot], changes: Changes
+) -> tuple[list[Snapshot], list[Snapshot]]:
     """Leave known videos as they are while their server is away, and report them as failed."""
     by_id, by_place = {k.id: k for k in earlier if k.id}, {k.place: k for k in earlier if k.path}
-    away: dict[Sighting, tuple[Sighting, str]] = {}
+    away: dict[Snapshot, tuple[Snapshot, str]] = {}
     for one in now:
         states = (file.state for file in addresses_of(one.example.video)) if one.example else ()
         problem = next((state.problem for state in states if state and state.problem), "")
@@ -108,13 +108,13 @@ def _without_unreachable(
     return [x for x in now if x not in away], [k for k in earlier if k.number not in problems]
 
 
-def _sighting(collection: Collection, example: Example, row: int) -> Sighting:
+def _snapshot(collection: Collection, example: Example, row: int) -> Snapshot:
     video, stored = example.video, collection.stored(example)
     files = [file_state(path) for path in (video.path, video.transcript, *video.metadata)]
     id = storable(video.id) if example.has_id else ""
     # Neither a row's number nor the spelling of its genres says anything of the video.
     meant = stored | {"id": id, "genres": sorted(map(key_of, example.genres))}
-    return Sighting(
+    return Snapshot(
         id,
         name=storable(stored["id"]),
         path=storable(stored["path"]["path"]) if video.path else "",
@@ -131,8 +131,8 @@ def _sighting(collection: Collection, example: Example, row: int) -> Sighting:
 
 def _apply(
     connection: Connection,
-    now: Sequence[Sighting],
-    earlier: Sequence[Sighting],
+    now: Sequence[Snapshot],
+    earlier: Sequence[Snapshot],
     pairs: matching.Pairs,
     changes: Changes,
 ) -> None:

@@ -57,7 +57,7 @@ def record_scorer(connection: Connection, digest: str, name: str, model: Model, 
     return int(scalar(connection, "SELECT number FROM scorers WHERE digest = ?", digest))
 
 
-class Wording:
+class GenreMapping:
     """Puts a scorer's answers into the genres of today. Nothing is decided again.
 
     Attributes:

@@ -224,12 +224,12 @@ def _find(
     """Return the best allowed videos. `text` is sought word by word, and `frames` as a copy."""
     count = len(index.numbers)
     compared = [_Comparison(s, index.matrices[s], q, count) for s, q in queries.items()]
-    worded, matches = _by_wording(connection, index, text)
-    rough = sum((one.evidence(one.best) for one in compared), worded)
+    worded, matches = _by_exact_words(connection, index, text)
+    estimate = sum((one.evidence(one.best) for one in compared), worded)
     allowed = allowed & np.any([np.isfinite(one.best) for one in compared], axis=0)
     places = np.flatnonzero(allowed)
     if len(places) > top + _SHORTLIST:
-        places = places[np.argpartition(-rough[places], top + _SHORTLIST)[: top + _SHORTLIST]]
+        places = places[np.argpartition(-estimate[places], top + _SHORTLIST)[: top + _SHORTLIST]]
     chosen = np.zeros(count, bool)
     chosen[places] = True
 
@@ -260,7 +260,7 @@ def _find(
     return [found[place] for place in best]
 
 
-def _by_wording(
+def _by_exact_words(
     connection: Connection, index: Index, text: str
 ) -> tuple[np.ndarray, dict[int, tuple[str, passages.Match]]]:
     """Return each video's evidence from the very words, and the passages that gave it."""

@@ -18,7 +18,7 @@ from vidgenre.library.database import AMONG, Connection, array, rows
 from vidgenre.library.entries import Record
 from vidgenre.library.genres import Vocabulary
 from vidgenre.library.models import Models
-from vidgenre.library.scorer import Wording
+from vidgenre.library.scorer import GenreMapping
 from vidgenre.results import Segment, Timeline
 from vidgenre.timelines import is_untimed, iter_timelines
 
@@ -88,8 +88,8 @@ def read_segments(connection: Connection, number: int) -> list[LibrarySegment]:
     """Return the model's segments under people's labels of parts, the latest label on top."""
     query = "SELECT segments, scorer FROM timelines WHERE video = ?"
     stored, scorer = connection.execute(query, (number,)).fetchone() or ("[]", None)
-    wording = Wording(connection, Vocabulary(connection), scorer)
-    answered = (wording.answer(Segment(**one)) for one in json.loads(stored))
+    mapping = GenreMapping(connection, Vocabulary(connection), scorer)
+    answered = (mapping.answer(Segment(**one)) for one in json.loads(stored))
     found = shown = [LibrarySegment(**asdict(one)) for one in answered]
     parts = listing.records(connection, videos.cut_from(connection, number)) if found else []
     for part in sorted(parts, key=lambda one: one.version):

@@ -11,7 +11,7 @@ from vidgenre.records import Example
 
 
 class SiteRows:
-    """Does for a PeerTube what `Rows` does for a manifest."""
+    """Does for a PeerTube what `FacetRows` does for a manifest."""
 
     def __init__(self, database: Database, site: Site) -> None:
         failed = {}

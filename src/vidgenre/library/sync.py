@@ -36,7 +36,7 @@ from vidgenre.library.answers import Reading, Selection
 from vidgenre.library.catalogue_rows import CatalogueRows
 from vidgenre.library.database import Connection, Database, read_state, write_state
 from vidgenre.library.entries import Changes
-from vidgenre.library.facet_rows import Rows
+from vidgenre.library.facet_rows import FacetRows
 from vidgenre.library.genres import NONE_OF_THESE, key_of
 from vidgenre.library.models import Models
 from vidgenre.library.reading import answer_all
@@ -194,17 +194,17 @@ def _create(models: Models) -> None:
 
 def _read_collection(
     models: Models, keywords: Mapping[str, Any]
-) -> Rows | CatalogueRows | SiteRows:
+) -> FacetRows | CatalogueRows | SiteRows:
     database, source = models.database, models.database.collection.source
     remembered = None if keywords.get("forget") else models.settings().chosen.get("columns")
-    rows: Rows | CatalogueRows | SiteRows
+    rows: FacetRows | CatalogueRows | SiteRows
     try:
         if site := database.collection.site:
             rows = SiteRows(database, site)
         elif database.collection.base != source and is_catalogue(source):
             rows = CatalogueRows(database)
         else:
-            rows = Rows.read(database.collection, keywords.get("columns") or remembered)
+            rows = FacetRows.read(database.collection, keywords.get("columns") or remembered)
     except (InputError, UnreachableError, ServerError) as error:
         if not database.exists:
             raise
@@ -217,7 +217,7 @@ def _read_collection(
             or (listed and not _holds_anything(source))
         ):
             raise InputError(f"{error} The library is left as it was.") from error
-        rows = Rows([], {})
+        rows = FacetRows([], {})
     _create(models)
     examples = rows.examples
     with database.writing() as connection:

@@ -30,7 +30,7 @@ from vidgenre.store.feature_cache import from_bytes, to_bytes
 
 # JavaScript's numbers are exact up to 2**53.
 NUMBER_BITS = 52
-_SIGHTING = "id, name, path, part, content, row_digest, file, position"
+_SNAPSHOT = "id, name, path, part, content, row_digest, file, position"
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Contents:
 
 
 @dataclass(slots=True, eq=False)
-class Sighting:
+class Snapshot:
     """A video as it is now, with its `example`; or as the library last saw it, with its `number`.
 
     The table `videos` explains the other fields.
@@ -92,11 +92,11 @@ class Sighting:
         return f"id:{self.id}" if self.id else self.path + self.part if self.path else self.content
 
 
-def sightings(connection: Connection) -> list[Sighting]:
+def snapshots(connection: Connection) -> list[Snapshot]:
     """Return every video as it was last seen, those that are present first."""
-    query = f"SELECT {_SIGHTING}, number, present, original, cut_from, encodings FROM videos"
+    query = f"SELECT {_SNAPSHOT}, number, present, original, cut_from, encodings FROM videos"
     found = connection.execute(f"{query} WHERE NOT is_upload")
-    return sorted((Sighting(*row) for row in found), key=lambda one: not one.present)
+    return sorted((Snapshot(*row) for row in found), key=lambda one: not one.present)
 
 
 def add(connection: Connection, stored: Stored, *, is_upload: bool = False) -> int:
@@ -110,7 +110,7 @@ def add(connection: Connection, stored: Stored, *, is_upload: bool = False) -> i
     return number
 
 
-def update(connection: Connection, number: int, now: Sighting, stored: Stored) -> None:
+def update(connection: Connection, number: int, now: Snapshot, stored: Stored) -> None:
     """Note where and how a video is now. It keeps its content if that cannot be read."""
     old = read(connection, [number])[number]
     former, before = json.loads(old["former"]), json.loads(old["fields"]).get("path")
@@ -121,10 +121,10 @@ def update(connection: Connection, number: int, now: Sighting, stored: Stored) -
         query = "UPDATE videos SET encodings = encodings || ? || char(10) WHERE number = ?"
         connection.execute(query, (old["content"], number))
     connection.execute(
-        f"UPDATE videos SET ({_SIGHTING}, original, cut_from, former, fields, present, has_text) "
+        f"UPDATE videos SET ({_SNAPSHOT}, original, cut_from, former, fields, present, has_text) "
         "= (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, 1) WHERE number = ?",
         (
-            *(getattr(seen, name) for name in f"{_SIGHTING}, original, cut_from".split(", ")),
+            *(getattr(seen, name) for name in f"{_SNAPSHOT}, original, cut_from".split(", ")),
             *(array(former), json.dumps(stored), number),
         ),
     )
@@ -178,7 +178,7 @@ def _cut(connection: Connection, number: int, whole: int) -> None:
     stored["id"] = stored["id"].removesuffix(row["part"]) + part
     media = row["content"].partition(" ")[0]
     content = connection.collection.content(connection.collection.video(stored), media)
-    seen = Sighting("", storable(stored["id"]), row["path"], part, content, "", row["file"], 0)
+    seen = Snapshot("", storable(stored["id"]), row["path"], part, content, "", row["file"], 0)
     update(connection, number, replace(seen, position=row["position"], cut_from=whole), stored)
     set_missing(connection, [] if row["present"] else [number])
 
@@ -220,7 +220,7 @@ def drop_text(connection: Connection, numbers: Sequence[int]) -> None:
 
 
 def read(connection: Connection, numbers: Iterable[int]) -> dict[int, sqlite3.Row]:
-    wanted = f"number, {_SIGHTING}, present, cut_from, is_upload, former, fields"
+    wanted = f"number, {_SNAPSHOT}, present, cut_from, is_upload, former, fields"
     return rows(connection, f"SELECT {wanted} FROM videos WHERE number {AMONG}", array(numbers))
 
 

@@ -98,7 +98,7 @@ class _Layer:
                 made = matrix() if matrix else get(parts[0])
                 return made, torch.zeros(len(made))
 
-            names, mixed = (_ROOT, str(number), *parts), not precision.is_rough
+            names, mixed = (_ROOT, str(number), *parts), not precision.is_approximate
             return quickest_linear(weights, *names, precision=precision, mixed=mixed, load=load)
 
         def normed(norm: Tensor, *parts: str) -> Layer:
@@ -114,7 +114,9 @@ class _Layer:
         kind, device = config["layer_types"][number], precision.device
         self._window = config["sliding_window"] if kind == "sliding_attention" else math.inf
         self._gelu = "none" if precision.eight_bit else "tanh"  # See `EightBitLinear`.
-        self._half_attention = precision.is_rough and precision.attention_dtype == torch.bfloat16
+        self._half_attention = (
+            precision.is_approximate and precision.attention_dtype == torch.bfloat16
+        )
         projections = [f"self_attn.{part}_proj" for part in "qkv"]
         scales = get("self_attn.q_norm"), get("self_attn.k_norm")
         width = len(scales[0])
@@ -133,8 +135,10 @@ class _Layer:
         self._gate = linear("ple_block.per_layer_input_gate")
         words_scale = weights[f"{_ROOT}.ple.per_layer_projection_norm.weight"]
         self._enter = normed(words_scale, "ple_block.per_layer_projection")
-        self._is_rough = precision.is_rough
-        if self._is_rough:  # A norm follows each of these, and would undo the scaling of its rows.
+        self._is_approximate = precision.is_approximate
+        if (
+            self._is_approximate
+        ):  # A norm follows each of these, and would undo the scaling of its rows.
             for name in ("_project", "_mix", "_narrow", "_words", "_enter"):
                 setattr(self, name, partial(getattr(self, name), any_scale=True))
         self._scales = [
@@ -161,7 +165,7 @@ class _Layer:
 
     def _normed(self, x: Tensor) -> Tensor:
         """Norm the input of a layer whose output is normed too, which alone would nearly do."""
-        return x if self._is_rough else rms_norm(x)
+        return x if self._is_approximate else rms_norm(x)
 
     def _attention(self, x: Tensor, lengths: list[int], rotation: tuple[Tensor, Tensor]) -> Tensor:
         heads = rms_norm(self._project(x).unflatten(1, (sum(self._heads), -1)))

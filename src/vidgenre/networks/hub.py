@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vidgenre.errors import SetupError
-from vidgenre.networks.transfers import leaving_no_part, patiently, status_of
+from vidgenre.networks.transfers import leaving_no_part, status_of, with_retries
 
 log = logging.getLogger(__name__)
 
@@ -135,7 +135,7 @@ def _on_hub(checkpoint: Checkpoint, filename: str) -> _Remote | None:
     with checkpoint._hub() as hub:
         url = hub.hf_hub_url(checkpoint.name, filename, revision=checkpoint.revision)
         try:
-            found = patiently(lambda: hub.get_hf_file_metadata(url, timeout=_ANSWER_LIMIT_S))
+            found = with_retries(lambda: hub.get_hf_file_metadata(url, timeout=_ANSWER_LIMIT_S))
             return _Remote(found.size or 0, found.etag or "")
         except hub.errors.HfHubHTTPError as error:
             # A mirror may answer with a bare 404, which is no `EntryNotFoundError`.

@@ -22,13 +22,13 @@ class Precision:
 
     Attributes:
         eight_bit: the layers that take the time use 8-bit integers instead.
-        is_rough: they may then take further short cuts, such as attention in bfloat16.
+        is_approximate: they may then take further short cuts, such as attention in bfloat16.
     """
 
     device: str
     dtype: torch.dtype
     eight_bit: bool = False
-    is_rough: bool = False
+    is_approximate: bool = False
 
     @property
     def name(self) -> str:
@@ -37,7 +37,7 @@ class Precision:
     @property
     def floating(self) -> Precision:
         """The same without integers, for networks that are quick or run seldom."""
-        return replace(self, eight_bit=False, is_rough=False)
+        return replace(self, eight_bit=False, is_approximate=False)
 
     @property
     def quickest(self) -> Precision:
@@ -54,11 +54,11 @@ class Precision:
     def approximate(self) -> Precision:
         """All that is quicker, for a `Checkpoint` that allows it."""
         quickest = self.quickest
-        return replace(quickest, is_rough=quickest.eight_bit)
+        return replace(quickest, is_approximate=quickest.eight_bit)
 
     @property
     def attention_dtype(self) -> torch.dtype:
-        return torch.bfloat16 if self.is_rough and operators.has_bfloat16() else self.dtype
+        return torch.bfloat16 if self.is_approximate and operators.has_bfloat16() else self.dtype
 
     @property
     def wide_range(self) -> Precision:

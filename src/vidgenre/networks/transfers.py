@@ -27,7 +27,7 @@ def status_of(error: BaseException) -> int | None:
     return getattr(getattr(error, "response", None), "status_code", None)
 
 
-def patiently(ask: Callable[[], Answer]) -> Answer:
+def with_retries(ask: Callable[[], Answer]) -> Answer:
     """Ask again while the hub says that it is busy. With no network, fail at once."""
     from huggingface_hub.errors import HfHubHTTPError
 

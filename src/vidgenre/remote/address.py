@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote, urljoin
 
-from vidgenre.remote.faults import UnreachableError, patiently
+from vidgenre.remote.faults import UnreachableError, with_retries
 from vidgenre.remote.signatures import unsigned
 from vidgenre.remote.state import MISSING, State
 
@@ -177,7 +177,7 @@ class Address:
         """Call a function of the module `web` or `s3` on this address."""
         call = getattr(import_module(f"vidgenre.remote.{'s3' if self.is_s3 else 'web'}"), request)
         name = str(self.linked_from or self)
-        return patiently(name, self.origin, lambda: call(self.signed(), *values))
+        return with_retries(name, self.origin, lambda: call(self.signed(), *values))
 
     def with_state(self, state: State | None) -> Address:
         found = Address(self.url, state, self.authorization, self.renew, self._tree)

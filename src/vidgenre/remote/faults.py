@@ -43,7 +43,7 @@ class PassingError(Exception):
         self.wait_s, self.is_silent = wait_s, is_silent
 
 
-def patiently(name: str, server: str, request: Callable[[], Result]) -> Result:
+def with_retries(name: str, server: str, request: Callable[[], Result]) -> Result:
     """Make a request about the file `name`, and repeat it after passing faults.
 
     A server that has stopped answering gets one try a file, so that thousands fail quickly.

@@ -40,7 +40,7 @@ def _file_system(process: int, settings: tuple[tuple[str, str], ...]) -> S3FileS
         skip_instance_cache=True,
         config_kwargs={"retries": {"total_max_attempts": 1}, "max_pool_connections": AT_ONCE},
     )
-    system.retries = 1  # `patiently` tries again.
+    system.retries = 1  # `with_retries` tries again.
     system.connect()
     return system
 

@@ -17,7 +17,7 @@ from vidgenre.extraction.extractors.uploader_text import UploaderText
 from vidgenre.library import Action, Hit, Record, retrained, videos
 from vidgenre.library.answers import Filters, Order
 from vidgenre.library.genres import Vocabulary
-from vidgenre.library.models import wording
+from vidgenre.library.models import genre_mapping
 from vidgenre.library.segments import LibrarySegment, read_segments
 from vidgenre.model import predict
 from vidgenre.model.prediction import branch_scores
@@ -258,7 +258,10 @@ def cards_of(served: ServedLibrary, numbers: Sequence[int]) -> list[Card]:
     with served.library.database.reading() as connection:
         # Asked about its own training video, a model only repeats the label.
         held_out = retrained.held_out(connection, scorer.retrained, numbers)
-        today, genres = wording(connection, scorer), Vocabulary(connection).genres(scorer.genres)
+        today, genres = (
+            genre_mapping(connection, scorer),
+            Vocabulary(connection).genres(scorer.genres),
+        )
         known = videos.presence(connection, numbers)
 
     def card(one: Record) -> Card:
@@ -305,7 +308,7 @@ def _to_choose_from(one: Record | LibrarySegment, scores: Mapping[str, float]) -
 def detail(served: ServedLibrary, record: Record) -> Detail:
     library, number, scorer = served.library, record.number, served.scorer
     with library.database.reading() as connection:
-        [video], today = videos.as_videos(connection, [number]), wording(connection, scorer)
+        [video], today = videos.as_videos(connection, [number]), genre_mapping(connection, scorer)
         learned = bool(retrained.held_out(connection, scorer.retrained, [number]))
         segments = read_segments(connection, number)
     notes, answer = asdict(video), None

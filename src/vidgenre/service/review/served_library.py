@@ -14,7 +14,7 @@ from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.library import Library, Record, answers, facet_options, retrained, sync, uploads
 from vidgenre.library.facets import did_you_mean, facet_name
 from vidgenre.library.genres import Vocabulary
-from vidgenre.library.models import wording
+from vidgenre.library.models import genre_mapping
 from vidgenre.library.review_queue import ReviewQueue
 from vidgenre.library.scorer import Scorer
 from vidgenre.model import Model
@@ -145,7 +145,7 @@ class ServedLibrary:
         database = self.library.database
         with database.writing() if keep else database.reading() as connection:
             kept = {"answer": uploads.keep_answer(connection, keep)} if keep else {}
-            return asdict(wording(connection, scorer).answer(record)) | kept
+            return asdict(genre_mapping(connection, scorer).answer(record)) | kept
 
     def _follow_model(self) -> None:
         self.scorer = self.library.models.in_use()

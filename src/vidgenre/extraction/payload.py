@@ -46,7 +46,7 @@ class MemoryCache(Cache):
 
 
 @dataclass(frozen=True, repr=False)  # Dask logs the arguments of a task that fails.
-class Parcel:
+class Payload:
     """A video, the cache entries that it has already, and its local transcript and sidecars."""
 
     video: Video
@@ -54,7 +54,7 @@ class Parcel:
     files: dict[Path, bytes]
 
     @classmethod
-    def pack(cls, video: Video, plan: Plan, cache: Cache, runtime: Runtime) -> Parcel:
+    def pack(cls, video: Video, plan: Plan, cache: Cache, runtime: Runtime) -> Payload:
         """Gather the entries in `runtime`'s number format, by trying each extractor on `cache`."""
         copied, files = MemoryCache(behind=cache), {}
         # Whatever is missing or goes wrong here is left for the worker to compute or report.
