@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -28,7 +28,7 @@ from benchmarks.measuring import (
 from vidgenre.extraction import Options, extract_all
 from vidgenre.extraction.extractors.appearance import Appearance
 from vidgenre.extraction.extractors.embedded_text import Container, Duration
-from vidgenre.extraction.extractors.extractor import Extractor, Item, MediaExtractor
+from vidgenre.extraction.extractors.extractor import Extractor, Item, MediaExtractor, with_upstream
 from vidgenre.extraction.extractors.uploader_text import UploaderText
 from vidgenre.extraction.item import extract_one
 from vidgenre.features import Features
@@ -67,12 +67,6 @@ class Donors:
         blend *= (np.linalg.norm(rows, axis=1) / np.linalg.norm(blend, axis=1))[:, None]
         arrays = {**main.arrays, "embeddings": blend.astype(real.dtype)}
         return replace(main, arrays=arrays, texts=texts)
-
-
-def with_upstream(extractors: Sequence[Extractor]) -> Iterator[Extractor]:
-    for extractor in extractors:
-        yield extractor
-        yield from with_upstream(extractor.upstream())
 
 
 def is_costly(extractor: Extractor) -> bool:

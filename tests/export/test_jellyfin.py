@@ -7,7 +7,7 @@ from support.jellyfin import item
 
 from vidgenre.errors import InputError, SetupError
 from vidgenre.export import export, journal
-from vidgenre.export.export_input import Answer
+from vidgenre.export.answer import Answer
 from vidgenre.export.export_note import ExportNote
 from vidgenre.export.jellyfin import export_to_jellyfin
 from vidgenre.export.jellyfin_client import Jellyfin

@@ -10,13 +10,14 @@ from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.export import journal, merge, pbcore
+from vidgenre.export.answer import Answer, Assigned
 from vidgenre.export.change import Action, Change
-from vidgenre.export.export_input import Answer, Assigned
-from vidgenre.export.export_note import RESTORE, ExportNote, key
+from vidgenre.export.export_note import RESTORE, ExportNote
 from vidgenre.export.mode import Mode
 from vidgenre.export.record_matching import match
 from vidgenre.export.spliced_xml import Edit, Element, encode
 from vidgenre.inputs.catalogues import CatalogueRecord, is_catalogue, read_records, ref_of
+from vidgenre.inputs.formats.own_exports import key
 from vidgenre.inputs.formats.pbcore import CatalogueGenre
 from vidgenre.inputs.text import MAX_TABLE_MB, tidy
 from vidgenre.store.files import digest

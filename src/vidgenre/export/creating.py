@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vidgenre.errors import VidgenreError
 from vidgenre.export import journal
-from vidgenre.export.export_input import Answer
+from vidgenre.export.answer import Answer
 from vidgenre.export.places import is_made_by_us
 from vidgenre.library import Library
 from vidgenre.library.database import write_state

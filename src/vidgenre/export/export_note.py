@@ -11,15 +11,12 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
 from vidgenre.errors import InputError
-from vidgenre.inputs import genre_key
+from vidgenre.inputs.formats.own_exports import key
 
 RESTORE = "`export --restore` puts it back"
 
 Wanted = Mapping[str, tuple[str, ...]]
 """The genres of each video that shares a sidecar or an item, by the video's path."""
-
-# Jellyfin splits a genre at "/", and Immich and digiKam nest tags there. This look-alike is inert.
-_DIVISION_SLASH = "\u2215"
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,16 +100,6 @@ def pooled(videos: Wanted, least_share: float = 0) -> tuple[str, ...]:
     names = [name for genres in videos.values() for name in without(genres, ())]
     counts = Counter(map(key, names))
     return without((name for name in names if counts[key(name)] >= least_share * len(videos)), ())
-
-
-def unsplittable(name: str) -> str:
-    """Return a genre's name in a form that a server keeps in one piece."""
-    return name.replace("/", _DIVISION_SLASH)
-
-
-def key(name: str) -> str:
-    """Return what is the same in all spellings of a name that a person would call the same."""
-    return genre_key(name).replace(_DIVISION_SLASH, "/")
 
 
 def without(names: Iterable[str], others: Iterable[str]) -> tuple[str, ...]:

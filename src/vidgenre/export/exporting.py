@@ -12,18 +12,10 @@ from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.export import creating, journal, nfo, xmp
+from vidgenre.export.answer import STALE, Answer
 from vidgenre.export.catalogue import export_to_catalogue
 from vidgenre.export.change import Change
-from vidgenre.export.export_input import (
-    STALE,
-    Answer,
-    Source,
-    by_file,
-    chosen_facets,
-    library_of,
-    read_answers,
-)
-from vidgenre.export.export_note import key
+from vidgenre.export.export_input import Source, by_file, chosen_facets, library_of, read_answers
 from vidgenre.export.jellyfin import export_to_jellyfin
 from vidgenre.export.jellyfin_client import Jellyfin
 from vidgenre.export.leftovers import Leftovers
@@ -33,6 +25,7 @@ from vidgenre.export.peertube import export_to_peertube
 from vidgenre.export.places import Folder, Place, unfit
 from vidgenre.inputs import Columns
 from vidgenre.inputs.catalogues import is_catalogue
+from vidgenre.inputs.formats.own_exports import key
 from vidgenre.library import Library
 from vidgenre.records import Genre
 from vidgenre.remote import is_address

@@ -11,8 +11,8 @@ from pathlib import Path, PurePosixPath
 
 from vidgenre.errors import InputError
 from vidgenre.export import dropped, journal
+from vidgenre.export.answer import Answer
 from vidgenre.export.change import FAILURES_IN_A_ROW, NOT_TRIED, Change
-from vidgenre.export.export_input import Answer
 from vidgenre.export.export_note import RESTORE, ExportNote, Wanted, pooled, updated, without
 from vidgenre.export.jellyfin_client import Item, Jellyfin
 from vidgenre.export.mode import Mode
@@ -27,12 +27,12 @@ def export_to_jellyfin(
     mode: Mode,
 ) -> list[Change]:
     """Make each answer's genres ours on the items that have its path."""
-    catalogue = _Catalogue(_folders(paths), server.items())
+    by_path = _ItemsByPath(_folders(paths), server.items())
     steps: list[Change | tuple[Answer, Item]] = []
     # The parts and versions of a film are one item.
     wanted: dict[str, dict[str, tuple[str, ...]]] = {}
     for answer in answers:
-        items = catalogue.find(answer.video)
+        items = by_path.find(answer.video)
         if answer.is_missing and not items:
             continue
         if answer.genres is None or not items:
@@ -43,8 +43,8 @@ def export_to_jellyfin(
             if item["Id"] not in wanted:
                 steps.append((answer, item))
             wanted.setdefault(item["Id"], {})[str(answer.video)] = answer.genres
-    if answers and not any(catalogue.find(answer.video) for answer in answers):
-        raise InputError(f"Jellyfin has none of these videos. {catalogue.advice(answers)}")
+    if answers and not any(by_path.find(answer.video) for answer in answers):
+        raise InputError(f"Jellyfin has none of these videos. {by_path.advice(answers)}")
 
     changes, failures = [], 0
     for step in steps:
@@ -152,7 +152,7 @@ def _spelled(path: str | Path) -> str:
     return unicodedata.normalize("NFC", str(path)).replace("\\", "/").rstrip("/")
 
 
-class _Catalogue:
+class _ItemsByPath:
     """The server's items, found by the paths that their files have here."""
 
     def __init__(self, folders: dict[str, str], items: Iterable[Item]) -> None:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vidgenre.export import journal
-from vidgenre.export.export_input import Answer
+from vidgenre.export.answer import Answer
 from vidgenre.export.merge import Format, noted_videos
 from vidgenre.export.places import Folder, Place
 

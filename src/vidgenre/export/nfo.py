@@ -10,11 +10,12 @@ from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.export.embedded import embedded_genres
-from vidgenre.export.export_note import ExportNote, key, unsplittable, without
+from vidgenre.export.export_note import ExportNote, without
 from vidgenre.export.name_rules import EPISODE
 from vidgenre.export.places import MADE_BY_US, Place
 from vidgenre.export.spliced_xml import Document, Edit, Element, Encoding, escape, line_ending
 from vidgenre.inputs import read_metadata, title_from_name
+from vidgenre.inputs.formats.own_exports import key, unsplittable
 from vidgenre.inputs.metadata import EXPORT_NOTE
 from vidgenre.inputs.text import tidy
 

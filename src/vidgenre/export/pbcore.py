@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from xml.sax.saxutils import quoteattr
 
 from vidgenre.errors import InputError
-from vidgenre.export.export_input import Answer
+from vidgenre.export.answer import Answer
 from vidgenre.export.spliced_xml import Document, Edit, Element, decode, escape
 from vidgenre.inputs.documents import MAX_XML_TAGS
 from vidgenre.inputs.formats.pbcore import RECORD, CatalogueGenre

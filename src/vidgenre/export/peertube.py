@@ -7,10 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from vidgenre.errors import InputError, SetupError
+from vidgenre.export.answer import Answer
 from vidgenre.export.change import FAILURES_IN_A_ROW, NOT_TRIED, Change
-from vidgenre.export.export_input import Answer
-from vidgenre.export.export_note import RESTORE, key
+from vidgenre.export.export_note import RESTORE
 from vidgenre.export.mode import Mode
+from vidgenre.inputs.formats.own_exports import key
 from vidgenre.inputs.genre_finding import GenreFinder
 from vidgenre.inputs.peertube import Site, written
 from vidgenre.inputs.peertube.details import KeptDetails

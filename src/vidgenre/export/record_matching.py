@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
-from vidgenre.export.export_input import Answer
+from vidgenre.export.answer import Answer
 from vidgenre.inputs.catalogues import CatalogueRecord
 from vidgenre.inputs.folders import fold
 from vidgenre.remote import Location, locate

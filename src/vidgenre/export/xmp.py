@@ -8,9 +8,10 @@ from dataclasses import replace
 from vidgenre.errors import InputError
 from vidgenre.export import iptc_genre, rdf
 from vidgenre.export.embedded import embedded_keywords, embedded_xmp
-from vidgenre.export.export_note import ExportNote, key, unsplittable, without
+from vidgenre.export.export_note import ExportNote, without
 from vidgenre.export.places import Place
 from vidgenre.export.spliced_xml import Document, Encoding
+from vidgenre.inputs.formats.own_exports import key, unsplittable
 
 _TAGS = rdf.Name("digiKam", "http://www.digikam.org/ns/1.0/", "TagsList")
 _GENRE = rdf.Name("xmpDM", "http://ns.adobe.com/xmp/1.0/DynamicMedia/", "genre")

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from vidgenre.extraction.extractors.extractor import Extractor
+from vidgenre.extraction.extractors.extractor import with_upstream
 from vidgenre.extraction.extractors.uploader_text import UploaderText
 from vidgenre.extraction.item import VideoItem
 from vidgenre.extraction.plan import Plan
@@ -60,7 +60,7 @@ class Payload:
         # Whatever is missing or goes wrong here is left for the worker to compute or report.
         with suppress(Exception):
             item = VideoItem(video, plan.extractors, copied, Decoder(0), runtime, lambda: False)
-            for extractor in _with_upstream([UploaderText(), *plan.first_look, *plan]):
+            for extractor in with_upstream([UploaderText(), *plan.first_look, *plan]):
                 with suppress(Exception):
                     item.features(extractor)
         for path in (video.transcript, *video.metadata):
@@ -88,9 +88,3 @@ class Payload:
                 transcript=self.video.transcript and copy(self.video.transcript),
                 metadata=tuple(map(copy, self.video.metadata)),
             )
-
-
-def _with_upstream(extractors: Iterable[Extractor]) -> Iterator[Extractor]:
-    for extractor in extractors:
-        yield from _with_upstream(extractor.upstream())
-        yield extractor

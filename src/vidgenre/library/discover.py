@@ -20,8 +20,9 @@ from vidgenre.library.entries import Group
 from vidgenre.library.genres import Vocabulary, key_of
 from vidgenre.library.index import Index
 from vidgenre.library.models import Models
+from vidgenre.library.query_encoder import concept_captions
 from vidgenre.library.scorer import GenreMapping
-from vidgenre.library.search import concept_captions, searchable
+from vidgenre.library.search import searchable
 from vidgenre.model import Model
 from vidgenre.model.channels.channel import unit
 from vidgenre.model.channels.description import Description

@@ -58,8 +58,10 @@ from vidgenre.library.manifest_writing import as_manifest
 from vidgenre.library.migrations import migrate
 from vidgenre.library.models import Models, genre_mapping
 from vidgenre.library.naming import Finder
+from vidgenre.library.query_encoder import QueryEncoder
 from vidgenre.library.settings import Settings
 from vidgenre.library.status import USUAL_COUNT, Status, status
+from vidgenre.library.training_data import TrainingData
 from vidgenre.model import Model, predict
 from vidgenre.model.spec import Spec
 from vidgenre.records import Example, Genre
@@ -95,7 +97,7 @@ class Library:
         self._others: dict[str, Library] = {}
         self.database = Database(self.folder, collection, migrate)
         self.models = Models(self.database)
-        self._queries = search.QueryEncoder()
+        self._queries = QueryEncoder()
         collection.signatures.read_again = partial(sync.note_signatures, self.models)
         if not str(input) or not (is_address(self.source) or exists(self.source) or self.exists):
             read_videos([input])  # It words the error.
@@ -491,7 +493,7 @@ class Library:
     def examples(self) -> builtins.list[Example]:
         """Return the videos that people have labelled, with folds only if all have one."""
         with self.database.reading() as connection:
-            data = retraining.TrainingData.of(connection)
+            data = TrainingData.of(connection)
         return [one for number, one in data.examples.items() if number not in data.stated]
 
     def manifest(self) -> bytes:

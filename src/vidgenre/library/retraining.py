@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -21,9 +21,6 @@ from vidgenre.learn.threshold_choice import NEVER, threshold_for
 from vidgenre.library import (
     audits,
     editions,
-    labels,
-    listing,
-    llm_answers,
     retrained,
     suggestions,
     uploads,
@@ -32,14 +29,13 @@ from vidgenre.library import (
 from vidgenre.library.answers import Selection
 from vidgenre.library.database import Connection
 from vidgenre.library.entries import Comparison, Figures, Retraining
-from vidgenre.library.genres import Vocabulary
 from vidgenre.library.labels import Ids
 from vidgenre.library.models import Models
 from vidgenre.library.scorer import Scorer
+from vidgenre.library.training_data import TrainingData
 from vidgenre.model import Model, save
 from vidgenre.model.fitting import trained_on
 from vidgenre.model.training import Trained, train_model
-from vidgenre.records import Example, Genre
 
 log = logging.getLogger(__name__)
 
@@ -49,49 +45,6 @@ _LEAST_DOUBT = 0.2
 _LOPSIDED_SHARE = 0.8
 # With fewer labels than this, a model still judges mostly by the genres' descriptions.
 _FEW_LABELS = 60
-
-
-@dataclass(frozen=True)
-class TrainingData:
-    """All that training takes from a library, as it was at one moment.
-
-    Attributes:
-        action: the last one that it takes in.
-        examples: by their videos' numbers, with `labels` as ids.
-        stated: the confidence of each of those that a language model labelled.
-    """
-
-    action: int
-    vocabulary: Vocabulary
-    genres: list[Genre]
-    examples: dict[int, Example]
-    labels: dict[int, Ids]
-    stated: dict[int, float]
-
-    @classmethod
-    def of(cls, connection: Connection) -> TrainingData:
-        vocabulary, asked = Vocabulary(connection), listing.examples(connection, "llm")
-        found = listing.examples(connection) | asked
-        found |= uploads.examples(connection)
-        said = listing.given(connection) | listing.given(connection, "llm")
-        given = {
-            n: own for n, ids in said.items() if n in found and (own := vocabulary.taught(ids))
-        }
-        found = {
-            n: replace(one, genres=vocabulary.names(given[n]))
-            for n, one in found.items()
-            if n in given
-        }
-        if not all(one.fold for one in found.values()):
-            found = {number: replace(one, fold="") for number, one in found.items()}
-        stated = {
-            n: row["stated"]
-            for n, row in llm_answers.usable(connection, asked.keys() & found).items()
-        }
-        # A genre that was added, and has neither a label nor a description, may be a slip.
-        ids = {*vocabulary.modelled, *(id for own in given.values() for id in own)}
-        genres = vocabulary.genres(term.id for term in vocabulary.live if term.id in ids)
-        return cls(labels.last_action(connection), vocabulary, genres, found, given, stated)
 
 
 def train(

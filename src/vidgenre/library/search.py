@@ -6,7 +6,6 @@ added. The means of all videos give a shortlist, whose single frames and passage
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
@@ -25,20 +24,15 @@ from vidgenre.library.entries import Hit, Record, Ref
 from vidgenre.library.index import Index, Matrix
 from vidgenre.library.models import Models
 from vidgenre.library.naming import Finder, UnknownVideoError
+from vidgenre.library.query_encoder import QueryEncoder
 from vidgenre.library.scorer import Scorer
 from vidgenre.model import Model
 from vidgenre.model.channels.channel import mean_embeddings, unit
-from vidgenre.model.channels.concept_histograms import named_concepts
-from vidgenre.model.channels.phrases import embed_phrases
-from vidgenre.networks import Runtime
-from vidgenre.networks.encoders import TextEncoder
 from vidgenre.remote import Location, locate
 
 _SHORTLIST, _LONGEST_QUERY = 40, 2000
 # A part whose cosine is this much higher counts e times as much in its video's mean.
 _ATTENTION_COSINE = 0.05
-# Taking part of the average text from a query keeps what matches anything from the top.
-_AVERAGE_SHARE = 0.5
 # How far a source stands out where it does match, in standard deviations, and how often it is
 # that source that matches.
 _EXPECTED = {
@@ -49,32 +43,6 @@ _EXPECTED = {
 }
 # A re-encoded frame is this close to its original; two takes of one scene seldom are.
 _COPY_COSINE = 0.93
-
-
-class QueryEncoder:
-    """Embeds queries, and keeps the networks for the next. Queries are never cached on disk."""
-
-    def __init__(self) -> None:
-        self._turn = threading.Lock()
-        self._captions: tuple[object, TextEncoder, np.ndarray] | None = None
-
-    def embed(
-        self, text: str, index: Index, model: Model, runtime: Runtime
-    ) -> dict[str, np.ndarray]:
-        """Return the query's vector for each source of the index."""
-        networks, vectors = model.recipe.setup.networks, {}
-        if "frames" in index.matrices:
-            with self._turn:
-                if not self._captions or self._captions[0] != networks.images:
-                    average = concept_captions(model, runtime)[1].mean(0)
-                    self._captions = networks.images, runtime.captions(networks.images), average
-                _, encoder, average = self._captions
-            runtime.activate()
-            vectors["frames"] = unit(encoder.embed([text])[0] - _AVERAGE_SHARE * average)
-        if written := index.matrices.keys() - {"frames"}:
-            [own] = runtime.sentences(networks.sentences).embed([text])
-            vectors |= {s: unit(own - _AVERAGE_SHARE * index.matrices[s].centre) for s in written}
-        return vectors
 
 
 def by_sentence(
@@ -155,13 +123,6 @@ def _read_outside(models: Models, model: Model, path: Location) -> tuple[dict[st
     if one.status == "failed":
         raise MediaError(one.error)
     return {source: one.features[extractor] for source, extractor in wanted.items()}, one.content
-
-
-def concept_captions(model: Model, runtime: Runtime) -> tuple[list[str], np.ndarray]:
-    """Return the named concepts, and their captions' embeddings."""
-    setup = model.recipe.setup
-    names = named_concepts(setup, runtime)["names"].tobytes().decode().split("\n")
-    return names, embed_phrases(names, "frames", setup.networks, runtime)
 
 
 @dataclass(slots=True)

@@ -136,9 +136,8 @@ class _Layer:
         words_scale = weights[f"{_ROOT}.ple.per_layer_projection_norm.weight"]
         self._enter = normed(words_scale, "ple_block.per_layer_projection")
         self._is_approximate = precision.is_approximate
-        if (
-            self._is_approximate
-        ):  # A norm follows each of these, and would undo the scaling of its rows.
+        if self._is_approximate:
+            # A norm follows each of these, and would undo the scaling of its rows.
             for name in ("_project", "_mix", "_narrow", "_words", "_enter"):
                 setattr(self, name, partial(getattr(self, name), any_scale=True))
         self._scales = [

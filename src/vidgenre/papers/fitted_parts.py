@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from vidgenre.descriptors import Codebook
-from vidgenre.extraction.extractors.extractor import Extractor
+from vidgenre.extraction.extractors.extractor import Extractor, with_upstream
 from vidgenre.learn.svm import Linear
 from vidgenre.papers.extractors.detection import Detection, DetectorBank
 from vidgenre.papers.extractors.local_words import LocalWords, MeanWords
@@ -68,7 +68,4 @@ class FittedParts:
 
 def words_of(extractors: Iterable[Extractor]) -> Iterator[LocalWords]:
     """Yield the extractors of local words that these are or depend on."""
-    for extractor in extractors:
-        if isinstance(extractor, LocalWords):
-            yield extractor
-        yield from words_of(extractor.upstream())
+    return (one for one in with_upstream(extractors) if isinstance(one, LocalWords))

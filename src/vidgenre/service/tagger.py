@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import threading
 import wave
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image
 
 from vidgenre.extraction import Extracted, ExtractionPool, Options
-from vidgenre.extraction.extractors.extractor import Extractor
+from vidgenre.extraction.extractors.extractor import Extractor, with_upstream
 from vidgenre.extraction.extractors.recognition import Recognition
 from vidgenre.model import Model, predict
 from vidgenre.networks import Runtime
@@ -96,7 +96,7 @@ class Tagger:
                 file.flush()
                 self.submit(Video(name, path), model).result()
         self.submit(Video("text", title="A video"), model).result()
-        for extractor in _with_upstream(model.extractors):
+        for extractor in with_upstream(model.extractors):
             if isinstance(extractor, Recognition):  # It runs only on real speech.
                 Runtime(self._device).transcriber(extractor.model)
 
@@ -130,12 +130,6 @@ def _tag(pool: ExtractionPool, video: Video, model: Model, more: Sequence[Extrac
         if path and one.error:
             one = replace(one, error=one.error.replace(str(path), name))
     return Tagged(replace(predict(model, one), path=None), one)
-
-
-def _with_upstream(extractors: Iterable[Extractor]) -> Iterator[Extractor]:
-    for extractor in extractors:
-        yield extractor
-        yield from _with_upstream(extractor.upstream())
 
 
 def _samples() -> dict[str, bytes]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Protocol, TypeVar
@@ -116,3 +116,10 @@ class Nothing(Extractor):
 
     def extract(self, item: Item) -> Features:
         return Features()
+
+
+def with_upstream(extractors: Iterable[Extractor]) -> Iterator[Extractor]:
+    """Yield each extractor, after all those whose output it may ask for."""
+    for extractor in extractors:
+        yield from with_upstream(extractor.upstream())
+        yield extractor

@@ -10,6 +10,9 @@ from vidgenre.inputs.names import genre_key
 EXPORT_NOTE = "vidgenre"
 """The element of an NFO that lists what `vidgenre export` put there."""
 
+# Jellyfin splits a genre at "/", and Immich and digiKam nest tags there. This look-alike is inert.
+_DIVISION_SLASH = "\u2215"
+
 
 class Note:
     """The lists of names in an export's note.
@@ -38,9 +41,15 @@ class Note:
 
 def without(names: Iterable[str], others: Iterable[str]) -> tuple[str, ...]:
     """Return the names that are not among `others`, however they are spelled."""
-    unwanted = set(map(_key, others))
-    return tuple(name for name in names if _key(name) not in unwanted)
+    unwanted = set(map(key, others))
+    return tuple(name for name in names if key(name) not in unwanted)
 
 
-def _key(name: str) -> str:
-    return genre_key(name).replace("\u2215", "/")  # An export's stand-in for a slash.
+def unsplittable(name: str) -> str:
+    """Return a genre's name in a form that a server keeps in one piece."""
+    return name.replace("/", _DIVISION_SLASH)
+
+
+def key(name: str) -> str:
+    """Return what is the same in all spellings of a name that a person would call the same."""
+    return genre_key(name).replace(_DIVISION_SLASH, "/")

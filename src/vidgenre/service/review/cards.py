@@ -258,10 +258,8 @@ def cards_of(served: ServedLibrary, numbers: Sequence[int]) -> list[Card]:
     with served.library.database.reading() as connection:
         # Asked about its own training video, a model only repeats the label.
         held_out = retrained.held_out(connection, scorer.retrained, numbers)
-        today, genres = (
-            genre_mapping(connection, scorer),
-            Vocabulary(connection).genres(scorer.genres),
-        )
+        today = genre_mapping(connection, scorer)
+        genres = Vocabulary(connection).genres(scorer.genres)
         known = videos.presence(connection, numbers)
 
     def card(one: Record) -> Card:
