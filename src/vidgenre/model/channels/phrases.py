@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -29,6 +30,8 @@ def embed_phrases(
 ) -> np.ndarray:
     """Return float32 unit vectors (phrases, width) in the space of a source's embeddings."""
     model = networks.images if source == "frames" else networks.sentences
+    # Genres' phrases differ little from each other, so rounding would cost them most.
+    model = replace(model, approximate=False)
     shipped, found = shipped_vectors(model), {}
     caches = [Cache.of_phrases(), Cache.of_videos(runtime.cache)]
     for phrase in dict.fromkeys(phrases):
@@ -68,8 +71,7 @@ def short_hash(phrase: str) -> int:
 
 
 def _key(model: Checkpoint, phrase: str, runtime: Runtime) -> str:
-    number_format = runtime.number_format + " approximate" * model.approximate
-    return digest(digest(model.name, model.revision, phrase), number_format)
+    return digest(digest(model.name, model.revision, phrase), runtime.number_format)
 
 
 def _keep(caches: list[Cache], key: str, vector: np.ndarray) -> None:
