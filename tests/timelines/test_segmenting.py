@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +13,10 @@ from support.media import cut_off, solid, write_sound, write_video
 
 import vidgenre
 from vidgenre import Example, InputError, Video
+from vidgenre.extraction import Options
+from vidgenre.inputs import read_examples
 from vidgenre.media import Decoder
+from vidgenre.timelines import iter_timelines
 
 SEGMENTS = [(0, 21, ("red",)), (21, 65, ("blue",)), (65, 73, ()), (73, 95, ("green",))]
 
@@ -175,3 +179,57 @@ def test_speech_changes_on_a_cue_beside_the_file_or_in_it(spoken_parts, tiny, tm
     for found in vidgenre.timeline([beside, inside], model=model):
         assert [segment.genres for segment in found.segments] == [("blue",), ("red",)]
         assert found.segments[1].start_s == pytest.approx(39, abs=3)
+
+
+@pytest.fixture(scope="module")
+def seeing_and_hearing(spoken_parts, colours, tiny):
+    examples, use = [*spoken_parts, *read_examples(colours)], "frames-embedding,speech-words"
+    return vidgenre.train(examples, recipe=tiny, use=use, validate=False).model
+
+
+def test_words_do_not_outvote_a_clear_picture(programme, seeing_and_hearing, tmp_path):
+    talk = write_subtitles(tmp_path / "a.vtt", speech(["green", "red"], 5)[:21])
+    (found,) = vidgenre.timeline(Video("a", programme, transcript=talk), model=seeing_and_hearing)
+    assert outline(found) == SEGMENTS
+
+
+def test_words_find_the_changes_under_an_unchanging_picture(seeing_and_hearing, tmp_path):
+    still, cues = [pictures("green", 0)[0]] * 78, speech(["blue", "red"], 99)
+    studio = write_video(tmp_path / "a.mkv", still, fps=1, subtitles=cues)
+    (found,) = vidgenre.timeline(studio, model=seeing_and_hearing)
+    assert [(s.genres, s.used) for s in found.segments] == [
+        (("blue",), ("speech",)),
+        (("red",), ("speech",)),
+    ]
+
+
+def test_speech_is_sampled_unless_it_is_all_there_is_or_wanted_for_search(
+    seeing_and_hearing, tmp_path, plans
+):
+    def heard_s(name, frames, **wanted):
+        hum = np.random.default_rng(0).normal(0, 0.01, 120 * 16_000)
+        path = write_video(tmp_path / f"{name}.mkv", frames, fps=1, sound=hum)
+        plans.clear()
+        list(iter_timelines([Video(name, path)], seeing_and_hearing, Options(), **wanted))
+        return sum(plan.end_s - plan.start_s for plan in plans if plan.sound)
+
+    red, blue, green = (pictures(genre, 0, 30) for genre in ("red", "blue", "green"))
+    assert heard_s("clear", red + blue + green + red) == pytest.approx(30, abs=1)
+    assert heard_s("studio", red[:1] * 120) == pytest.approx(120, abs=1)
+    assert heard_s("search", blue + red + green + red, all_speech=True) == pytest.approx(120, abs=1)
+
+
+def test_labelled_parts_teach_how_long_items_last(spoken_parts, tiny, tmp_path):
+    def trained(examples):
+        vidgenre.train(examples, tmp_path, recipe=tiny, use="speech-words", validate=False)
+        return vidgenre.get_model(model=tmp_path)
+
+    assert trained(spoken_parts[::2]).item_lengths_s == ()  # These could be mere excerpts.
+    model = trained(spoken_parts)
+    assert model.item_lengths_s == (39, 39, 39)
+    cues = speech(["blue", "blue", "red", "blue", "blue"], 7)
+    cues = [(3 * n, 3 * n + 2.5, cue[2]) for n, cue in enumerate(cues[5:33] + cues[39:])]
+    talk = Video("a", transcript=write_subtitles(tmp_path.parent / "aside.vtt", cues))
+    for length_s, count in ((20, 3), (600, 1)):
+        (found,) = vidgenre.timeline(talk, model=replace(model, item_lengths_s=(length_s,) * 3))
+        assert len(found.segments) == count

@@ -29,8 +29,8 @@ from vidgenre.extraction import Options
 from vidgenre.inputs import Columns, genre_key
 from vidgenre.inputs.dataframes import is_dataframe
 from vidgenre.inputs.genre_finding import in_terms_of
-from vidgenre.model import Model, fit
-from vidgenre.model.training import only_labelled, prepare_training
+from vidgenre.model import Model
+from vidgenre.model.training import fit_collection, only_labelled, prepare_training
 from vidgenre.model.training_set import all_genres, collect
 from vidgenre.records import Example, Genre
 from vidgenre.results import Segment
@@ -161,8 +161,7 @@ def _held_out_timelines(
     for fold in dict.fromkeys([] if trial.folds is None else trial.folds.tolist()):
         held = {one.video.id for one in collection.only(trial.folds == fold).videos}
         if parts := [one for one in examples if one.video.is_part and one.video.id in held]:
-            rest = collection.only(trial.folds != fold).in_pieces()
-            model = fit(start, rest.features, rest.targets(), precision, rest.contents)
+            model = fit_collection(start, collection.only(trial.folds != fold), precision)
             yield from compared_files(parts, model, options)
 
 

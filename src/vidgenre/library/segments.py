@@ -58,7 +58,9 @@ def keep_up(models: Models, options: Options, stop: threading.Event) -> None:
             connection, [number for number in due if not known[number]["cut_from"]]
         )
         found = videos.as_videos(connection, due)
-    timelines = iter_timelines(found, scorer.model, options) if due and not stop.is_set() else ()
+    if not due or stop.is_set():
+        return
+    timelines = iter_timelines(found, scorer.model, options, all_speech=True)
     for number, timeline in zip(due, timelines, strict=False):
         segments = json.dumps([asdict(segment) for segment in timeline.segments])
         # A file with nothing timed, such as a folder of stills, rightly has no segments.

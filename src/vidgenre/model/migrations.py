@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from vidgenre.learn.targets import State
+from vidgenre.model.channels.setup import TimelineSettings
 
 # Version 1 stored no calibration for a model without labels, and used this row throughout.
 _UNTRAINED_CALIBRATION = np.tile([0.0, -0.35, 0.0, 0.0], (16, 1))
@@ -77,6 +79,7 @@ def _from_version_1(content: dict[str, Any], arrays: State) -> None:
 def _from_version_2(content: dict[str, Any], arrays: State) -> None:
     tables = content["recipe"]
     tables |= _SETUP_2
+    tables["timeline"] = asdict(TimelineSettings())  # It was no part of a model until now.
     for table in (tables["fusion"], *tables["channels"].values()):
         table |= _KINDS_2.get(table["kind"], {})
     tables["first_look"] = {"listen_later": False, **tables.get("first_look", _NO_FIRST_LOOK)}

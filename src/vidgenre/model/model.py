@@ -69,6 +69,7 @@ class Model:
         contents: a short hash of each training video's content, to know it again.
         muted: channels that `using` has set aside; they count as missing sources.
         library_ids: a library's own id for each genre; empty if no library trained the model.
+        item_lengths_s: how long each genre's items last, or 0; empty without labelled parts.
     """
 
     genres: tuple[Genre, ...]
@@ -85,6 +86,7 @@ class Model:
     contents: frozenset[int] = field(default=frozenset(), repr=False)
     muted: frozenset[str] = frozenset()
     library_ids: tuple[int, ...] = ()
+    item_lengths_s: tuple[float, ...] = ()
 
     @property
     def names(self) -> list[str]:

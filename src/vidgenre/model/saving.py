@@ -60,6 +60,7 @@ def _to_data(model: Model) -> tuple[dict[str, Any], State]:
         "channel_order": list(model.recipe.channels),
         "muted": sorted(model.muted),
         "library_ids": model.library_ids,
+        "item_lengths_s": model.item_lengths_s,
         "earlier": None,
     }
     arrays = {f"{part}/{key}": a for part, state in states.items() for key, a in state.items()}
@@ -99,6 +100,7 @@ def _from_data(content: dict[str, Any], arrays: State) -> Model:
         contents=frozenset(arrays["contents"].tolist()),
         muted=frozenset(content["muted"]),
         library_ids=tuple(content["library_ids"]),
+        item_lengths_s=tuple(content.get("item_lengths_s", ())),
     )
     if not (blend := content["earlier"]):
         return model

@@ -12,6 +12,7 @@ from vidgenre.inputs import genre_key
 from vidgenre.inputs.genre_finding import in_terms_of
 from vidgenre.model.file_names import without_labels_in_names
 from vidgenre.model.fitting import describe, fit, labels_learned, trained_on
+from vidgenre.model.item_lengths import item_lengths_s
 from vidgenre.model.model import Model
 from vidgenre.model.revision import Renamed, renamed_genres, revise
 from vidgenre.model.spec import Spec
@@ -74,8 +75,7 @@ def train_model(
         failed += unread
     precision = precision or start.thresholds.precision
     options.advance("Training", 0, 1)
-    learned = collection.in_pieces()
-    model = fit(start, learned.features, learned.targets(), precision, learned.contents)
+    model = fit_collection(start, collection, precision)
     options.advance("Training", 1, 1)
     if not model.thresholds.reachable:
         log.warning(
@@ -84,6 +84,13 @@ def train_model(
             precision,
         )
     return Trained(model, collection, failed, start, precision)
+
+
+def fit_collection(start: Model, collection: TrainingSet, precision: float) -> Model:
+    """Fit a model on labelled videos. Parts teach it by their pieces, and by their lengths."""
+    learned = collection.in_pieces()
+    model = fit(start, learned.features, learned.targets(), precision, learned.contents)
+    return replace(model, item_lengths_s=item_lengths_s(collection))
 
 
 def prepare_training(

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
 from operator import attrgetter
 from pathlib import Path
 
@@ -108,7 +107,7 @@ class Recording:
         self.signals = Signals()
 
     def read_through(self) -> None:
-        """Decode the file in one pass, and take a coarse look at every source."""
+        """Decode the file in one pass, and take a coarse look at its frames and subtitles."""
         if self.has_times:
             first, last = int(self.start_s / STRETCH_S), math.ceil(self.end_s / STRETCH_S)
             stretches = []
@@ -118,15 +117,27 @@ class Recording:
             self._collect()
             self._shop.options.advance("Minutes read", last - first, last - first)
             self.signals = Signals.joined(stretches, first * STRETCH_S)
-        heard = (self.found[w][e] for w in self._seen[_HEARING] for e in self._extractors[_HEARING])
-        self.cues += in_order(
-            Cue(*cue) for one in heard for cue in zip(one.texts, one.times_s, strict=True)
-        )
-        self.cues = [
-            c for c in self.cues if self.video.includes(c) and (c.start_s or 0) < self.end_s
-        ]
-        self.look(passages(self.cues, PASSAGE_S))
-        self.look(self.grid("sound", self.start_s, self.end_s, coarse=True))
+        written, self.cues = self.cues, []
+        self._add_speech(written)
+
+    def unheard(self, start_s: float = 0.0, end_s: float = math.inf) -> list[Window]:
+        """Return the stretches between two times whose speech could yet be transcribed."""
+        if not self._extractors[_HEARING]:
+            return []
+        start_s, end_s = max(start_s, self.start_s), min(end_s, self.end_s)
+        places = range(int(start_s / PASS_S), math.ceil(end_s / PASS_S))
+        times_s = ((at * PASS_S, min((at + 1) * PASS_S, self.duration_s)) for at in places)
+        return [one for a, b in times_s if (one := Window(a, b, _HEARING)) not in self.found]
+
+    def _add_speech(self, cues: Sequence[Cue]) -> None:
+        cues = [c for c in cues if self.video.includes(c) and (c.start_s or 0) < self.end_s]
+        self.cues = sorted([*self.cues, *cues], key=attrgetter("start_s"))
+        self.look(passages(cues, PASSAGE_S))
+
+    def _heard(self, window: Window) -> list[Cue]:
+        (heard,) = self.found[window].values()
+        cues = in_order(Cue(*cue) for cue in zip(heard.texts, heard.times_s, strict=True))
+        return [replace(cue, end_s=min(cue.end_s or 0, window.end_s)) for cue in cues]
 
     @property
     def has_times(self) -> bool:
@@ -156,10 +167,17 @@ class Recording:
         for window in self._not_cached(w for w in new if w.source == "speech"):
             self._submit(window, Stretch(), 0.0)
         # Whether the sound is needed may depend on what the other sources hold around it.
-        for source in ("frames", "sound"):
-            for run in _runs(self._not_cached(w for w in new if w.source == source)):
+        for source in ("frames", _HEARING, "sound"):
+            own = [window for window in new if window.source == source]
+            for run in _runs(self._not_cached(own)):
                 self._decode(StretchPlan(run[0].start_s, run[-1].end_s), run)
+                if source == _HEARING:
+                    self._shop.options.advance("Transcribing", own.index(run[0]), len(own))
             self._collect()
+            if source == _HEARING and own:
+                self._shop.options.advance("Transcribing", len(own), len(own))
+                for window in own:
+                    self._add_speech(self._heard(window))
         return bool(new)
 
     def _reads_own_subtitles(self) -> bool:
@@ -192,9 +210,6 @@ class Recording:
         """Start on the first look at a stretch, and return its signals."""
         end_s = min(start_s + STRETCH_S, self.duration_s)
         windows = self.grid("frames", start_s, end_s, coarse=True)
-        if self._extractors[_HEARING]:
-            edges = [*np.arange(start_s, end_s, PASS_S).tolist(), end_s]
-            windows += [Window(a, b, _HEARING) for a, b in pairwise(edges)]
         name, missing = f"signals {start_s}", self._not_cached(windows)
         signals = self._stored(name)
         if signals is None or missing:

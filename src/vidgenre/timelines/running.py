@@ -23,7 +23,7 @@ from vidgenre.results import SHORTEST_SEGMENT_S, Timeline
 from vidgenre.store.feature_cache import Cache
 from vidgenre.timelines.recording import Recording, Workshop, without_overlaps
 from vidgenre.timelines.segmenting import segments_of
-from vidgenre.timelines.windows import concatenated
+from vidgenre.timelines.windows import concatenated, embedded
 
 log = logging.getLogger(__name__)
 
@@ -31,14 +31,23 @@ _UNTIMED = "nothing in it has times. Use `tag`, or give a video, a sound or time
 
 
 def iter_timelines(
-    videos: Sequence[Video], model: Model, options: Options, shortest_s: float = SHORTEST_SEGMENT_S
+    videos: Sequence[Video],
+    model: Model,
+    options: Options,
+    shortest_s: float = SHORTEST_SEGMENT_S,
+    *,
+    all_speech: bool = False,
 ) -> Iterator[Timeline]:
-    """Yield each file's timeline, in order. What is wrong with one alone makes it `failed`."""
+    """Yield each file's timeline, in order. What is wrong with one alone makes it `failed`.
+
+    Args:
+        all_speech: transcribe it all, for searching, and not only what can change the answer.
+    """
     if not 0 <= shortest_s < math.inf:
         raise InputError(f"--shortest must be 0 seconds or more, not {shortest_s:g}.")
     if options.workers or options.scheduler:
         log.warning("Timelines are made on this machine's cores, and not on a cluster.")
-    return _timelines(videos, model, options, shortest_s)
+    return _timelines(videos, model, options, shortest_s, all_speech)
 
 
 def is_untimed(timeline: Timeline) -> bool:
@@ -47,13 +56,13 @@ def is_untimed(timeline: Timeline) -> bool:
 
 
 def _timelines(
-    videos: Sequence[Video], model: Model, options: Options, shortest_s: float
+    videos: Sequence[Video], model: Model, options: Options, shortest_s: float, all_speech: bool
 ) -> Iterator[Timeline]:
     with _workshop(options) as workshop:
         options.advance("Finding segments", 0, len(videos))
         for done, video in enumerate(videos, 1):
             try:
-                found = _timeline(Recording(video, model, workshop), model, shortest_s)
+                found = _timeline(Recording(video, model, workshop), model, shortest_s, all_speech)
             except Exception as error:
                 found = Timeline(video.id, _path(video), "failed", failure_from(video, error).error)
             options.advance("Finding segments", done, len(videos))
@@ -73,10 +82,11 @@ def _workshop(options: Options) -> Iterator[Workshop]:
 
 
 @one_blas_thread()
-def _timeline(recording: Recording, model: Model, shortest_s: float) -> Timeline:
+def _timeline(recording: Recording, model: Model, shortest_s: float, all_speech: bool) -> Timeline:
     video, segments = recording.video, []
     if recording.duration_s:
         recording.read_through()
+        recording.look(recording.unheard() if all_speech else ())
         segments = segments_of(recording, model, shortest_s)
     elif any(recording.whole.values()):
         return Timeline(video.id, _path(video), "failed", failure(video, _UNTIMED).error)
@@ -96,8 +106,7 @@ def _embeddings(recording: Recording) -> dict[str, Features]:
     found = {}
     for source in ("frames", "speech"):
         windows = (recording.found[one] for one in without_overlaps(recording.seen(source)))
-        first = (next((f for f in w.values() if "embeddings" in f.arrays), None) for w in windows)
-        if parts := list(filter(None, first)):
+        if parts := list(filter(None, map(embedded, windows))):
             found[source] = concatenated(parts)
     return found
 

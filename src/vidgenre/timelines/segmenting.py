@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,43 +14,44 @@ from vidgenre.model import Model, predict
 from vidgenre.model.model import VideoFeatures
 from vidgenre.model.prediction import answer
 from vidgenre.results import Reason, Segment
-from vidgenre.timelines.cells import REACH_S, Cells
+from vidgenre.timelines import hearing
+from vidgenre.timelines.cells import Cells, Run
 from vidgenre.timelines.recording import Recording, without_overlaps
-from vidgenre.timelines.windows import PHRASE_S, Window, evenly_spaced, passages, pooled
+from vidgenre.timelines.votes import Votes, Voting
+from vidgenre.timelines.windows import (
+    GRIDS,
+    PHRASE_S,
+    REACH_S,
+    Window,
+    evenly_spaced,
+    passages,
+    pooled,
+)
 
-_CLOSE_LOOK_S = {"frames": 4.0, "sound": 12.0}
 _CLOSE_LOOKS = 2
-_LEAST_WINDOWS = {"frames": 4, "sound": 2}
-# A segment this long can hide an item that was too short or too faint to be cut out. It is
-# accepted only if its genre fills so many times as much of its time as any other does.
-_HIDING_S, _CLEAR_MAJORITY = 40.0, 2.0
 
 
 def segments_of(recording: Recording, model: Model, shortest_s: float) -> list[Segment]:
     """Find and judge the segments of a recording that has been read through."""
-    cells = Cells(recording, model, shortest_s)
-    recording.look(_filling(recording, recording.start_s, recording.end_s))
-    runs = cells.runs()
-    for _ in range(_CLOSE_LOOKS):
-        changes_s = [b[0] for a, b in pairwise(runs) if cells.blank not in (a[2], b[2])]
-        if not recording.look(w for time_s in changes_s for w in _around(recording, time_s)):
-            break
-        runs = cells.runs()
+    voting = Voting(recording, model)
+    cells = _first_look(recording, voting, shortest_s)
+    runs = _close_look(recording, cells)
     spans = [(start_s, end_s) for start_s, end_s, state in runs if state != cells.blank]
     recording.look(window for span in spans for window in _filling(recording, *span))
 
+    judged = partial(_judged_as_needed, recording, model, voting.votes("frames"))
     segments: list[Segment] = []
     for start_s, end_s, state in runs:
         segment = Segment(start_s, end_s, decision="accept", reason=Reason.GAP)
         if state != cells.blank:
-            segment = _judged(recording, model, start_s, end_s)
+            segment = judged(start_s, end_s)
         while segments and _are_alike(segments[-1], segment):
             start_s = segments.pop().start_s
             is_blank = segment.reason == Reason.GAP
-            joined = replace(segment, start_s=start_s)
-            segment = joined if is_blank else _judged(recording, model, start_s, end_s)
+            segment = replace(segment, start_s=start_s) if is_blank else judged(start_s, end_s)
         segments.append(segment)
-    segments = _with_whole_text(segments, recording, model)
+    segments = _with_all_sources(segments, recording, model)
+    cells.update()
     seconds = cells.seconds([segment.end_s for segment in segments])
     return [
         _held_back(one, model) if _is_mixed(one, own, model) else one
@@ -57,20 +59,65 @@ def segments_of(recording: Recording, model: Model, shortest_s: float) -> list[S
     ]
 
 
+def _first_look(recording: Recording, voting: Voting, shortest_s: float) -> Cells:
+    """Hear the speech that may matter, and then the sound, which may be needed only without it."""
+    whole = recording.start_s, recording.end_s
+    recording.look(_filling(recording, *whole, ["frames"]))
+    if recording.look(hearing.sample(recording, *whole)):
+        cells = Cells(recording, voting, shortest_s)
+        recording.look(hearing.where_words_can_win(recording, voting, cells))
+    recording.look(recording.grid("sound", *whole, coarse=True))
+    recording.look(_filling(recording, *whole))
+    return Cells(recording, voting, shortest_s)
+
+
+def _close_look(recording: Recording, cells: Cells) -> list[Run]:
+    """Find the changes, look closely at them, and find them again."""
+    runs = cells.runs()
+    for _ in range(_CLOSE_LOOKS):
+        changes_s = [b[0] for a, b in pairwise(runs) if cells.blank not in (a[2], b[2])]
+        if not recording.look(w for time_s in changes_s for w in _around(recording, time_s)):
+            break
+        cells.update()
+        runs = cells.runs()
+    return runs
+
+
 def _around(recording: Recording, time_s: float) -> Iterator[Window]:
     """Yield the windows of a close look at a change."""
-    for source, reach_s in _CLOSE_LOOK_S.items():
+    for source in GRIDS:
+        reach_s = REACH_S[source] / 2
         yield from recording.grid(source, time_s - reach_s, time_s + reach_s)
     for passage in recording.seen("speech", time_s - 60, time_s + 60):
         if passage.start_s - PHRASE_S < time_s < passage.end_s + PHRASE_S:
             yield from passages(passage.cues, PHRASE_S)
 
 
-def _filling(recording: Recording, start_s: float, end_s: float) -> Iterator[Window]:
+def _filling(
+    recording: Recording, start_s: float, end_s: float, sources: Iterable[str] = GRIDS
+) -> Iterator[Window]:
     """Yield more windows for a stretch that is too short for the coarse look to judge it."""
-    for source, least in _LEAST_WINDOWS.items():
-        if len(recording.seen(source, start_s, end_s)) < least:
+    for source in sources:
+        if len(recording.seen(source, start_s, end_s)) < (least := GRIDS[source][1]):
             yield from evenly_spaced(recording.grid(source, start_s, end_s), start_s, end_s, least)
+
+
+def _judged_as_needed(
+    recording: Recording, model: Model, frames: Votes, start_s: float, end_s: float
+) -> Segment:
+    """Judge a stretch without its words if the picture is clear, and without an unchanging one."""
+    judged = partial(_judged, recording, model, start_s, end_s)
+    novelty = frames.novelty[[start_s <= one.middle_s < end_s for one in frames.windows]]
+    is_unchanging = len(novelty) and novelty.mean() < 0.5
+    if len(novelty) and not is_unchanging:
+        seen = judged(["frames", "sound"])
+        if seen.decision == "accept" and "frames" in seen.used:
+            return seen
+    if not recording.seen("speech", start_s, end_s):
+        recording.look(hearing.sample(recording, start_s, end_s))
+    if is_unchanging and (heard := judged(["speech", "sound"])).used:
+        return heard
+    return judged(REACH_S)
 
 
 def _judged(
@@ -78,11 +125,12 @@ def _judged(
     model: Model,
     start_s: float,
     end_s: float,
+    sources: Iterable[str],
     whole: VideoFeatures | None = None,
 ) -> Segment:
-    """Judge a stretch as a video, by all the windows in it."""
+    """Judge a stretch as a video, by some sources' windows in it."""
     features = dict(whole or {})
-    for source in REACH_S:
+    for source in sources:
         windows = without_overlaps(recording.seen(source, start_s, end_s))
         if source == "frames":  # As many as a video has, and not crowded at the changes.
             windows = evenly_spaced(windows, start_s, end_s, model.recipe.setup.frames.count)
@@ -100,13 +148,16 @@ def _are_alike(a: Segment, b: Segment) -> bool:
 
 
 def _is_mixed(segment: Segment, seconds: np.ndarray, model: Model) -> bool:
-    """Tell whether another genre rivals an accepted one, given the seconds that each fills."""
-    if segment.reason or model.multi_label or segment.end_s - segment.start_s < _HIDING_S:
+    """Tell whether another genre rivals an accepted one, given each one's seconds of votes."""
+    settings = model.recipe.setup.timeline
+    # Only a segment with room for an item that is too dear to cut out can hide one.
+    can_hide = segment.end_s - segment.start_s > 2 * settings.change_cost_s + settings.short_cost_s
+    if segment.reason or model.multi_label or not can_hide:
         return False
     tree, given = model.rule.hierarchy, np.isin([model.names], segment.genres)
     own = tree.with_descendants(given)[0]
     rivals = ~(own | tree.with_ancestors(given)[0])
-    return bool(seconds[own].sum() < _CLEAR_MAJORITY * seconds[rivals].max(initial=0))
+    return bool(seconds[own].sum() < settings.clear_majority * seconds[rivals].max(initial=0))
 
 
 def _held_back(segment: Segment, model: Model) -> Segment:
@@ -116,14 +167,14 @@ def _held_back(segment: Segment, model: Model) -> Segment:
     return replace(segment, **answer(model, chances, decided, 0))
 
 
-def _with_whole_text(segments: list[Segment], recording: Recording, model: Model) -> list[Segment]:
-    """Let what speaks for the whole file have a say, but only if its genre never changes."""
+def _with_all_sources(segments: list[Segment], recording: Recording, model: Model) -> list[Segment]:
+    """Judge a file whose genre never changes as `tag` would: by its title and its picture too."""
     judged = [segment for segment in segments if segment.reason != Reason.GAP]
-    if not any(recording.whole.values()) or not all(_are_alike(judged[0], one) for one in judged):
+    if not all(_are_alike(judged[0], one) for one in judged):
         return segments
     return [
         one
         if one.reason == Reason.GAP
-        else _judged(recording, model, one.start_s, one.end_s, recording.whole)
+        else _judged(recording, model, one.start_s, one.end_s, REACH_S, recording.whole)
         for one in segments
     ]

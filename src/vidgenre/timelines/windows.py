@@ -19,7 +19,12 @@ from vidgenre.timelines.boundaries import nearest
 GRIDS = {"frames": (2.0, 4), "sound": (5.0, 3)}
 # Cues are joined until they last this long: in the first look, and in a close one.
 PASSAGE_S, PHRASE_S = 20.0, 5.0
-_LONGEST_PAUSE_S = 10.0
+REACH_S = {
+    "frames": math.prod(GRIDS["frames"]),
+    "speech": PHRASE_S,
+    "sound": math.prod(GRIDS["sound"]),
+}
+"""The sources that run in time, as they vote, and how far beyond itself a window of each speaks."""
 _SAME_COSINE = 0.995
 
 
@@ -69,7 +74,7 @@ def passages(cues: Iterable[Cue], length_s: float) -> list[Window]:
         if (
             last is None
             or last.end_s - last.start_s >= length_s
-            or (cue.start_s or 0) - last.end_s > _LONGEST_PAUSE_S
+            or (cue.start_s or 0) - last.end_s > 2 * REACH_S["speech"]
         ):
             runs.append([])
         runs[-1].append(cue)
@@ -104,6 +109,11 @@ def evenly_spaced(
     times_s = start_s + (np.arange(count) + 0.5) * (end_s - start_s) / count
     places = nearest(np.array([window.middle_s for window in windows]), times_s)
     return [windows[place] for place in np.unique(places)]
+
+
+def embedded(window: VideoFeatures) -> Features | None:
+    """Return those of a window's features that hold its `embeddings`, if any do."""
+    return next((one for one in window.values() if one and "embeddings" in one.arrays), None)
 
 
 def pooled(windows: Sequence[VideoFeatures]) -> dict[Extractor, Features]:

@@ -58,6 +58,39 @@ class FirstLook:
 
 
 @dataclass(frozen=True)
+class TimelineSettings:
+    """A recipe's table `timeline`: how the votes of a file's windows become its segments.
+
+    Attributes:
+        change_cost_s: a change on a clear cut must put so many more seconds right, as expected.
+        off_cut_cost_s: and so many more, away from any cut, pause or cue.
+        short_cost_s: and up to so many more, for a segment that is short for its file.
+        long_item_s: a segment of this length is not short, unless labelled parts say so.
+        misfit_margin: one window often seems to fit no genre, so its log odds of that are lowered.
+        same_scene: from this cosine, two frames show the same scene.
+        around_s: a frame is compared with those up to so long before and after it.
+        full_novelty: a frame counts in full if this share of that time looks different.
+        clear_majority: an accepted segment's genre has so many times the votes of any other.
+    """
+
+    change_cost_s: float = 5.0
+    off_cut_cost_s: float = 3.0
+    short_cost_s: float = 14.0
+    long_item_s: float = 60.0
+    misfit_margin: float = 2.0
+    same_scene: float = 0.87
+    around_s: float = 120.0
+    full_novelty: float = 0.5
+    clear_majority: float = 2.0
+
+    def __post_init__(self) -> None:
+        if min(vars(self).values()) < 0 or min(self.change_cost_s, self.around_s) < 1:
+            raise ValueError("none can be negative, nor change_cost_s or around_s under 1")
+        if not (0 < self.same_scene < 1 and 0 < self.full_novelty < 1):
+            raise ValueError("same_scene and full_novelty must be over 0 and under 1")
+
+
+@dataclass(frozen=True)
 class Setup:
     """A recipe's tables other than `channels` and `fusion`.
 
@@ -93,6 +126,7 @@ class Setup:
     first_look: FirstLook = FirstLook()
     calibration: Calibration = field(default_factory=Calibration)
     decision: DecisionSettings = field(default_factory=DecisionSettings)
+    timeline: TimelineSettings = TimelineSettings()
 
     def __post_init__(self) -> None:
         if not 1 <= self.blank_concepts <= 100:
