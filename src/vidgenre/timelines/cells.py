@@ -50,7 +50,7 @@ class Cells:
                 weights = doubt * in_reach * votes.novelty[places]
                 self._votes.append((votes.chances, places, weights))
                 self.say[source] = in_reach * votes.say[places]
-                doubt = doubt * (1 - self.say[source])
+                doubt = doubt * (1 - self.say[source]).clip(0) ** self._settings.doubt_power
 
     def runs(self) -> list[Run]:
         """Return the segments that are expected to have the most time right, less their costs.

@@ -10,6 +10,8 @@ from vidgenre.timelines.votes import Voting
 from vidgenre.timelines.windows import Window, evenly_spaced
 
 _SAMPLE_EVERY_S = 120.0
+# Where the sample has no speech, another stretch may still have some, with so much to say.
+_FAINT_WORDS = 0.1
 
 
 def sample(recording: Recording, start_s: float, end_s: float) -> list[Window]:
@@ -24,9 +26,8 @@ def where_words_can_win(recording: Recording, voting: Voting, cells: Cells) -> I
     That is all of a sound, of a black screen, and of a picture that never changes.
     """
     said = voting.votes("speech").say
-    # Where the sample found no speech, another stretch may still have some.
-    words = said.mean() if len(said) else 0.1
+    words = said.mean() if len(said) else _FAINT_WORDS
     for window in recording.unheard():
         picture = cells.mean_say("frames", window.start_s, window.end_s)
-        if picture <= (1 - picture) * words:
+        if picture <= max(1 - picture, 0) ** voting.settings.doubt_power * words:
             yield window

@@ -67,6 +67,7 @@ class TimelineSettings:
         short_cost_s: and up to so many more, for a segment that is short for its file.
         long_item_s: a segment of this length is not short, unless labelled parts say so.
         misfit_margin: one window often seems to fit no genre, so its log odds of that are lowered.
+        doubt_power: speech counts as the doubt that the picture leaves, to this power.
         same_scene: from this cosine, two frames show the same scene.
         around_s: a frame is compared with those up to so long before and after it.
         full_novelty: a frame counts in full if this share of that time looks different.
@@ -78,6 +79,7 @@ class TimelineSettings:
     short_cost_s: float = 14.0
     long_item_s: float = 60.0
     misfit_margin: float = 2.0
+    doubt_power: float = 2.0
     same_scene: float = 0.87
     around_s: float = 120.0
     full_novelty: float = 0.5
