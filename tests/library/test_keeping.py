@@ -24,7 +24,7 @@ def test_options_are_remembered_before_anything_can_be_killed(videos, colour_mod
 
 
 def test_a_timeline_that_fails_is_reported_and_tried_again(library, monkeypatch):
-    def failing(found, *_):
+    def failing(found, *_, **wanted):
         return (Timeline(video.id, None, "failed", "the disk is busy") for video in found)
 
     with monkeypatch.context() as patch:

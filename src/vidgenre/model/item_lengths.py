@@ -19,7 +19,7 @@ def item_lengths_s(collection: TrainingSet) -> tuple[float, ...]:
     since a part that stands alone may be a mere excerpt.
     """
     parts = sorted(
-        (str(video.path or video.transcript), *video.part, tuple(np.flatnonzero(labels)))
+        (str(video.path or video.transcript), *video.part, tuple(np.flatnonzero(labels).tolist()))
         for one, labels in zip(collection.videos, collection.labels, strict=True)
         if (video := one.video).end_s is not None
     )
