@@ -85,7 +85,7 @@ class Evidence:
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
-    """One video's record; `docs/outputs.md` describes each field."""
+    """One video's record; `docs/reference/records.md` describes each field."""
 
     id: str
     path: str | None
@@ -142,7 +142,7 @@ class Segment:
 
 @dataclass(frozen=True, slots=True)
 class Timeline:
-    """One file's record; `docs/timeline.md` describes each field.
+    """One file's record; `docs/reference/records.md` describes each field.
 
     `windows` holds the embeddings of all the frames and passages that were looked at, by source,
     for searching. It is not part of the JSON.

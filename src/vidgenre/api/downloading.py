@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def download(**keywords: Unpack[SpecValues]) -> dict[str, int]:
-    """Fetch every network that a model, effort or recipe may use, for work with no network.
+    """Fetch every network that a model, effort or recipe may use, so that it works offline.
 
     Returns:
         Each network's size on disk in bytes, by its name.

@@ -96,7 +96,7 @@ def _start(
 
 
 def main() -> None:
-    """Run a command. `docs/outputs.md` lists the exit statuses."""
+    """Run a command. `docs/reference/records.md` lists the exit statuses."""
     # Threads that spin while they wait can slow a shared machine a hundredfold.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")

@@ -26,7 +26,9 @@ def _text(metavar: str, text: str) -> tuple[object, None]:
 LLM: shared.Group = {
     "llm": _text("URL", "A server with OpenAI's chat protocol. Put its key in VIDGENRE_LLM_KEY."),
     "llm_model": _text("NAME", "The server's name for its language model."),
-    "send": _text("WHAT", "Some of text, speech and frames. Frames go elsewhere only if named."),
+    "send": _text(
+        "WHAT", "Any of text, speech and frames. Remote servers get frames only if named."
+    ),
 }
 
 
@@ -35,11 +37,14 @@ def ask(
     collection: libraries.Input,
     count: Annotated[
         int | None,
-        Option(metavar="N", help="The most requests; by default a quarter of the videos."),
+        Option(
+            metavar="N",
+            help="The most requests to send; by default a quarter of the videos.",
+        ),
     ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show a request, and send nothing.")] = False,
     undo: Annotated[
-        bool, Option("--undo", help="Take back every answer, or those of --llm-model.")
+        bool, Option("--undo", help="Withdraw all language models' answers, or only --llm-model's.")
     ] = False,
     state: libraries.State = None,
     facet: libraries.Facet = None,

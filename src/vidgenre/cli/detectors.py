@@ -28,10 +28,12 @@ def train(
             "subfolders do. With --annotate, any videos.",
         ),
     ],
-    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Save them here.")],
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="DIR", help="Save the detectors here.")
+    ],
     annotate: Annotated[
         bool,
-        Option("--annotate", help="Have the image-text network mark the concepts in key frames."),
+        Option("--annotate", help="Let a pretrained network annotate frames with concepts."),
     ] = False,
     concepts: Annotated[
         Path | None,
@@ -46,7 +48,9 @@ def train(
     ] = None,
     recipe: Annotated[
         str | None,
-        Option(metavar="NAME|FILE", help="By default visapp2012; those serve mediaeval2011 too."),
+        Option(
+            metavar="NAME|FILE", help="By default visapp2012, whose detectors suit both papers."
+        ),
     ] = None,
     **keywords: Any,
 ) -> None:

@@ -27,7 +27,7 @@ def discover(
     state: libraries.State = None,
     facet: libraries.Facet = None,
 ) -> None:
-    """Find groups of like videos that the genre list misses, the clearest first."""
+    """Find groups of similar videos that no listed genre describes."""
     form = out.checked_format(form, output, collection, report=report)
     with libraries.opened(collection, state, facet) as library:
         groups = library.discover(top)

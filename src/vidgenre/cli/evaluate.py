@@ -45,9 +45,11 @@ def evaluate(
         Path | None, Option(metavar="FILE", help="Score this run file against --qrels; no INPUT.")
     ] = None,
     by_uploader: Annotated[
-        bool, Option("--by-uploader", help="Also report known and new uploaders apart.")
+        bool, Option("--by-uploader", help="Also compare uploaders seen in training with new ones.")
     ] = False,
-    form: Annotated[Format, Option("--format", case_sensitive=False)] = Format.TABLE,
+    form: Annotated[
+        Format, Option("--format", case_sensitive=False, help="Print tables, or a JSON record.")
+    ] = Format.TABLE,
     report: shared.Report = None,
     **keywords: Any,
 ) -> None:

@@ -44,7 +44,7 @@ Output = Annotated[
         "--output",
         "-o",
         metavar="FILE",
-        help="The file of PBCore records to add to, or to make. By default INPUT, if that is one.",
+        help="The file of PBCore records to add to, or to make. By default it is INPUT itself.",
     ),
 ]
 Create = Annotated[

@@ -30,7 +30,9 @@ def genres(
         str | None,
         Argument(metavar="[NAME|FILE]", help="general (default), form, blip, youtube or a file."),
     ] = None,
-    form: Annotated[Literal["table", "jsonl"], Option("--format")] = "table",
+    form: Annotated[
+        Literal["table", "jsonl"], Option("--format", help="Print a table, or JSON Lines.")
+    ] = "table",
     **keywords: Any,
 ) -> None:
     """Show a genre list as it is understood, and warn of genres that are too alike."""

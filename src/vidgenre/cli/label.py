@@ -43,14 +43,17 @@ def label(
         list[str] | None,
         Option(metavar="NAME", help="Give every video named this genre. May be repeated."),
     ] = None,
-    none: Annotated[bool, Option("--none", help="Say that none of the genres fits them.")] = False,
-    remove: Annotated[bool, Option("--remove", help="Take their labels away.")] = False,
+    none: Annotated[
+        bool, Option("--none", help="Say that no genre fits the named videos.")
+    ] = False,
+    remove: Annotated[bool, Option("--remove", help="Remove the named videos' labels.")] = False,
     from_sidecars: Annotated[
         bool,
         Option("--from-sidecars", help="Take the categories in .info.json and other sidecars."),
     ] = False,
     every_row: Annotated[
-        bool, Option("--all", help="Take every row of results, and not only the changed ones.")
+        bool,
+        Option("--all", help="Take every row of results as a label, and not only edited rows."),
     ] = False,
     overwrite: Annotated[
         bool, Option("--overwrite", help="Also replace labels given since the table was written.")
@@ -62,11 +65,13 @@ def label(
         str | None, Option(metavar="NAME", help="Whose labels these are; by default your login.")
     ] = None,
     undo: Annotated[
-        bool, Option("--undo", help="Take back your last action, or --action.")
+        bool, Option("--undo", help="Take back the labels that you gave last.")
     ] = False,
-    action: Annotated[int | None, Option(metavar="N", help="The action to undo.")] = None,
+    action: Annotated[
+        int | None, Option(metavar="N", help="With --undo, a number that --history lists.")
+    ] = None,
     history: Annotated[
-        bool, Option("--history", help="List the latest actions, or those on one video.")
+        bool, Option("--history", help="List the latest changes of labels, or one video's.")
     ] = False,
     form: out.Form = None,
     state: libraries.State = None,

@@ -22,7 +22,9 @@ State = Annotated[
 ]
 Facet = Annotated[
     str | None,
-    Option(metavar="NAME", help="One of the collection's libraries, such as form or subject."),
+    Option(
+        metavar="NAME", help="Use the collection's library of this name, such as form or subject."
+    ),
 ]
 Learning = Annotated[
     bool | None,
@@ -36,9 +38,9 @@ def _filter(metavar: str, text: str) -> tuple[object, None]:
 
 FILTERS: Group = {
     "genre": _filter("NAME", "Only this genre and its descendants."),
-    "decision": _filter("WORD", "Only accept, or review."),
-    "by": _filter("WORD", "Only the answers of the model, an llm or a person."),
-    "status": _filter("WORD", "Only ok, partial, failed, waiting or missing."),
+    "decision": _filter("WORD", "Keep only this decision: accept or review."),
+    "by": _filter("WORD", "Keep only the answers from this source: model, llm or person."),
+    "status": _filter("WORD", "Keep only this status: ok, partial, failed, waiting or missing."),
     "folder": _filter("DIR", "Only this folder of the collection, and those below it."),
 }
 

@@ -43,15 +43,15 @@ class Format(StrEnum):
 Form = Annotated[
     Format | None,
     typer.Option(
-        "--format", case_sensitive=False, help="By default a table, or as FILE's name ends."
+        "--format", case_sensitive=False, help="By default the output file's ending decides."
     ),
 ]
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write the results here.")
 ]
-Explain = Annotated[bool, typer.Option("--explain", help="Add the model's evidence.")]
+Explain = Annotated[bool, typer.Option("--explain", help="Show why each genre was given.")]
 KeepColumns = Annotated[
-    bool, typer.Option("--keep-columns", help="Carry a manifest's own columns into the results.")
+    bool, typer.Option("--keep-columns", help="Copy a manifest's other columns into the results.")
 ]
 
 

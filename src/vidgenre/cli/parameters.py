@@ -19,7 +19,10 @@ Labelled = Annotated[str, Argument(metavar="INPUT", help=LABELLED)]
 Model = Annotated[Path | None, Option(metavar="DIR", help="A model that `train` saved.")]
 Genres = Annotated[
     str | None,
-    Option(metavar="NAME|FILE", help="general, form, blip, youtube, a file, or names: news,sport."),
+    Option(
+        metavar="NAME|FILE",
+        help="The genres: a built-in list (general, form, blip, youtube), a file, or news,sport.",
+    ),
 ]
 Depth = Annotated[
     int | None, Option(metavar="N", help="Keep only this many levels of the genre list.")
@@ -52,7 +55,8 @@ Several = Annotated[
     bool | None, Option("--several/--no-several", help="Whether a video may have several genres.")
 ]
 Threshold = Annotated[
-    float | None, Option(metavar="P", help="Accept from this confidence, from 0 to 1.")
+    float | None,
+    Option(metavar="P", help="Accept answers that reach this confidence, from 0 to 1."),
 ]
 Columns = Annotated[
     list[str] | None,
@@ -64,10 +68,10 @@ Columns = Annotated[
 ]
 Precision = Annotated[
     float | None,
-    Option(metavar="P", help="Accept only as many videos as keeps this share of them right."),
+    Option(metavar="P", help="Set the threshold so that this share of accepted answers is right."),
 ]
 Report = Annotated[
-    Path | None, Option(metavar="FILE.html", help="Also write a self-contained page to look at.")
+    Path | None, Option(metavar="FILE.html", help="Also write a report as one HTML file.")
 ]
 Cache = Annotated[
     Path | None,

@@ -21,13 +21,15 @@ def serve(
     host: Annotated[
         str, Option(metavar="H", help="The address to listen on; any but loopback needs a token.")
     ] = "127.0.0.1",
-    port: Annotated[int, Option(metavar="N", help="0 takes any free port.")] = 8000,
+    port: Annotated[
+        int, Option(metavar="N", help="The port to listen on; 0 takes any free one.")
+    ] = 8000,
     token: Annotated[
         str | None,
         Option(
             metavar="TEXT",
             envvar="VIDGENRE_TOKEN",
-            help="What every client must show. With INPUT, a random one is made by default.",
+            help="The secret that clients must send. With INPUT, the default is random.",
         ),
     ] = None,
     base_path: Annotated[
@@ -35,7 +37,7 @@ def serve(
     ] = "",
     max_upload: Annotated[float, Option(metavar="MB", help="The largest video to take.")] = 2048,
     queue: Annotated[
-        int, Option(metavar="N", help="The most uploads in hand; further ones get 503.")
+        int, Option(metavar="N", help="The most uploads at once; further ones get status 503.")
     ] = 16,
     upload_timeout: Annotated[
         float, Option(metavar="SECONDS", help="Drop an upload that stalls for this long.")

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Output = Annotated[
     Path | None,
-    Option("--output", "-o", metavar="FILE", help="A .csv, .tsv or .xlsx file."),
+    Option("--output", "-o", metavar="FILE", help="Write this .csv, .tsv or .xlsx file."),
 ]
 
 _TABLES = (out.Format.CSV, out.Format.TSV, out.Format.XLSX)

@@ -28,11 +28,11 @@ class Format(StrEnum):
 def status(
     collection: libraries.Input,
     form: Annotated[
-        Format, Option("--format", case_sensitive=False, help="Sentences, or a JSON record.")
+        Format, Option("--format", case_sensitive=False, help="Print sentences, or a JSON record.")
     ] = Format.TABLE,
     precision: Annotated[
         float | None,
-        Option(metavar="P", help="What an audit should show; by default the library's, or 0.9."),
+        Option(metavar="P", help="The precision to prove; by default the library's, or 0.9."),
     ] = None,
     report: shared.Report = None,
     state: libraries.State = None,

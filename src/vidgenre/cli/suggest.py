@@ -25,10 +25,11 @@ def suggest(
     inputs: shared.Inputs,
     count: Annotated[int, Option(metavar="N", help="How many videos to suggest.")] = 50,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="A new .csv or .tsv file.")
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Write this new .csv or .tsv file."),
     ] = None,
     library: Annotated[
-        bool, Option("--library", help="Ask INPUT's library, for a table that `label` takes.")
+        bool, Option("--library", help="Use INPUT's library, and write a table for `label`.")
     ] = False,
     state: libraries.State = None,
     facet: libraries.Facet = None,

@@ -31,7 +31,9 @@ _MOST_NAMED = 10
 def sync(
     context: Context,
     collection: libraries.Input,
-    watch: Annotated[bool, Option("--watch", help="Keep going, as files arrive.")] = False,
+    watch: Annotated[
+        bool, Option("--watch", help="Keep running, and tag files as they arrive.")
+    ] = False,
     interval: Annotated[
         float,
         Option(metavar="SECONDS", min=1, help="With --watch, look at least this often."),
@@ -46,16 +48,19 @@ def sync(
     output: Output = None,
     create: Create = None,
     timeline: Annotated[
-        bool | None, Option(help="Also keep the genres along each video.", show_default=False)
+        bool | None,
+        Option(help="Also cut each video into segments, as `timeline` does.", show_default=False),
     ] = None,
     series: Annotated[
         str | None,
-        Option(metavar="BY", help="Who informs each other: uploaders (default), folders or none."),
+        Option(
+            metavar="BY", help="What makes videos one series: uploaders (default), folders or none."
+        ),
     ] = None,
     learning: libraries.Learning = None,
     precision: Annotated[
         float | None,
-        Option(metavar="P", help="Accept only what random labels show to be this often right."),
+        Option(metavar="P", help="Aim for this share of right answers among those accepted."),
     ] = None,
     llm_count: Annotated[
         int | None,

@@ -49,7 +49,7 @@ def timeline(
     form: Annotated[
         Format | None,
         Option(
-            "--format", case_sensitive=False, help="By default a table, or as FILE's name ends."
+            "--format", case_sensitive=False, help="By default the output file's ending decides."
         ),
     ] = None,
     output: Annotated[
@@ -70,12 +70,12 @@ def timeline(
         Option(metavar="GENRE", help="For an EDL: a genre to skip. Repeat it for more."),
     ] = None,
     shortest_s: Annotated[
-        float, Option("--shortest", metavar="SECONDS", help="The shortest segment.")
+        float, Option("--shortest", metavar="SECONDS", help="Make no segment shorter than this.")
     ] = SHORTEST_SEGMENT_S,
     report: shared.Report = None,
     **keywords: Any,
 ) -> None:
-    """Give genres along each video, sound or transcript, as segments or chapters."""
+    """Cut each video, sound or transcript into segments of one genre, such as chapters."""
     from vidgenre.api.arguments import with_site_genres
     from vidgenre.cli import segment_formats
 

@@ -1,8 +1,15 @@
-"""The papers' features, from arrays to arrays. `docs/descriptors.md` gives the formulas.
+"""The papers' features, from arrays to arrays. Each module gives its own formulas.
 
 A picture or a sound becomes descriptors (`describe_frame`, `describe_sound`). A bounded sample
 of them (`DescriptorSampler`) gives a codebook (`fit_codebook`), with which a `WordEncoder` turns
-the descriptors of any frame or segment into a histogram of words.
+the descriptors of any frame or segment into a histogram of words:
+
+    channel = "dense8-csift"
+    sampler = DescriptorSampler()
+    for frame in frames:  # uint8 RGB (height, width, 3)
+        sampler.add(describe_frame(frame, [channel])[channel])
+    codebook = fit_codebook(sampler.sample(), dimensions=pca_dimensions(channel), name=channel)
+    histogram = WordEncoder(codebook).histogram(describe_frame(frames[0], [channel])[channel])
 """
 
 from vidgenre.descriptors.codebook import CODEBOOK_WORDS, Codebook, fit_codebook

@@ -2,6 +2,9 @@
 
 Scales are a factor of √2 apart. The derivative scale, 0.7 of the integration scale, is then the
 level below, so one stack of four images an octave serves both Harris and the Laplacian.
+
+A corner is a 3 × 3 maximum of det(m) - alpha * trace(m)², where m is the matrix of the gradients'
+second moments. Its scale-normalised Laplacian must also exceed that of both neighbouring scales.
 """
 
 import math

@@ -2,6 +2,14 @@
 
 A pixel's weight in a cell is a Gaussian window times a triangle about the cell's centre. Both
 factor into a vertical and a horizontal part, so two small matrix products give the exact sums.
+For a patch of radius r at (y0, x0), with M_t the gradient's magnitude in orientation t:
+
+    h[i, j, t] = sum over y, x of k_i(y - y0) * k_j(x - x0) * M_t(y, x)
+    k_i(u) = max(0, 1 - |2u / r - i + 1.5|) * exp(-u² / 2r²)
+
+The 128 values are scaled to unit length, clipped and scaled again. OpenCV gives the same, times
+512, from `SIFT.create(sigma=0.5)` and `KeyPoint(x, y, r / 3, 0)`. So does VLFeat's `vl_dsift` with
+bins of r / 2, except that its orientations run clockwise.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""Codeword uncertainty (van Gemert et al. 2010): every patch is shared among all words."""
+"""Codeword uncertainty (van Gemert et al. 2010): every patch is shared among all words.
+
+A word w gets the mean, over the patches p, of K(w, p) / (the sum of K(v, p) over all words v),
+where K(w, p) = exp(-|w - p|² / 2 sigma²). Sigma is the mean distance from a word to its nearest
+other word, times the recipe's `sigma_scale`.
+"""
 
 from __future__ import annotations
 

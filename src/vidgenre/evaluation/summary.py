@@ -44,7 +44,7 @@ class Suspect:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """How well videos were judged; `docs/outputs.md` describes each field.
+    """How well videos were judged; `docs/reference/records.md` describes each field.
 
     `trial` holds every video's own result, and is not part of the JSON.
     """

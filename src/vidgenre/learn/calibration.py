@@ -2,7 +2,13 @@
 
 The logits get a scale that falls as the first genre's lead grows, since twice the lead is worth
 less than twice the logits. With labels, each set of sources has its own scale, and all the sets
-then share one curve through the probabilities.
+then share one curve through the probabilities. For the fusion's evidence e and bias b:
+
+    scale = exp(log_scale) * ((1 + max(e) - mean(e)) / (1 + usual_lead)) ** saturation
+    p = (1 - noise) * softmax(scale * e + b) + noise / genres
+
+Nothing else enters the confidence. The margin over the second genre, the channels' agreement and
+the amount of text told little more about which answers are right.
 """
 
 from __future__ import annotations

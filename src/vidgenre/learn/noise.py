@@ -12,6 +12,7 @@ import numpy as np
 
 from vidgenre.learn.likelihood import probabilities
 
+# The share of videos that are taken to be misfiled, so that no answer is ever certain.
 USUAL_NOISE = 0.1
 # The prior on the noise is worth this many videos.
 _PRIOR_VIDEOS = 20

@@ -18,6 +18,7 @@ from vidgenre.learn.targets import State, Targets
 
 # A trained channel is expected to reach half its weight at this many examples a genre.
 _HALF_TRUSTED_AT = 8
+# A genre's bias starts from how common the genre is, with this weight.
 _COMMONNESS_WEIGHT = 0.5
 
 

@@ -280,7 +280,7 @@ class Library:
         return Results(search.by_sentence(self.models, self._queries, text, top, filters))
 
     def similar(self, video: Ref, top: int = 10, **filters: Any) -> builtins.list[Hit]:
-        """Return the copies of a video, then those most like it. It may be any media file."""
+        """Return the copies of a video, then those most like it. `video` may be any media file."""
         return Results(search.by_video(self.models, video, top, filters))
 
     def discover(self, top: int = 10) -> builtins.list[Group]:

@@ -31,7 +31,7 @@ _LIST = "vidgenre list {} --decision accept -o catalogue.csv"
 
 @dataclass(frozen=True)
 class Status:
-    """`docs/finishing.md` describes each field."""
+    """Where a collection stands; `docs/reference/records.md` describes each field."""
 
     videos: int
     labelled: int

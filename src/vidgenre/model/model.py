@@ -57,9 +57,9 @@ class Judgement(Assessment, Decisions):
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A model, trained or made from descriptions alone. Every scale in it is fixed.
+    """A model, trained or made from descriptions alone. `names` lists its genres.
 
-    One that builds on another is a `Blend`, which has the same interface.
+    Every scale in it is fixed. One that builds on another is a `Blend`, with the same interface.
 
     Attributes:
         blanks: the captions by which it knows a blank picture.

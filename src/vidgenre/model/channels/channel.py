@@ -18,6 +18,7 @@ from vidgenre.model.channels.setup import Setup
 from vidgenre.networks import Runtime
 from vidgenre.records import Genre
 
+# A few words say little, so a text of n characters counts n / (n + this).
 _HALF_TRUSTED_CHARACTERS = 40
 
 

@@ -21,6 +21,7 @@ from vidgenre.model.channels.channel import Channel, mean_embeddings, unit
 from vidgenre.model.channels.setup import Setup
 from vidgenre.model.channels.words import Words
 
+# A neighbour's label is surer than the guess for an unlabelled one, so it gets more votes.
 _LABELLED_VOTES = 3.0
 _PROTOTYPES_SCALE = 2.0  # This brings their scores to a spread of about 1.
 _SAMPLE = 512

@@ -1,4 +1,14 @@
-"""The 2012 paper's fusion: a logistic regression for each group, then one weight an input."""
+"""The 2012 paper's fusion: a logistic regression for each group, then one weight an input.
+
+With z_c for a channel's standardised out-of-fold responses, the logits are
+
+    a_low * sum(W_c z_c, low-level) + a_det * sum(W_c z_c, detectors)
+        + a_transcript * z_transcript + a_metadata * z_metadata + b
+
+Both stages are regularised toward a plain mean of their inputs, and count one uploader's videos of
+one genre as one example. A few hundred videos often come from a few dozen uploaders, and a free
+first stage would learn those uploaders in place of the genres.
+"""
 
 from __future__ import annotations
 
