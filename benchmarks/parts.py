@@ -44,6 +44,12 @@ PARTS = {
         "load": ("service.load", "Twenty clients, with broken and abandoned uploads among them."),
         "lists": ("service.lists", "The review page's lists on a large library and a small one."),
     },
+    "timeline": {
+        "programmes": ("timeline.accuracy", "Find the segments of programmes joined from clips."),
+        "parts": ("timeline.accuracy", "Find the segments that a manifest's parts give."),
+        "whole": ("timeline.accuracy", "How seldom a video of one genre is split."),
+        "speed": ("timeline.speed", "Time an hour of video against a baseline."),
+    },
     "papers": {
         "tables": ("papers.tables", "The papers' tables, beside their published figures."),
         "memory": ("papers.memory", "The peak memory of extraction and of training."),
@@ -63,6 +69,7 @@ _GROUPS = {
     "library": "What a library finds, and what it takes to finish one.",
     "speed": "Time and memory.",
     "service": "A running `vidgenre serve`.",
+    "timeline": "The genres along a video.",
     "papers": "The recipes of the two papers.",
     "alternatives": "Our own code beside the libraries that could do its work.",
 }

@@ -221,3 +221,9 @@ class Sample:
     duration_s: float | None = None
     damage: str = ""
     clock: FileClock | None = None
+
+
+def timestamp(time_s: float) -> str:
+    """Write a time as WebVTT and PBCore do, such as 01:02:03.450."""
+    seconds, milliseconds = divmod(round(time_s * 1000), 1000)
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}.{milliseconds:03}"

@@ -97,7 +97,7 @@ def progress_bars() -> Iterator[Progress]:
             bars.stop()
 
 
-class Tally:
+class RunSummary:
     """Counts records as they pass, to sum up a run."""
 
     def __init__(self) -> None:

@@ -11,7 +11,7 @@ from typer import Option
 import vidgenre
 from vidgenre.cli import embedding_files
 from vidgenre.cli import parameters as shared
-from vidgenre.cli.console import Tally, progress_bars
+from vidgenre.cli.console import RunSummary, progress_bars
 
 
 @shared.takes(shared.MODEL, shared.RECIPE, shared.COLUMNS, shared.MACHINE)
@@ -32,7 +32,7 @@ def extract(
     """
     if output:
         embedding_files.check_place(output, *inputs, keywords["recipe"])
-    tally = Tally()
+    summary = RunSummary()
     with progress_bars() as progress:
         if output:
             found = vidgenre.embed(inputs, progress=progress, **keywords)
@@ -40,5 +40,5 @@ def extract(
         records = (
             found.records if output else vidgenre.extract(inputs, progress=progress, **keywords)
         )
-        deque(tally.count(records), maxlen=0)
-    tally.finish()
+        deque(summary.count(records), maxlen=0)
+    summary.finish()

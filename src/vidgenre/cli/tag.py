@@ -8,7 +8,7 @@ from typing import Any
 import vidgenre
 from vidgenre.cli import output as out
 from vidgenre.cli import parameters as shared
-from vidgenre.cli.console import Tally, progress_bars
+from vidgenre.cli.console import RunSummary, progress_bars
 from vidgenre.cli.formats import Layout
 from vidgenre.cli.output import Format
 
@@ -28,14 +28,14 @@ def tag(
 
     read = (*inputs, keywords["genres"], keywords["recipe"])
     form = out.checked_format(form, output, *read, report=report)
-    examples, tally = vidgenre.find_examples(inputs, keywords["columns"]), Tally()
+    examples, summary = vidgenre.find_examples(inputs, keywords["columns"]), RunSummary()
     videos, machine = [one.video for one in examples], shared.only(shared.MACHINE, keywords)
     carried = {one.video.id: one.extra for one in examples if keep_columns}
     del examples
     with progress_bars() as progress:
         model = vidgenre.get_model(videos, progress=progress, **with_site_genres(keywords, inputs))
         evidence = explain or bool(report) or form in (Format.JSONL, Format.JSON)
-        records = tally.count(
+        records = summary.count(
             vidgenre.iter_tags(videos, model=model, evidence=evidence, progress=progress, **machine)
         )
         records, kept = tee(records) if report else (records, iter(()))
@@ -53,4 +53,4 @@ def tag(
             write_tag_report(
                 report, list(kept), model, vidgenre.Options(progress=progress, **machine)
             )
-    tally.finish()
+    summary.finish()

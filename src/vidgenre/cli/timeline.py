@@ -12,7 +12,7 @@ from typer import Option
 
 import vidgenre
 from vidgenre.cli import parameters as shared
-from vidgenre.cli.console import Tally, progress_bars, say
+from vidgenre.cli.console import RunSummary, progress_bars, say
 from vidgenre.cli.output import check_parquet, check_place, writing, writing_bytes
 from vidgenre.errors import InputError
 from vidgenre.records import Video
@@ -80,7 +80,7 @@ def timeline(
     from vidgenre.cli import segment_formats
 
     form = _chosen_format(form, output, bool(skip))
-    videos, tally = vidgenre.find_videos(inputs, keywords["columns"]), Tally()
+    videos, summary = vidgenre.find_videos(inputs, keywords["columns"]), RunSummary()
     read = [*inputs, keywords["genres"], keywords["recipe"]]
     read += [path for video in videos for path in (video.path, video.transcript, *video.metadata)]
     places = _places(videos, form, output, beside, read)
@@ -90,7 +90,7 @@ def timeline(
     with progress_bars() as progress:
         model = vidgenre.get_model(videos, progress=progress, **with_site_genres(keywords, inputs))
         as_text = segment_formats.for_players(form, model.genres, skip or [])
-        records = tally.count(
+        records = summary.count(
             vidgenre.iter_timelines(
                 videos, model=model, shortest_s=shortest_s, progress=progress, **machine
             )
@@ -110,7 +110,7 @@ def timeline(
             from vidgenre.report.timeline_page import write_timeline_report
 
             write_timeline_report(report, kept, vidgenre.Options(progress=progress, **machine))
-    tally.finish()
+    summary.finish()
 
 
 def _chosen_format(form: Format | None, output: Path | None, skips: bool) -> Format:

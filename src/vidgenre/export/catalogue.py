@@ -20,6 +20,7 @@ from vidgenre.inputs.catalogues import CatalogueRecord, is_catalogue, read_recor
 from vidgenre.inputs.formats.own_exports import key
 from vidgenre.inputs.formats.pbcore import CatalogueGenre
 from vidgenre.inputs.text import MAX_TABLE_MB, tidy
+from vidgenre.records import timestamp
 from vidgenre.store.files import digest
 from vidgenre.store.outputs import CATALOGUE, check_replaceable
 
@@ -154,17 +155,12 @@ def _is_same(ours: CatalogueGenre, other_names: Iterable[str], theirs: Catalogue
 
 
 def _as_written(assigned: Assigned, facet: str) -> CatalogueGenre:
-    genre, part = assigned.genre, assigned.part
-    start, end = (_clock(part[0] or 0), _clock(part[1])) if part else ("", "")
+    genre, start, end = assigned.genre, "", ""
+    if assigned.part:
+        start_s, end_s = assigned.part
+        start, end = timestamp(start_s or 0), "" if end_s is None else timestamp(end_s)
     texts = genre.name, genre.scheme or "vidgenre", ref_of(genre), start, end
     return CatalogueGenre(*map(tidy, (*texts, assigned.by, assigned.who, facet)))
-
-
-def _clock(seconds: float | None) -> str:
-    if seconds is None:
-        return ""
-    minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
 
 
 def _claim(id: str, genre: CatalogueGenre) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vidgenre.errors import InputError
 from vidgenre.inputs import genre_key
-from vidgenre.records import Genre
+from vidgenre.records import Genre, timestamp
 from vidgenre.results import Reason, Segment
 
 # Kodi skips a commercial break once, and lets the viewer go back into it.
@@ -22,7 +22,7 @@ _SUBTITLE_FOLDERS = ("sub", "subs", "subtitle", "subtitles", "vobsub", "vobsubs"
 def webvtt(segments: Iterable[Segment]) -> str:
     """Return WebVTT chapters, as a `<track kind="chapters">` reads them."""
     cues = (
-        f"\n{number}\n{_clock(one.start_s)} --> {_clock(one.end_s)}\n"
+        f"\n{number}\n{timestamp(one.start_s)} --> {timestamp(one.end_s)}\n"
         f"{html.escape(_one_line(_title(one)), quote=False)}\n"
         for number, one in enumerate(segments, 1)
     )
@@ -100,8 +100,3 @@ def _for_ffmpeg(text: str) -> str:
     escaped = re.sub(r"[=;#\\]", r"\\\g<0>", _one_line(text))
     # FFmpeg takes any backslash at the end of a line, even an escaped one, to join the next line.
     return escaped + " " * escaped.endswith("\\")
-
-
-def _clock(time_s: float) -> str:
-    seconds, milliseconds = divmod(round(time_s * 1000), 1000)
-    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}.{milliseconds:03}"

@@ -48,7 +48,7 @@ _HEARING = "hearing"  # The source of the windows that Whisper transcribes.
 
 
 @dataclass(frozen=True)
-class Workshop:
+class Resources:
     """What the files of a run share: one decoder, which feeds the networks' threads."""
 
     cache: Cache
@@ -69,8 +69,8 @@ class Recording:
         damage: what could not be read.
     """
 
-    def __init__(self, video: Video, model: Model, workshop: Workshop) -> None:
-        self.video, self._shop = video, workshop
+    def __init__(self, video: Video, model: Model, resources: Resources) -> None:
+        self.video, self._resources = video, resources
         self._extractors = extractors_by_source(model)
         within = [*_within(map(tuple, self._extractors.values()))]
         self._speech = [one for one in within if isinstance(one, Speech)]
@@ -79,7 +79,7 @@ class Recording:
         readings = (one.reading() for one in within if isinstance(one, MediaExtractor))
         self._frame_plans = tuple(dict.fromkeys(r.frames for r in readings if r.frames))
         self._item = VideoItem(
-            video, [], workshop.cache, workshop.decoder, workshop.runtime, lambda: True
+            video, [], resources.cache, resources.decoder, resources.runtime, lambda: True
         )
         self.damage = self._item.damage
         self.found: dict[Window, VideoFeatures] = {}
@@ -112,10 +112,10 @@ class Recording:
             first, last = int(self.start_s / STRETCH_S), math.ceil(self.end_s / STRETCH_S)
             stretches = []
             for place in range(first, last):
-                self._shop.options.advance("Minutes read", place - first, last - first)
+                self._resources.options.advance("Minutes read", place - first, last - first)
                 stretches.append(self._read_stretch(place * STRETCH_S))
             self._collect()
-            self._shop.options.advance("Minutes read", last - first, last - first)
+            self._resources.options.advance("Minutes read", last - first, last - first)
             self.signals = Signals.joined(stretches, first * STRETCH_S)
         written, self.cues = self.cues, []
         self._add_speech(written)
@@ -172,10 +172,10 @@ class Recording:
             for run in _runs(self._not_cached(own)):
                 self._decode(StretchPlan(run[0].start_s, run[-1].end_s), run)
                 if source == _HEARING:
-                    self._shop.options.advance("Transcribing", own.index(run[0]), len(own))
+                    self._resources.options.advance("Transcribing", own.index(run[0]), len(own))
             self._collect()
             if source == _HEARING and own:
-                self._shop.options.advance("Transcribing", len(own), len(own))
+                self._resources.options.advance("Transcribing", len(own), len(own))
                 for window in own:
                     self._add_speech(self._heard(window))
         return bool(new)
@@ -196,7 +196,7 @@ class Recording:
             return Outline()
 
         def read() -> Features:
-            one = self._shop.decoder.outline(path, subtitles)
+            one = self._resources.decoder.outline(path, subtitles)
             cues = [(cue.text, cue.start_s, cue.end_s) for cue in one.subtitles]
             facts = [one.duration_s, one.has_picture, one.has_sound]
             return Features(notes={"facts": facts, "cues": cues, "damage": one.damage})
@@ -226,13 +226,13 @@ class Recording:
 
     def _stored(self, name: str) -> Features | None:
         for key in self._keys(name):
-            if (entry := self._shop.cache.get(key)) is not None:
+            if (entry := self._resources.cache.get(key)) is not None:
                 self._report([entry.notes["damage"]])
                 return entry
         return None
 
     def _store(self, name: str, entry: Features) -> Features:
-        self._shop.cache.put(self._keys(name)[bool(entry.notes["damage"])], entry)
+        self._resources.cache.put(self._keys(name)[bool(entry.notes["damage"])], entry)
         self._report([entry.notes["damage"]])
         return entry
 
@@ -256,14 +256,14 @@ class Recording:
         plan = replace(
             plan, times_s=times_s, frames=self._frame_plans, sound=sound, threads=usable_cores()
         )
-        stretch = self._shop.decoder.stretch(self.video.path, plan)
+        stretch = self._resources.decoder.stretch(self.video.path, plan)
         for window in windows:
             self._submit(window, stretch, plan.start_s)
         return stretch
 
     def _submit(self, window: Window, stretch: Stretch, start_s: float) -> None:
         decoded = partial(_sample, window, stretch, start_s)
-        done = self._shop.pool.submit(self._extract, window, self._known(window), decoded)
+        done = self._resources.pool.submit(self._extract, window, self._known(window), decoded)
         self._waiting.append((window, done))
         self._collect(leave=_WAITING_WINDOWS)
 

@@ -21,7 +21,7 @@ from vidgenre.networks.machine import parallel_calls
 from vidgenre.records import Video
 from vidgenre.results import SHORTEST_SEGMENT_S, Timeline
 from vidgenre.store.feature_cache import Cache
-from vidgenre.timelines.recording import Recording, Workshop, without_overlaps
+from vidgenre.timelines.recording import Recording, Resources, without_overlaps
 from vidgenre.timelines.segmenting import segments_of
 from vidgenre.timelines.windows import concatenated, embedded
 
@@ -58,11 +58,11 @@ def is_untimed(timeline: Timeline) -> bool:
 def _timelines(
     videos: Sequence[Video], model: Model, options: Options, shortest_s: float, all_speech: bool
 ) -> Iterator[Timeline]:
-    with _workshop(options) as workshop:
+    with _resources(options) as resources:
         options.advance("Finding segments", 0, len(videos))
         for done, video in enumerate(videos, 1):
             try:
-                found = _timeline(Recording(video, model, workshop), model, shortest_s, all_speech)
+                found = _timeline(Recording(video, model, resources), model, shortest_s, all_speech)
             except Exception as error:
                 found = Timeline(video.id, _path(video), "failed", failure_from(video, error).error)
             options.advance("Finding segments", done, len(videos))
@@ -70,13 +70,13 @@ def _timelines(
 
 
 @contextmanager
-def _workshop(options: Options) -> Iterator[Workshop]:
+def _resources(options: Options) -> Iterator[Resources]:
     threads = parallel_calls()
     pool = ThreadPoolExecutor(threads, thread_name_prefix="vidgenre")
     runtime = replace(options.runtime(), threads=max(1, usable_cores() // threads))
     try:
         with Decoder(options.time_limit_s) as decoder:
-            yield Workshop(Cache.of_videos(options.cache), decoder, runtime, pool, options)
+            yield Resources(Cache.of_videos(options.cache), decoder, runtime, pool, options)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 

@@ -19,7 +19,7 @@ from pathlib import Path
 import av
 
 from vidgenre import Example, Video
-from vidgenre.records import Cue
+from vidgenre.records import Cue, timestamp
 
 TUNING = (
     *("vehicles/autos", "cooking", "music", "news/events/politics"),
@@ -71,7 +71,7 @@ class Clip:
             return file.duration // av.time_base
 
 
-def programmes(name: str, data: Path, folder: Path) -> list[Example]:
+def write_programmes(name: str, data: Path, folder: Path) -> list[Example]:
     """Return a set's items as labelled parts. Programmes that the folder lacks are written."""
     shown = name.removesuffix("-chatter")
     kind, draw, parts = KINDS[shown], random.Random(shown), []
@@ -103,10 +103,7 @@ def programmes(name: str, data: Path, folder: Path) -> list[Example]:
 
 
 def write_subtitles(path: Path, cues: Sequence[Cue]) -> None:
-    def clock(time_s: float) -> str:
-        return f"{time_s // 3600:02.0f}:{time_s // 60 % 60:02.0f}:{time_s % 60:06.3f}"
-
-    blocks = (f"{clock(cue.start_s)} --> {clock(cue.end_s)}\n{cue.text}\n" for cue in cues)
+    blocks = (f"{timestamp(cue.start_s)} --> {timestamp(cue.end_s)}\n{cue.text}\n" for cue in cues)
     path.write_text("\n".join(["WEBVTT\n", *blocks]), "utf-8")
 
 

@@ -1,30 +1,20 @@
-"""Time `vidgenre timeline` on an hour of video with subtitles, and on ten hours against one.
-
-    python benchmarks/timeline_speed.py VIDEO SUBTITLES [--rounds 1] [--hours N] [--recipe FILE]
-    python benchmarks/timeline_speed.py VIDEO --against SRC [--minutes 10]
-
-The long videos are VIDEO over and over, copied without encoding into the temporary folder, with
-SUBTITLES over and over beside them. Every run has an empty feature cache. The baseline decodes the
-hour with `ffmpeg -f null`, and then embeds a frame for every 10 seconds with vidgenre's own encoder
-on all the cores. With --hours, that many are compared with one instead. With --against, the
-baseline is the vidgenre in the folder SRC, such as an older commit's `src`. Without SUBTITLES, the
-speech is transcribed.
-"""
+"""Time `vidgenre timeline` on an hour of video with subtitles, and on ten hours against one."""
 
 from __future__ import annotations
 
-import argparse
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
-from measuring import VIDGENRE, Command, compare, fresh, measure, processor
-from timeline_programmes import write_subtitles
+from typer import Argument, Option
 
+from benchmarks.arguments import Rounds
+from benchmarks.measuring import VIDGENRE, Command, calling, compare, fresh, measure, processor
+from benchmarks.timeline.joined_clips import write_subtitles
 from vidgenre.inputs import read_transcript
 from vidgenre.media import decode
 from vidgenre.model.recipes import read_recipe
@@ -47,10 +37,10 @@ def write_long(video: Path, subtitles: Path | None, folder: Path, seconds: float
     return path
 
 
-def embed_only(video: Path, recipe: str) -> None:
+def embed_only(video: str, recipe: str) -> None:
     """Embed as many frames as an hour has at one in 10 seconds. A few are decoded, and repeated."""
     setup, runtime, cores = read_recipe(recipe).setup, Runtime("cpu", 1), usable_cores()
-    frames = decode(video, setup.frames, None).frames
+    frames = decode(Path(video), setup.frames, None).frames
 
     def embed(_: int) -> None:
         runtime.images(setup.networks.images).embed(frames, setup.frames_merged)
@@ -59,7 +49,7 @@ def embed_only(video: Path, recipe: str) -> None:
         list(pool.map(embed, range(HOUR_S // FRAME_EVERY_S // len(frames))))
 
 
-def against(
+def race_versions(
     source: Path, timeline: Callable[[Path], Command], short: Path, long: Path, rounds: int
 ) -> None:
     """Compare CPU times with another version's. A very short video shows what starting costs."""
@@ -78,57 +68,49 @@ def against(
     print(f"  a further minute takes {(ours - our_start) / (other - their_start):.2f} of it")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("video", type=Path)
-    parser.add_argument("subtitles", type=Path, nargs="?")
-    parser.add_argument("--against", type=Path, metavar="SRC", help="another version's source")
-    parser.add_argument("--minutes", type=float, default=10, help="the length for --against")
-    parser.add_argument("--hours", type=float, help="compare so many hours with one")
-    parser.add_argument("--recipe", default="default")
-    parser.add_argument("--rounds", type=int, default=1)
-    parser.add_argument("--embed-only", action="store_true", help=argparse.SUPPRESS)
-    given = parser.parse_args()
-    if given.embed_only:
-        return embed_only(given.video, given.recipe)
+def speed(
+    video: Path,
+    subtitles: Annotated[Path | None, Argument()] = None,
+    against: Annotated[Path | None, Option(help="Another version's `src`.")] = None,
+    minutes: Annotated[float, Option(help="The length for --against.")] = 10,
+    hours: Annotated[float | None, Option(help="Compare so many hours with one.")] = None,
+    recipe: str = "default",
+    rounds: Rounds = 1,
+) -> None:
+    """The long videos are VIDEO over and over, copied without encoding into the temporary folder,
+    with SUBTITLES over and over beside them. Every run has an empty feature cache. The baseline
+    decodes the hour with `ffmpeg -f null`, and then embeds a frame for every 10 seconds with
+    vidgenre's own encoder on all the cores. With --hours, that many are compared with one instead.
+    With --against, the baseline is the vidgenre in that folder, such as an older commit's `src`.
+    Without SUBTITLES, the speech is transcribed.
+    """
     print(processor())
     with tempfile.TemporaryDirectory() as name:
-        scratch, recipe = Path(name), ["--recipe", given.recipe]
+        scratch = Path(name)
 
         def long(seconds: float) -> Path:
-            return write_long(given.video, given.subtitles, fresh(scratch), seconds)
+            return write_long(video, subtitles, fresh(scratch), seconds)
 
         def timeline(video: Path) -> Command:
-            return [*VIDGENRE, "timeline", video, *recipe, "--cache", fresh(scratch)]
+            return [*VIDGENRE, "timeline", video, "--recipe", recipe, "--cache", fresh(scratch)]
 
         short = long(10)
         measure(timeline(short))  # Downloads, and the genres' descriptions.
-        if given.against:
-            return against(given.against, timeline, short, long(60 * given.minutes), given.rounds)
+        if against:
+            return race_versions(against, timeline, short, long(60 * minutes), rounds)
         hour = long(HOUR_S)
         commands = {"timeline, 1 hour": partial(timeline, hour)}
-        if given.hours:
-            longer = long(given.hours * HOUR_S)
-            commands[f"timeline, {given.hours:g} hours"] = partial(timeline, longer)
-            one, many = compare(commands, given.rounds).values()
+        if hours:
+            longer = long(hours * HOUR_S)
+            commands[f"timeline, {hours:g} hours"] = partial(timeline, longer)
+            one, many = compare(commands, rounds).values()
             time, memory = many.wall_s / one.wall_s, many.peak_mb / one.peak_mb
             print(f"  the longer takes {time:.2f} times the time and {memory:.2f} times the memory")
         else:
-            embedding = [sys.executable, __file__, hour, *recipe, "--embed-only"]
-            commands["ffmpeg -f null"] = lambda: [
-                "ffmpeg",
-                "-nostdin",
-                "-i",
-                hour,
-                "-f",
-                "null",
-                "-",
-            ]
+            embedding = calling(embed_only, str(hour), recipe)
+            decoding = ["ffmpeg", "-nostdin", "-i", hour, "-f", "null", "-"]
+            commands["ffmpeg -f null"] = lambda: decoding
             commands["a frame every 10 s"] = lambda: embedding
-            ours, *baseline = compare(commands, given.rounds).values()
+            ours, *baseline = compare(commands, rounds).values()
             ratio = ours.wall_s / sum(cost.wall_s for cost in baseline)
             print(f"  the timeline takes {ratio:.2f} times as long as the two together")
-
-
-if __name__ == "__main__":
-    main()

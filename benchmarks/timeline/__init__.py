@@ -1,0 +1,1 @@
+"""The genres along a video."""
