@@ -2,23 +2,42 @@
 
 from __future__ import annotations
 
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import replace
 from queue import LifoQueue
+from typing import Any
 
 from vidgenre.extraction.extractors.extractor import Extractor
 from vidgenre.extraction.item import Extracted, extract_one
 from vidgenre.media import Decoder
 from vidgenre.networks import Runtime, usable_cores
 from vidgenre.networks.machine import parallel_calls
-from vidgenre.records import Video
-from vidgenre.remote import is_address
+from vidgenre.records import Sample, Video
+from vidgenre.remote import Address, is_address
 from vidgenre.store.feature_cache import Cache
 
 _AHEAD_A_THREAD = 8
 # While one remote video waits for its server, another has the core.
-_REMOTE_A_CORE = 3
+_REMOTE_A_CORE = 4
+
+
+class _RemoteDecoder(Decoder):
+    """Gives up its caller's turn on a core while it waits for a server."""
+
+    def __init__(self, time_limit_s: float, turns: threading.Semaphore) -> None:
+        super().__init__(time_limit_s)
+        self._turns = turns
+
+    def decode(self, *values: Any, **named: Any) -> Sample:
+        self._turns.release()
+        try:
+            return super().decode(*values, **named)
+        finally:
+            self._turns.acquire()
 
 
 class ExtractionPool:
@@ -34,12 +53,15 @@ class ExtractionPool:
         cores = usable_cores()
         self.count = max(1, parallel_calls() if most is None else min(parallel_calls(), most))
         self._cache, self._runtime = cache, Runtime(device, cores // self.count)
-        self._decoders = [Decoder(time_limit_s) for _ in range(self.count * (1 + _REMOTE_A_CORE))]
+        self._turns = threading.Semaphore(self.count)
+        # None has a process until it is used.
+        remote = self.count * _REMOTE_A_CORE
+        self._decoders = [Decoder(time_limit_s) for _ in range(self.count)]
+        self._decoders += [_RemoteDecoder(time_limit_s, self._turns) for _ in range(remote)]
         self._open = True
-        # By whether they are for remote videos. None has a process until it is used.
         self._idle = {False: LifoQueue[Decoder](), True: LifoQueue[Decoder]()}
-        for place, decoder in enumerate(self._decoders):
-            self._idle[place >= self.count].put(decoder)
+        for decoder in self._decoders:
+            self._idle[isinstance(decoder, _RemoteDecoder)].put(decoder)
 
     def __enter__(self) -> ExtractionPool:
         return self
@@ -55,12 +77,15 @@ class ExtractionPool:
 
     def extract(self, video: Video, extractors: Sequence[Extractor]) -> Extracted:
         """Extract one video in the calling thread, once a decoder is free if it has media."""
-        idle = self._idle[is_address(video.path)]
+        idle = self._idle[is_remote := is_address(video.path)]
+        if isinstance(video.path, Address):
+            video = replace(video, path=video.path.looked_up())
         decoder = idle.get() if video.path else self._decoders[0]
         try:
-            return extract_one(
-                video, extractors, self._cache, decoder, self._runtime, lambda: self._open
-            )
+            with self._turns if is_remote else nullcontext():
+                return extract_one(
+                    video, extractors, self._cache, decoder, self._runtime, lambda: self._open
+                )
         finally:
             if video.path:
                 idle.put(decoder)

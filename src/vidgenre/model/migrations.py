@@ -19,6 +19,7 @@ _BEST_ONLY = 1e-6
 _SETUP_2 = {
     "blank_concepts": 10,
     "blank_characters": 40,
+    "large_frames": {"count": 3, "size": 640, "square": False, "slack": 0.15},  # Never read.
     "last_resort_characters": 400,
     "calibration": {
         "log_scale": 0.15,
