@@ -98,8 +98,11 @@ def test_an_unreachable_precision_is_said_and_accepts_nothing(tiny, caplog):
     }
 
 
-def test_a_reachable_precision_accepts_most(tiny):
-    done = vidgenre.train(texts(20), recipe=tiny, precision=0.9)
+def test_a_reachable_precision_accepts_most(tiny, tmp_path):
+    # One video decides this share, so the random networks' rounding must be held still.
+    exact = tmp_path / "exact.toml"
+    exact.write_text(tiny.read_text().replace('"1" }', '"1", approximate = false }'))
+    done = vidgenre.train(texts(20), recipe=exact, precision=0.9)
     assert done.model.thresholds.share > 0.9
     assert done.evaluation.precision > 0.9
 

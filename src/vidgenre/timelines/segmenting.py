@@ -112,7 +112,9 @@ def _judged_as_needed(
     if len(novelty) and not is_unchanging:
         seen = judged(["frames", "sound"])
         if seen.decision == "accept" and "frames" in seen.used:
-            return seen
+            # Words cannot outvote a clear picture, but they can keep it from being accepted.
+            is_doubted = recording.seen("speech", start_s, end_s) and judged(REACH_S).reason
+            return _held_back(seen, model) if is_doubted else seen
     if not recording.seen("speech", start_s, end_s):
         recording.look(hearing.sample(recording, start_s, end_s))
     if is_unchanging and (heard := judged(["speech", "sound"])).used:

@@ -76,7 +76,7 @@ class TimelineSettings:
 
     change_cost_s: float = 5.0
     off_cut_cost_s: float = 3.0
-    short_cost_s: float = 14.0
+    short_cost_s: float = 10.0
     long_item_s: float = 60.0
     misfit_margin: float = 2.0
     doubt_power: float = 2.0
