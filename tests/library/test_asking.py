@@ -75,6 +75,7 @@ def test_a_model_that_learned_from_unsure_answers_is_less_sure_itself(labelled, 
     assert surest[0] > 0.92 > surest[1]
 
 
+@pytest.mark.slow
 def test_nothing_is_paid_for_twice_after_a_failure(labelled, server):
     knowing = server.answer
     server.answer = lambda body: (404, "gone") if server.bodies[30:] else knowing(body)
@@ -100,6 +101,7 @@ def test_a_model_that_guesses_is_named_and_changes_nothing(labelled, server, tex
     assert len(server.bodies) == 12 and labelled.records() == before
 
 
+@pytest.mark.slow
 def test_a_second_model_leaves_the_firsts_answers_and_a_dry_run_undoes_nothing(labelled, server):
     labelled.run("ask", *server.words, "--count", 30)
     first = labelled.records("--by", "llm").keys()
@@ -117,6 +119,7 @@ def test_a_few_answers_do_not_end_an_audit(labelled, server):
     assert labelled.status()["audit"]["checked"] == 10
 
 
+@pytest.mark.slow
 def test_sync_asks_within_a_days_budget(labelled, server):
     labelled.run("sync", *server.words, "--llm-count", 25, "--threshold", 1)
     labelled.add(5)

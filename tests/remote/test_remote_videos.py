@@ -67,6 +67,7 @@ def test_a_prefix_is_read_as_its_folder_is(web, folder, tmp_path):
             vidgenre.tag(wrong, genres=GENRES)
 
 
+@pytest.mark.slow
 def test_a_library_follows_a_prefix(web, folder, tmp_path):
     with Library("s3://bucket/videos", tmp_path / "state") as library:
         assert len(library.sync(genres=GENRES, learning=False).added) == 6
@@ -150,6 +151,7 @@ def test_a_cut_connection_is_not_cached_as_damage(web, folder, tmp_path):
     assert answers(vidgenre.tag(url, **kept)) == answers(vidgenre.tag(folder / "1.mp4", **kept))
 
 
+@pytest.mark.slow
 def test_training_takes_subfolders_and_a_remote_manifest(web, folder):
     for n, name in enumerate(GENRES):
         (folder.parent / "sorted" / name).mkdir(parents=True)

@@ -1,11 +1,13 @@
 """A collection's facets, in the routes and on the page."""
 
+import pytest
 from support.tab import ChromiumPage, Tab
 
 from benchmarks.service.harness import until
 from vidgenre import Library
 
 
+@pytest.mark.slow
 def test_the_page_switches_facets_and_keeps_the_video(review, texts, tiny, opened, tmp_path):
     with Library(texts(6), tmp_path / "state", "form") as form:
         form.sync(genres=["interview", "lecture"], recipe=tiny, use="metadata")

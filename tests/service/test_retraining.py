@@ -17,6 +17,7 @@ def right_of_30(service):
     return sum(max(one, key=one.get) == g for one, g in zip(answers, genres, strict=True))
 
 
+@pytest.mark.slow
 def test_a_given_model_is_built_on(review, texts, colour_model):
     before = [path.read_bytes() for path in sorted(colour_model.iterdir())]
     service = review(texts(60), model=colour_model, use=USE)
@@ -141,6 +142,7 @@ def test_work_begins_before_all_is_read(review, texts, monkeypatch):
     until(lambda: len(service.cards()) == 18)
 
 
+@pytest.mark.slow
 def test_serving_keeps_the_options_and_notices_a_file_that_returns(review, colours, tiny, tmp_path):
     (folder := tmp_path / "videos").mkdir()
     for name in ("0.mp4", "1.mp4"):
