@@ -22,7 +22,7 @@ from vidgenre.results import Prediction, Results
 
 
 class Embeddings(dict[str, np.ndarray]):
-    """By source, a float32 array (videos, width). A row is NaN where the video lacks the source.
+    """Maps each source to an array with a row for each video, which is NaN if it lacks the source.
 
     Attributes:
         ids: each row's video.

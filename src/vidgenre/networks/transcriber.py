@@ -33,9 +33,6 @@ _LEAST_DOUBTED_WORDS = 6
 # A decoder that repeats a phrase tends to repeat it to the end, and lose all that follows.
 _LONGEST_REPEAT = 4
 _BEAMS = 3
-# An approximate transcript is written in stretches of about this length. One ends where so many
-# of its tokens are the next one's first, or where it has come so near to that one's start.
-_STRETCH_S, _MATCHED, _NEAR_S = 7.5, 3, 0.3
 _WORDS = "model.decoder.embed_tokens"
 _SPACE = "Ġ"  # As the tokenizer writes it.
 
@@ -46,10 +43,6 @@ class _Beam:
 
     tokens: tuple[int, ...] = ()
     confidences: tuple[float, ...] = ()
-
-
-_Stretch = tuple[_Beam, float]
-"""A transcript, and the second at which it ends at the latest."""
 
 
 @dataclass
@@ -100,7 +93,7 @@ class Transcriber:
         weights, device = Weights(checkpoint), precision.device
         heads = checkpoint.json("config.json")["decoder_attention_heads"]
         self._weights, self._precision = weights, precision
-        self._is_approximate = checkpoint.approximate
+        self._beams = 1 if checkpoint.approximate else _BEAMS
         # For so large a table, rounding the input too is quicker even a token at a time.
         stepwise = not checkpoint.approximate
         self._choose = quickest_linear(weights, _WORDS, precision=precision, stepwise=stepwise)
@@ -140,68 +133,26 @@ class Transcriber:
             return []
         self._step([self._languages[int(language.indices)]], 1, memories)
 
-        search = self._side_by_side if self._is_approximate else self._best_beam
-        found = search(memories, heard.length_s)
-        words = {self._stem_of(token) for beam, _ in found for token in beam.tokens} - {""}
-        if has_doubts and len(words) < _LEAST_DOUBTED_WORDS:
-            return []
-        return [cue for beam, end_s in found for cue in self._cues(beam, end_s)]
-
-    def _best_beam(self, memories: list[_KeyValueCache], length_s: float) -> list[_Stretch]:
-        beams, ended = [_Beam()], []
-        for position in _positions(length_s):
-            offers = self._continuations(beams, position, memories, length_s, _BEAMS + 1)
-            offers.sort(key=lambda offer: -sum(offer[1].confidences))
-            ended += [beam for _, beam in offers[:_BEAMS] if beam.tokens[-1] == self._end]
-            going = [offer for offer in offers if offer[1].tokens[-1] != self._end][:_BEAMS]
-            if len(ended) >= _BEAMS or not going:
+        beams, ended, count = [_Beam()], [], self._beams
+        for position in range(2, 20 + int(heard.length_s * _TOKENS_A_SECOND)):
+            last = [beam.tokens[-1] if beam.tokens else self._task for beam in beams]
+            offers = self._continuations(
+                beams, self._step(last, position, memories), heard.length_s
+            )
+            ended += [beam for _, beam in offers[:count] if beam.tokens[-1] == self._end]
+            going = [offer for offer in offers if offer[1].tokens[-1] != self._end][:count]
+            if len(ended) >= count or not going:
                 break
             parents, beams = map(list, zip(*going, strict=True))
-            _select(memories, parents)
+            for memory in memories if count > 1 else ():
+                memory.tokens = tuple(part[parents] for part in memory.tokens)
         else:
             ended += beams
-        return [(max(ended, key=lambda beam: sum(beam.confidences) / len(beam.tokens)), length_s)]
-
-    def _side_by_side(self, memories: list[_KeyValueCache], length_s: float) -> list[_Stretch]:
-        """Write several stretches at once, each greedily from its own start to the next one's.
-
-        A step waits for the weights to come from memory, so three rows cost little more than one.
-        """
-        count = max(1, round(length_s / _STRETCH_S))
-        starts = [self._first_time + round(length_s * n / count / STEP_S) for n in range(count)]
-        _select(memories, [0] * count)
-        self._step([self._task] * count, 2, memories)
-        beams, going = [_Beam((start,), (0.0,)) for start in starts], list(range(count))
-        for position in _positions(length_s if count == 1 else 1.5 * length_s / count)[1:]:
-            own = [beams[number] for number in going]
-            for row, beam in self._continuations(own, position, memories, length_s, 1):
-                beams[going[row]] = beam
-            rows = []
-            for row, number in enumerate(going):
-                beams[number], is_done = self._up_to(beams[number], beams[number + 1 :][:1])
-                rows += [] if is_done or len(beams[number].tokens) < position - 1 else [row]
-            if len(rows) < len(going):
-                _select(memories, rows)
-            if not (going := [going[row] for row in rows]):
-                break
-        ends_s = [(start - self._first_time) * STEP_S for start in starts[1:]]
-        return list(zip(beams, [*ends_s, length_s], strict=True))
-
-    def _up_to(self, beam: _Beam, following: list[_Beam]) -> tuple[_Beam, bool]:
-        """Cut a stretch where it reaches the following one's words or time, and tell if it has."""
-        if not following or beam.tokens[-1] == self._end:
-            return beam, beam.tokens[-1] == self._end
-        ours, theirs = (
-            [(at, stem) for at, token in enumerate(one.tokens) if (stem := self._stem_of(token))]
-            for one in (beam, following[0])
-        )
-        last = [stem for _, stem in ours[-_MATCHED:]]
-        # The following one may have begun in the middle of a word.
-        for skipped in range(_MATCHED if len(ours) > 2 * _MATCHED else 0):
-            if last == [stem for _, stem in theirs[skipped : skipped + _MATCHED]]:
-                cut = ours[-_MATCHED - skipped][0]
-                return _Beam(beam.tokens[:cut], beam.confidences[:cut]), True
-        return beam, beam.tokens[-1] >= following[0].tokens[0] - round(_NEAR_S / STEP_S)
+        best = max(ended, key=lambda beam: sum(beam.confidences) / len(beam.tokens))
+        words = set(map(self._stem_of, best.tokens)) - {""}
+        if has_doubts and len(words) < _LEAST_DOUBTED_WORDS:
+            return []
+        return self._cues(best, heard.length_s)
 
     def _stem(self, token: int) -> str:
         """Return a token without its space, capitals and punctuation, by which a loop varies."""
@@ -227,18 +178,12 @@ class Transcriber:
         return self._choose(self._norm(x))[:, 0].float().cpu()
 
     def _continuations(
-        self,
-        beams: list[_Beam],
-        position: int,
-        memories: list[_KeyValueCache],
-        length_s: float,
-        count: int,
+        self, beams: list[_Beam], logits: Tensor, length_s: float
     ) -> list[tuple[int, _Beam]]:
-        """Return each beam's likeliest continuations, each with its parent's number."""
-        last = [beam.tokens[-1] if beam.tokens else self._task for beam in beams]
-        logits, offers = self._step(last, position, memories), []
+        """Return the likeliest continuations, best first, each with its parent's number."""
+        offers = []
         for parent, (beam, own) in enumerate(zip(beams, logits, strict=True)):
-            best = self._allowed(own, beam.tokens, length_s).log_softmax(0).topk(count)
+            best = self._allowed(own, beam.tokens, length_s).log_softmax(0).topk(self._beams + 1)
             offers += [
                 (parent, _Beam((*beam.tokens, token), (*beam.confidences, confidence)))
                 for token, confidence in zip(
@@ -246,7 +191,7 @@ class Transcriber:
                 )
                 if confidence > -math.inf
             ]
-        return offers
+        return sorted(offers, key=lambda offer: -sum(offer[1].confidences))
 
     def _allowed(self, logits: Tensor, tokens: tuple[int, ...], length_s: float) -> Tensor:
         """Hold the output to the form: start time, words, end time, and never back in time."""
@@ -288,16 +233,6 @@ class Transcriber:
             if sure and any(map(str.isalnum, text)):
                 cues.append(Cue(text, marks[start], marks[end]))
         return cues
-
-
-def _positions(length_s: float) -> range:
-    """Return the places that the tokens of so much speech may take, after the first two."""
-    return range(2, 20 + int(length_s * _TOKENS_A_SECOND))
-
-
-def _select(memories: list[_KeyValueCache], rows: list[int]) -> None:
-    for memory in memories:
-        memory.tokens = tuple(part[rows] for part in memory.tokens)
 
 
 def repeating(said: list[str]) -> set[str]:

@@ -1,6 +1,8 @@
 """Speech and sound, on the real Whisper and speech detector."""
 
+import re
 from dataclasses import replace
+from difflib import SequenceMatcher
 
 import numpy as np
 import pytest
@@ -146,3 +148,12 @@ def test_the_speech_budget_is_kept_and_reaches_every_window(lengths):
     kept = spread(spans, 30)
     assert sum(e.length_s for e in kept) == pytest.approx(min(30, sum(e.length_s for e in spans)))
     assert {e.window for e in kept} == {e.window for e in spans}
+
+
+@pytest.mark.slow
+def test_a_long_pass_neither_loses_nor_repeats_words(tmp_path):
+    talks = [text for (voice, _), text in TALKS.items() if voice == "en-us"]
+    sound = np.concatenate([spoken(text) for text in talks])
+    heard = speech_of(Video("1", write_sound(tmp_path / "1.wav", sound, rate=RATE)))
+    said, written = (re.findall(r"[a-z]+", " ".join(one).lower()) for one in (talks, heard.texts))
+    assert len(sound) > 20 * RATE and SequenceMatcher(None, said, written).ratio() > 0.8
