@@ -22,7 +22,9 @@ from vidgenre.networks.whisper import SoundEncoder
 
 pytestmark = pytest.mark.slow
 
-NETWORKS = read_recipe("default").setup.networks
+DEFAULT = read_recipe("default").setup.networks
+# The libraries take no short cuts, and neither do phrases.
+NETWORKS = replace(DEFAULT, **{k: replace(v, approximate=False) for k, v in vars(DEFAULT).items()})
 GRANITE = Checkpoint(
     "ibm-granite/granite-embedding-107m-multilingual", "d6cffd338414d6a1c1f5decfad5fec62eebc90d5"
 )

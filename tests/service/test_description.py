@@ -30,6 +30,6 @@ def test_schemathesis_finds_no_error_and_the_description_is_true(reviewer, tmp_p
     command += ["--generation-database", "none", "--suppress-health-check", "all", "--no-color"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=500)
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-2000:]
-    assert "Tested: 25" in done.stdout, done.stdout
+    assert "Tested: 26" in done.stdout, done.stdout
     until(lambda: not reviewer.ask("GET", "/v1/review").json["retraining"])
     assert not reviewer.leftovers()
