@@ -23,7 +23,7 @@ from vidgenre import Genre, get_model
 from vidgenre.inputs import builtin_lists
 from vidgenre.model.channels import phrases
 from vidgenre.model.channels.description import Description
-from vidgenre.model.genre_descriptions import builtin_genres
+from vidgenre.model.known_genres import builtin_genres
 from vidgenre.model.spec import EFFORTS
 from vidgenre.networks import Checkpoint, Runtime
 from vidgenre.networks.encoders import Role, implementation

@@ -22,6 +22,8 @@ from vidgenre import Genre, get_model
 from vidgenre.inputs import read_genres
 from vidgenre.model.training_set import TrainingSet
 
+IAB_CONTENT = "vocabularies/iab-content-3.1.tsv"
+TV_ANYTIME_CONTENT = "vocabularies/tv-anytime-content.xml"
 NOTES = Path(__file__).with_name("msrvtt-notes.model-written.tsv")
 # The end of the id of the term that matches each of a set's genres.
 BLIP_TOPICS = {
@@ -55,6 +57,30 @@ FILM_TERMS = {
     "Dramas": "3.4.15",
     "Faith & Spirituality": "3.4.16",
     "Comedies": "3.5.7",
+}
+FILM_TOPS = {name: term[:3] for name, term in FILM_TERMS.items() if name != "Comedies"}
+YOUTUBE_TV_ANYTIME = {
+    "News & Politics": "3.1",
+    "Science & Technology": "3.1",
+    "Education": "3.1",
+    "Sports": "3.2",
+    "Film & Animation": "3.4",
+    "Comedy": "3.5",
+    "Music": "3.6",
+    "Howto & Style": "3.8",
+    "Autos & Vehicles": "3.8",
+}
+YOUTUBE_IAB = {
+    "Music": "JLBCU7",
+    "Film & Animation": "JLBCU7",
+    "Autos & Vehicles": "1",
+    "Education": "132",
+    "Gaming": "680",
+    "Pets & Animals": "422",
+    "Sports": "483",
+    "Travel & Events": "653",
+    "Science & Technology": "596",
+    "News & Politics": "386",
 }
 
 
@@ -91,7 +117,7 @@ def notes(data: Path) -> None:
         print("{}: bare names {}, notes {}, with exclusions {}".format(name, *figures), flush=True)
 
     topics = read_genres(data / IPTC_TOPICS, depth=1)
-    content = read_genres(data / "vocabularies/tv-anytime-content.xml")
+    content = read_genres(data / TV_ANYTIME_CONTENT)
     fiction = [replace(one, parent="") for one in content if one.id in FILM_TERMS.values()]
     for name, scheme, genres, ids in (
         ("blip", "IPTC", topics, BLIP_TOPICS),
@@ -116,7 +142,24 @@ def vague(data: Path) -> None:
         )
 
 
-CASES = {"notes": notes, "vague": vague}
+def cut(data: Path) -> None:
+    """The top level of three vocabularies, without and with the terms that were cut below it."""
+    for name, file, ids in (
+        ("blip", IPTC_TOPICS, BLIP_TOPICS),
+        ("youtube", IPTC_TOPICS, YOUTUBE_TOPICS),
+        ("thumbnails", IPTC_TOPICS, YOUTUBE_TOPICS),
+        ("youtube", IAB_CONTENT, YOUTUBE_IAB),
+        ("thumbnails", IAB_CONTENT, YOUTUBE_IAB),
+        ("youtube", TV_ANYTIME_CONTENT, YOUTUBE_TV_ANYTIME),
+        ("films", TV_ANYTIME_CONTENT, FILM_TOPS),
+    ):
+        genres = read_genres(data / file, depth=1)
+        alone = [replace(genre, narrower=()) for genre in genres]
+        figures = (accuracy(data / SETS[name], g, ids) for g in (alone, genres))
+        print("{} by {}: alone {}, with {}".format(name, Path(file).stem, *figures), flush=True)
+
+
+CASES = {"notes": notes, "cut": cut, "vague": vague}
 
 
 def vocabularies(

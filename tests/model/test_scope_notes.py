@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vidgenre import Genre
-from vidgenre.model.genre_descriptions import builtin_genres
+from vidgenre.model.known_genres import builtin_genres
 from vidgenre.model.scope_notes import Exclusion, is_phrase_list, read_notes
 
 COOKING = Genre("Cooking", id="http://example.org/terms/S05", other_names=("Kochen",))

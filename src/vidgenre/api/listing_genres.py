@@ -8,6 +8,7 @@ from typing import Unpack
 from vidgenre.api.arguments import Keywords, split_keywords
 from vidgenre.inputs import read_genres
 from vidgenre.model.genre_descriptions import look_alikes, namesakes, with_descriptions
+from vidgenre.model.known_genres import members
 from vidgenre.model.scope_notes import Exclusion, read_notes
 from vidgenre.networks import Runtime, usable_cores
 
@@ -24,6 +25,7 @@ class ListedGenre:
         excluded: the parts that do not, each with the genres that the note points to.
         received: what other genres' notes send to it.
         completed_by: the built-in genre whose phrases count beside its own description.
+        members: the built-in genres, named by it or by the terms cut below it, that count for it.
     """
 
     name: str
@@ -36,6 +38,7 @@ class ListedGenre:
     excluded: tuple[Exclusion, ...]
     received: tuple[str, ...]
     completed_by: str | None
+    members: tuple[str, ...]
 
 
 def list_genres(**keywords: Unpack[Keywords]) -> list[ListedGenre]:
@@ -65,6 +68,7 @@ def list_genres(**keywords: Unpack[Keywords]) -> list[ListedGenre]:
             note.excluded,
             note.received,
             None if genre.name in bare else lent.get(genre.name),
+            tuple(one.name for one in own),
         )
-        for genre, note in zip(described, read_notes(described), strict=True)
+        for genre, note, own in zip(described, read_notes(described), members(genres), strict=True)
     ]

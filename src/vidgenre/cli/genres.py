@@ -65,6 +65,8 @@ def _lines(genre: ListedGenre) -> Iterator[str]:
         yield f"    {'; '.join(genre.phrases)}"
     if genre.completed_by:
         yield f"    and the phrases of the built-in genre {genre.completed_by!r}"
+    if genre.members:
+        yield f"    includes the built-in genres {', '.join(map(repr, genre.members))}"
     for one in genre.excluded:
         sent = f" (counts for {' and '.join(map(repr, one.use))})" if one.use else ""
         yield f"    not: {one.phrase}{sent}"

@@ -54,7 +54,8 @@ class Background:
         for name, state in channels.items():
             if "genres" in state:
                 row = SOURCES.index(recipe.channels[name].source)
-                cosines = _cosines(state["genres"], len(genres))
+                own, others = np.split(state["genres"], [len(genres)])
+                cosines = _cosines(np.vstack([own, state["members"]]), others)
                 nearest[row] = np.maximum(nearest[row], cosines.max(0))
         return cls(channels, np.interp(nearest, _COVERING_COSINES, (0, 1)))
 
@@ -90,8 +91,8 @@ class Background:
         return np.where(logits.any(1), leads * self.softness, -np.inf)
 
 
-def _cosines(vectors: np.ndarray, genres: int) -> np.ndarray:
+def _cosines(genres: np.ndarray, subjects: np.ndarray) -> np.ndarray:
     """Return (genres, subjects). All phrases are alike, so the subjects' mean is taken away."""
-    centred = unit(vectors - vectors[genres:].mean(0))
-    cosines: np.ndarray = centred[:genres] @ centred[genres:].T
+    centre = subjects.mean(0)
+    cosines: np.ndarray = unit(genres - centre) @ unit(subjects - centre).T
     return cosines

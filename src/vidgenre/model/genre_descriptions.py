@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import compress
-from pathlib import Path
 
-from vidgenre.inputs import builtin_lists, genre_key, read_genres
+from vidgenre.inputs import genre_key, read_genres
 from vidgenre.model.channels.channel import unit
 from vidgenre.model.channels.description import Description, is_code, plain_name
+from vidgenre.model.known_genres import builtin_genres
 from vidgenre.model.recipes import Recipe
 from vidgenre.model.scope_notes import is_phrase_list
 from vidgenre.networks import Runtime
@@ -22,15 +21,6 @@ _SAME_MEANING = 0.45
 _HARD_TO_TELL_APART = 0.68
 # A form is narrower than a subject ("news bulletin", "news"), so it must be clearly nearer.
 _FORM_MARGIN = 0.05
-
-
-@cache
-def builtin_genres() -> dict[str, Genre]:
-    """Return the genres of the glossary and the built-in lists, by `genre_key`."""
-    # Of two with one name, the later is kept.
-    lists = sorted(set(builtin_lists()) - {"form"}, key=lambda name: (name == "general", name))
-    files: list[str | Path] = ["form", Path(__file__).with_name("genre_glossary.tsv"), *lists]
-    return {genre_key(genre.name): genre for file in files for genre in read_genres(file)}
 
 
 def with_descriptions(genres: Sequence[Genre], lenders: Mapping[str, Genre]) -> list[Genre]:

@@ -13,7 +13,7 @@ from vidgenre.learn.likelihood import probabilities
 from vidgenre.learn.targets import State
 from vidgenre.model.channels.channel import Channel
 from vidgenre.model.channels.concept_histograms import concept_responses, most_seen, named_concepts
-from vidgenre.model.channels.description import Description
+from vidgenre.model.channels.description import Description, logits
 from vidgenre.model.channels.setup import Setup
 from vidgenre.networks import Runtime
 from vidgenre.records import Genre
@@ -43,8 +43,7 @@ class ConceptVotes(Channel):
     def prepare(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> State:
         concepts = named_concepts(setup, runtime)
         described = Description(source=self.source).prepare(genres, setup, runtime)
-        votes = concepts["captions"] @ described["genres"].T + described["offsets"]
-        return concepts | {"votes": votes}
+        return concepts | {"votes": logits(concepts["captions"], described)}
 
     def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
         shares = np.array([self._shares(video, state) for video in videos])
@@ -55,6 +54,6 @@ class ConceptVotes(Channel):
         return most_seen(video, state, self._shares(video, state) * (state["votes"] @ contrast))
 
     def _shares(self, video: Features, state: State) -> np.ndarray:
-        logits = concept_responses(video, state) / np.float32(self.temperature)
-        shares: np.ndarray = probabilities(logits, multi_label=False).mean(0)
+        responses = concept_responses(video, state) / np.float32(self.temperature)
+        shares: np.ndarray = probabilities(responses, multi_label=False).mean(0)
         return shares

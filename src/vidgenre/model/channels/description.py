@@ -6,6 +6,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ from vidgenre.learn.targets import State
 from vidgenre.model.channels.channel import EmbeddingChannel, trust, unit
 from vidgenre.model.channels.phrases import embed_phrases
 from vidgenre.model.channels.setup import Setup
+from vidgenre.model.known_genres import members
 from vidgenre.model.scope_notes import ScopeNote, is_phrase_list, read_notes
 from vidgenre.networks import Runtime
 from vidgenre.records import TEXT_SOURCES, Genre
@@ -82,6 +84,8 @@ _VAGUE = (
 )
 # How much of that likeness is taken off a genre's score. Pictures are the more easily misled.
 _PICTURES_VAGUENESS_SHARE, _TEXT_VAGUENESS_SHARE = 1.0, 0.5
+# A broad genre's members have this share of its score, and its own words have the rest.
+_MEMBERS_SHARE = 0.5
 _NUMBERING = re.compile(r"genre|category|class|type|label|code|group|topic", re.IGNORECASE)
 
 
@@ -112,22 +116,40 @@ class Description(EmbeddingChannel):
         return "text" if self.source in TEXT_SOURCES else self.source
 
     def prepare(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> State:
-        embedded = self._embedded(genres, setup, runtime)
+        own, below = len(genres), members(genres)
+        every = [*genres, *chain.from_iterable(below)]
+        embedded = [
+            *self._embedded(genres, setup, runtime),
+            *self._embedded(every[own:], setup, runtime),
+        ]
+        vectors = self._logit_vectors(embedded, setup, runtime)
+        offsets = self._offsets(vectors, every, setup, runtime)
+        return {
+            "genres": vectors[:own],
+            "offsets": offsets[:own],
+            "members": vectors[own:],
+            "member_offsets": offsets[own:],
+            "member_columns": np.repeat(np.arange(own), list(map(len, below))),
+        }
+
+    def _logit_vectors(
+        self, embedded: Sequence[_Sentences], setup: Setup, runtime: Runtime
+    ) -> np.ndarray:
+        """Return the vectors whose product with an embedding is a logit."""
         vectors = _means(embedded)
         vectors -= vectors.mean(0)
         if self.space == "frames":
-            vectors /= np.float32(_PICTURES_LOGIT_COSINE)
-            return self._with_offsets(vectors, genres, setup, runtime)
+            return vectors / np.float32(_PICTURES_LOGIT_COSINE)
         variance = self.vectors(read_genres("general"), setup, runtime).var(0).sum()
         # A genre whose text lies far from the others' would otherwise swing the widest.
         length = np.linalg.norm(vectors, axis=1).mean()
         directions = _discriminants(vectors, embedded, _SHRINKAGE * variance)
-        vectors = directions * length / (_TEXT_LOGIT_VARIANCE * variance)
-        return self._with_offsets(vectors, genres, setup, runtime)
+        scaled: np.ndarray = directions * length / (_TEXT_LOGIT_VARIANCE * variance)
+        return scaled
 
-    def _with_offsets(
+    def _offsets(
         self, vectors: np.ndarray, genres: Sequence[Genre], setup: Setup, runtime: Runtime
-    ) -> State:
+    ) -> np.ndarray:
         """Hold back the genres that are vaguer than most of their list.
 
         Such a genre would win wherever no other fits well. Its lead is judged from words alone,
@@ -142,7 +164,8 @@ class Description(EmbeddingChannel):
         share = _PICTURES_VAGUENESS_SHARE if self.space == "frames" else _TEXT_VAGUENESS_SHARE
         if all(map(is_phrase_list, genres)):
             share = 0.0
-        return {"genres": vectors, "offsets": -share * np.maximum(leads - np.median(leads), 0)}
+        offsets: np.ndarray = -share * np.maximum(leads - np.median(leads), 0)
+        return offsets
 
     def vectors(self, genres: Sequence[Genre], setup: Setup, runtime: Runtime) -> np.ndarray:
         """Return each genre's mean of its sentences' embeddings, (genres, width)."""
@@ -187,19 +210,28 @@ class Description(EmbeddingChannel):
         return [(one, share / len(group)) for group, share in groups if share for one in group]
 
     def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
-        vectors, offsets = state["genres"], genre_offsets(state)
-        likeness: np.ndarray = self.means(videos) @ vectors.T + offsets
+        mean = logits(self.means(videos), state)
         if self.space != "frames":
             lengths = (sum(map(len, video.texts)) for video in videos)
-            return likeness * [[trust(length, self.half_trusted_characters)] for length in lengths]
+            return mean * [[trust(length, self.half_trusted_characters)] for length in lengths]
         # One telling frame says more than the mean of many dull ones lets through.
-        best = np.array([(video.arrays["embeddings"] @ vectors.T).max(0) for video in videos])
-        return (1 - self.best_frame_share) * likeness + self.best_frame_share * (best + offsets)
+        best = np.array([logits(video.arrays["embeddings"], state).max(0) for video in videos])
+        return (1 - self.best_frame_share) * mean + self.best_frame_share * best
 
 
-def genre_offsets(state: State) -> np.ndarray | float:
-    """Return what is added to each genre's score. Models of formats 1 and 2 add nothing."""
-    return state.get("offsets", 0.0)
+def logits(embeddings: np.ndarray, state: State) -> np.ndarray:
+    """Return how well each embedding fits each genre of a prepared state, (embeddings, genres).
+
+    A broad genre also fits as well as any of its members does, since a video need be like only
+    one of them. Models of formats 1 and 2 have neither members nor offsets.
+    """
+    own: np.ndarray = embeddings @ state["genres"].T + state.get("offsets", 0.0)
+    if not len(state.get("members", ())):
+        return own
+    of_members = embeddings @ state["members"].T + state["member_offsets"]
+    of_any = own.copy()
+    np.logaddexp.at(of_any.T, state["member_columns"], of_members.T)
+    return own + _MEMBERS_SHARE * (of_any - own)
 
 
 def _means(embedded: Sequence[_Sentences]) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 
 from vidgenre.features import Features
 from vidgenre.learn.targets import State
-from vidgenre.model.channels.description import Description, genre_offsets
+from vidgenre.model.channels.description import Description, logits
 from vidgenre.model.channels.sound_excerpts import HearsExcerpts
 
 
@@ -21,5 +21,4 @@ class SoundDescription(HearsExcerpts, Description):
     kind: ClassVar[str] = "sound-description"
 
     def score(self, videos: Sequence[Features], state: State) -> np.ndarray:
-        likeness: np.ndarray = self.means(videos) @ state["genres"].T + genre_offsets(state)
-        return likeness
+        return logits(self.means(videos), state)
