@@ -9,6 +9,7 @@ from vidgenre import Genre, Video
 from vidgenre.inputs import read_genres
 from vidgenre.model.channels.description import logits
 from vidgenre.model.known_genres import members
+from vidgenre.model.saving import save
 
 CULTURE = Genre("Section one", narrower=("1.1", "Cinema", "MUSIC", "lace", "Sport"))
 PASTIMES = Genre("Section two", narrower=("2.1", "video game", "Travel", "sports"))
@@ -47,7 +48,7 @@ def test_terms_that_say_nothing_are_known_by_those_cut_below_them(tmp_path):
     }
     videos = [Video(name, title=text) for name, text in texts.items()]
     model = vidgenre.get_model(genres=[CULTURE, PASTIMES])
-    vidgenre.save(model, tmp_path / "model")
+    save(model, tmp_path / "model")
     for one in (model, tmp_path / "model"):
         found = list(vidgenre.tag(videos, model=one))
         assert [(r.genres, r.decision) for r in found] == [((name,), "accept") for name in texts]
