@@ -26,7 +26,7 @@ def own_views(
     """Return our model's probability of each genre, by fits that had not learned these videos."""
     vocabulary, held_out = (
         Vocabulary(connection),
-        retrained.held_out(connection, scorer.retrained, numbers),
+        retrained.held_out(connection, scorer, numbers),
     )
     views: dict[int, dict[int, float]] = {}
     for number, row in answers.read(connection, numbers).items():

@@ -67,11 +67,11 @@ def _chosen(
     numbers, own = [row["video"] for row in found], answers.probabilities(found, "own")
     rows, is_fair = {number: row for row, number in enumerate(numbers)}, np.ones(len(found), bool)
     # A model only repeats its training labels. Fits that had not seen them answer in its place.
-    for number, scores in retrained.held_out(connection, scorer.retrained, numbers).items():
+    for number, scores in retrained.held_out(connection, scorer, numbers).items():
         if np.isnan(scores[0]):
             is_fair[rows[number]] = False
         else:
-            own[rows[number]] = np.pad(scores, (0, own.shape[1] - len(scores)))
+            own[rows[number]] = scores
     fair = like_videos.as_shown(connection, models, scorer, found, own)
     reasons = np.array([Reading.of(row).reason or "" for row in found])
     rule = scorer.model.rule

@@ -14,6 +14,7 @@ from vidgenre.library.database import AMONG, Connection, array, column, scalar
 from vidgenre.library.entries import Retraining
 from vidgenre.library.genres import Vocabulary
 from vidgenre.library.labels import Ids
+from vidgenre.library.scorer import Scorer
 
 
 def entries(connection: Connection) -> dict[int, Retraining]:
@@ -56,15 +57,17 @@ def genres(connection: Connection, model: int) -> Ids:
     return tuple(json.loads(stored or "[]"))
 
 
-def held_out(connection: Connection, model: int, videos: Iterable[int]) -> dict[int, np.ndarray]:
+def held_out(
+    connection: Connection, scorer: Scorer, videos: Iterable[int]
+) -> dict[int, np.ndarray]:
     """Return the scores that fits which had not seen them gave a model's training videos.
 
-    They are NaN for a video that no such fit judged.
+    They are NaN for a video that no such fit judged, and 0 for the genres that have come since.
     """
     query = f"SELECT video, scores FROM held_out WHERE model = ? AND video {AMONG}"
-    return {
-        n: np.frombuffer(row, "f4") for n, row in connection.execute(query, (model, array(videos)))
-    }
+    stored = connection.execute(query, (scorer.retrained, array(videos)))
+    found = {number: np.frombuffer(row, "f4") for number, row in stored}
+    return {n: np.pad(row, (0, len(scorer.genres) - len(row))) for n, row in found.items()}
 
 
 def suspects(connection: Connection, model: int) -> list[int]:

@@ -218,7 +218,7 @@ def _earlier_scores(
     """
     own = videos.read(connection, (n for n, row in later.items() if not np.isnan(row[0])))
     numbers = [number for number, row in own.items() if not row["is_upload"]]
-    found = retrained.held_out(connection, scorer.retrained, numbers)
+    found = retrained.held_out(connection, scorer, numbers)
     rest, model = [number for number in numbers if number not in found], scorer.model
     read = extract_all([data.examples[n].video for n in rest], model.extractors, options)
     for number, one in zip(rest, read, strict=True):

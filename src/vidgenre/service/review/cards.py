@@ -257,7 +257,7 @@ def cards_of(served: ServedLibrary, numbers: Sequence[int]) -> list[Card]:
     records, suspects, scorer = served.library.records(numbers), served.suspects(), served.scorer
     with served.library.database.reading() as connection:
         # Asked about its own training video, a model only repeats the label.
-        held_out = retrained.held_out(connection, scorer.retrained, numbers)
+        held_out = retrained.held_out(connection, scorer, numbers)
         today = genre_mapping(connection, scorer)
         genres = Vocabulary(connection).genres(scorer.genres)
         known = videos.presence(connection, numbers)
@@ -307,7 +307,7 @@ def detail(served: ServedLibrary, record: Record) -> Detail:
     library, number, scorer = served.library, record.number, served.scorer
     with library.database.reading() as connection:
         [video], today = videos.as_videos(connection, [number]), genre_mapping(connection, scorer)
-        learned = bool(retrained.held_out(connection, scorer.retrained, [number]))
+        learned = bool(retrained.held_out(connection, scorer, [number]))
         segments = read_segments(connection, number)
     notes, answer = asdict(video), None
     if record.status in ("ok", "partial"):
