@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ import vidgenre
 from vidgenre.errors import InputError
 from vidgenre.export import export
 from vidgenre.inputs import read_examples, read_videos
+from vidgenre.inputs.catalogues import read_catalogue
 from vidgenre.inputs.metadata import read_sidecar_genres
 from vidgenre.media import Decoder
 from vidgenre.records import Genre
@@ -213,6 +215,27 @@ def test_only_the_genres_of_the_list_are_labels(videos):
     assert read_examples(file)[0].genres == ("Rouge", "Play", "Other", "BLUE")
 
 
+def test_another_vocabularys_word_is_not_taken_for_a_term_below_the_depth(videos):
+    scheme = SUBJECTS[0].scheme
+    cut = [replace(SUBJECTS[0], narrower=(f"{scheme}11", "history")), *SUBJECTS[1:]]
+    said = (
+        genre("History", source="PBCore Genre list"),
+        genre("History"),
+        genre("History", source=scheme),
+        genre("History", source="Our subjects", ref=f"{scheme}11"),
+    )
+    file = videos.put("r.xml", collection(*(record(n, one) for n, one in enumerate(said))))
+    assert [one.genres for one in read_catalogue(file, cut)] == [(), *[("red",)] * 3]
+
+
+def test_an_export_that_could_not_be_read_again_is_refused(videos, monkeypatch):
+    file = videos.put("records.xml", PLAIN)
+    monkeypatch.setattr("vidgenre.export.pbcore.MAX_XML_TAGS", PLAIN.count("<") + 1)
+    (change,) = export(results(videos, b=["News"]), "pbcore", True, output=file)
+    assert (change.action, "Split the file" in change.note) == ("failed", True)
+    assert file.read_text() == PLAIN
+
+
 @pytest.fixture
 def archive(videos):
     (videos.folder / "media").mkdir()
@@ -260,6 +283,8 @@ def test_two_vocabularies_and_a_correction_in_each_give_one_file(
     assert (subject.get("ref"), subject.get("source")) == (SUBJECTS[2].id, SUBJECTS[2].scheme)
     assert subject.get("annotation").endswith("facet subject, from a person (editor)")
     assert call("export", "--to", "pbcore", "-o", copy, "--write").stdout == ""
+    call("list", "-o", tmp_path / "both.csv")
+    assert export(tmp_path / "both.csv", "pbcore", output=copy)[0].action == "unchanged"
     call("export", "--to", "pbcore", "-o", copy, "--write", "--undo", "--facet", "form")
     assert names_in(copy)["a"] == ["History", "blue"]
 
@@ -333,6 +358,24 @@ def test_a_persons_iptc_genre_is_a_label_and_is_kept(videos, move_machine):
     move_machine()
     export(table, "xmp", True, True)
     assert sidecar.read_text() == original
+
+
+def test_terms_that_share_a_name_are_cited_by_that_name_and_their_ids(archive, tmp_path, tiny):
+    rows = "id,name,parent\nN,News,\nS,Sport,\nN1,Other,N\nS1,Other,S\nS2,Other,S\n"
+    (tmp_path / "list.csv").write_text(rows)
+    with vidgenre.Library(archive, tmp_path / "library") as library:
+        library.sync(genres=tmp_path / "list.csv", recipe=tiny, use="metadata")
+        library.label({"a": ["N1"], "b": ["S2"]})
+        assert [one.genres for one in library.list()] == [("News > Other",), ("Other (S2)",)]
+        export(library, "pbcore", True)
+        export(library, "xmp", True)
+        assert {*actions(export(library, "pbcore") + export(library, "xmp"))} == {"unchanged"}
+        again = read_catalogue(archive, library.genres())
+    cited = [(found[-1].text, found[-1].get("ref")) for found in genres_in(archive).values()]
+    assert cited == [("Other", "N1"), ("Other", "S2")]
+    assert [one.genres[-1] for one in again] == ["News > Other", "Other (S2)"]
+    term = etree.parse(archive.parent / "media/a.mp4.xmp").find(".//{*}CvTermName//{*}li")
+    assert term.text == "Other"
 
 
 def test_a_name_that_two_facets_share_gets_the_id_of_each_that_gave_it(archive, tmp_path, tiny):

@@ -2,8 +2,8 @@
 
 import csv
 import json
+import re
 import shutil
-import threading
 
 import pytest
 from hypothesis import given
@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from support.collections import run, write_manifest
 
 from vidgenre.errors import InputError
-from vidgenre.library import Library, watching
+from vidgenre.export import export
+from vidgenre.library import Library
 from vidgenre.library.facets import Facet, facet_name
 
 LISTS = {"form": "interview,lecture,advert", "subject": "sport,music,food"}
@@ -173,10 +174,58 @@ def test_watching_keeps_every_facet_up(library, videos, colours):
     with Library(videos, library.folder, "form") as form:
         form.sync(genres=["interview", "lecture"])
     shutil.copy(colours.with_name("6.mp4"), videos)
-    every = [one.models for one in library.facets()]
-    rounds = watching.watch(lambda: every, {}, 0.1, 0, threading.Event())
-    assert [len(one.unsettled) for one in next(rounds).values()] == [1, 1]
-    assert {name: len(one.added) for name, one in next(rounds).items()} == {"": 1, "form": 1}
+    rounds = library.watch(interval_s=0.1, settle_s=0)
+    first, second = next(rounds), next(rounds)
+    assert len(first.unsettled) == len(first.facets["form"].unsettled) == 1
+    assert len(second.added) == len(second.facets["form"].added) == 1
+
+
+def test_python_syncs_every_facet_unless_one_is_named(tmp_path, tiny):
+    archive = Archive(tmp_path, tiny)
+    write_manifest(archive.source, [*archive.rows, {"id": "v8", "title": "new"}])
+    with Library(archive.source, archive.state) as library:
+        changes = library.sync(series="none")
+        assert (changes.added, changes.facets["subject"].added) == (["v8"], ["v8"])
+        assert [one.models.settings().series for one in library.facets()] == ["none"] * 2
+        with pytest.raises(InputError, match="for one facet"):
+            library.sync(genres=["a", "b"])
+    write_manifest(archive.source, [*archive.rows[:1], {"id": "v9", "title": "newer"}])
+    with Library(archive.source, archive.state, "form") as form:
+        assert form.sync().facets == {}
+        assert [one.count() for one in form.facets()] == [2, 5]
+
+
+def test_a_facet_that_fails_holds_up_no_other(tmp_path, tiny):
+    archive = Archive(tmp_path, tiny, Gattung=["advert"] * 4)
+    archive.run("sync", "--facet", "form", "--column", "genre=Gattung")
+    write_manifest(archive.source, [{"id": "v9", "title": "new"}])
+    with Library(archive.source, archive.state) as library:
+        with pytest.raises(InputError, match="no column 'Gattung'"):
+            library.sync()
+        assert [one.count() for one in library.facets()] == [4, 1]
+    told = archive.run("sync", status=2)
+    assert "Could not sync the facet 'form'" in told and "1 video: nothing new" in told
+
+
+@pytest.mark.parametrize("facets", [[*LISTS], ["", *LISTS]])
+def test_results_side_by_side_export_as_the_libraries_do(tmp_path, tiny, facets):
+    archive = Archive(tmp_path, tiny, facets)
+
+    def exported(source, **keywords):
+        (file := tmp_path / "records.xml").unlink(missing_ok=True)
+        export(source, "pbcore", True, output=file, **keywords)
+        return re.findall(r'annotation="(.*?, from a person)', file.read_text())
+
+    with Library(archive.source, archive.state) as library:
+        for one in library.facets():
+            one.label({"v0": [one.genres()[0].name], "v1": [one.genres()[1].name]})
+        whole, one_facet = exported(library), exported(library, facet="subject")
+    assert (len(whole), len(one_facet)) == (2 * len(facets), 2)
+    for ending in ("csv", "xlsx", "jsonl"):
+        archive.run("list", "-o", table := tmp_path / f"both.{ending}")
+        assert (exported(table), exported(table, facet="subject")) == (whole, one_facet)
+    with pytest.raises(InputError, match="Did you mean 'form'"):
+        exported(table, facet="forms")
 
 
 @given(st.text(max_size=8) | st.text("./\\:aB", max_size=5))

@@ -214,3 +214,101 @@ def test_a_shared_name_needs_its_id():
 def test_each_id_finds_its_own_term(ids):
     finder = GenreFinder([Genre(f"term {n}", id=id) for n, id in enumerate(ids)])
     assert [finder.find(id) for id in ids] == [*range(len(ids))]
+
+
+SHEETS = pytest.mark.parametrize(
+    ("command", "guess", "answer"),
+    [("suggest", "guess", "genre"), ("audit", "suggested", "genres")],
+)
+
+
+def sheet(archive, library, command):
+    """Return a table to fill in. The stand-in networks need labels before they accept answers."""
+    archive.add(48)
+    library.sync(threshold=0.34)
+    library.label({row["id"]: [truth(row["id"])] for row in archive.rows[:30]})
+    library.retrain()
+    return archive.table(command, 6)
+
+
+def said_of(library, rows):
+    return {id: said(library)[id] for id in said(library).keys() & {row["id"] for row in rows}}
+
+
+def another(name):
+    return A if name != A else B
+
+
+@SHEETS
+def test_ok_means_the_term_that_was_shown_even_after_a_new_edition(
+    archive, library, command, guess, answer
+):
+    rows = sheet(archive, library, command)
+    assert all(row[f"{guess}_ids"] == IDS[row[guess]] for row in rows)
+    library.sync(genres=terms({B: "S01", C: "S02", A: "S03"}))
+    archive.give(rows, lambda _: "ok")
+    assert {id: ids for id, (_, ids) in said_of(library, rows).items()} == {
+        row["id"]: (row[f"{guess}_ids"],) for row in rows
+    }
+
+
+def test_an_accepted_row_and_a_table_that_was_taken_keep_their_terms_in_a_new_edition(
+    archive, library
+):
+    library.sync(threshold=1.0)
+    path, rows = listed(archive)
+    rows[0]["genres"] = C
+    archive.run("label", write_manifest(path, rows))
+    library.sync(genres=terms({B: "S01", C: "S02", A: "S03"}))
+    rows[1]["decision"] = "accept"
+    archive.run("label", write_manifest(path, rows))
+    assert {id: ids for id, (_, ids) in said(library).items()} == {
+        rows[0]["id"]: ("S03",),
+        rows[1]["id"]: (rows[1]["genre_ids"],),
+    }
+
+
+def test_ids_that_an_edition_renumbered_are_no_corrections(archive, library):
+    library.sync(genres=terms({A: "1", B: "2", C: "3"}))
+    (path, _), rows = listed(archive), archive.table("suggest", 3)
+    library.sync(genres=terms({"new": "1", A: "2", B: "3", C: "4"}))
+    archive.run("label", path)
+    archive.give(rows, lambda _: "")
+    assert said(library) == {}
+
+
+@SHEETS
+def test_a_guess_that_is_typed_over_is_a_label(archive, library, command, guess, answer):
+    rows = sheet(archive, library, command)
+    wanted = {row["id"]: another(row[guess]) for row in rows[:4]}
+    rows[0][guess] = wanted[rows[0]["id"]]
+    rows[1] |= {guess: wanted[rows[1]["id"]], answer: "ok"}
+    rows[2][f"{guess}_ids"] = IDS[wanted[rows[2]["id"]]]
+    rows[3] |= {guess: "wrong", answer: wanted[rows[3]["id"]]}
+    rows[4][guess] = ""
+    path = write_manifest(archive.folder / "table.csv", rows[:1])
+    words = ("--library",) * (command == "suggest")
+    assert "has edits" in archive.run(command, *words, "-o", path, status=2).stderr
+    archive.give(rows, lambda row: row[answer])
+    assert {id: name for id, ((name,), _) in said_of(library, rows).items()} == wanted
+    rows[5][guess] = "wrong"
+    assert "names no genre" in archive.give(rows, lambda row: row[answer], status=2).stderr
+
+
+def test_a_model_is_retrained_after_an_edition_has_added_a_term(archive, library):
+    listed = [{"name": name, "id": id} for name, id in (IDS | {"new": "S04"}).items()]
+    archive.add(12)
+    library.sync(genres=write_manifest(archive.folder / "terms.csv", listed[:3]))
+    library.label({row["id"]: [truth(row["id"])] for row in archive.rows[:18]})
+    library.retrain()
+    library.label({row["id"]: [truth(row["id"])] for row in archive.rows[18:]})
+    write_manifest(archive.folder / "terms.csv", listed)
+    library.sync()
+    assert library.retrain().labels == 24
+
+
+def test_a_manifests_label_that_the_vocabulary_lacks_gets_one_warning(archive, library):
+    rows = [archive.rows[0] | {"genre": "S77"}, archive.rows[1] | {"genre": "S02"}]
+    write_manifest(archive.manifest, rows)
+    assert "so each is a new genre: S77. Correct" in " ".join(archive.run("sync").stderr.split())
+    assert "new genre" not in archive.run("sync").stderr

@@ -26,8 +26,7 @@ def audit(
             raise InputError(
                 "People have checked every answer of this audit. See `vidgenre status`."
             )
-        cells = [{"suggested": "|".join(one.suggested), "genres": ""} for one in drawn]
-        sheets.write(drawn, cells, output, library.facet)
+        sheets.write(library, drawn, ("suggested", "genres"), "suggested", output)
     say(
         f"Drawn: {plural(len(drawn), 'answer')}. In the column 'genres', type ok, the right genre "
         "or none, and give the table to `vidgenre label`. Empty rows count against the result."

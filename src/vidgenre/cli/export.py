@@ -65,7 +65,7 @@ def export(
         str,
         Argument(
             metavar="INPUT|RESULTS",
-            help="A collection that has been synced, or what `vidgenre tag` wrote.",
+            help="A collection that has been synced, or what `tag` or `list` wrote.",
         ),
     ],
     to: Annotated[

@@ -158,8 +158,8 @@ def _report(action: Action | None, facet: str = "") -> None:
         say(f"Saved: {plural(len(action.videos), 'label')}, as action {action.number}{where}.")
     else:
         say(
-            "No label was changed. Only the column 'genre' or 'genres' is read, and of results "
-            "only the edited rows; see --all and --genre."
+            "No label was changed: the library has these already, or no row was edited. Labels go "
+            "in the column 'genre' or 'genres'; see also --all and --genre."
         )
 
 

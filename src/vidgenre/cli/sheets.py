@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +11,7 @@ from typer import Option
 
 from vidgenre.cli import output as out
 from vidgenre.errors import InputError, VidgenreError
+from vidgenre.records import Genre
 from vidgenre.store.outputs import SHEET
 
 if TYPE_CHECKING:
@@ -58,17 +58,40 @@ def check_taken(library: Library, output: Path | None) -> None:
 
 
 def write(
-    records: Sequence[Record], first: Sequence[Mapping[str, str]], output: Path | None, facet: str
+    library: Library,
+    records: Sequence[Record],
+    first: Sequence[str],
+    guess: str,
+    output: Path | None,
 ) -> None:
-    """Write each video's id, its `first` cells, and what helps a person to find it."""
-    rows = [
-        {"id": one.id, **cells, "title": one.title, "video": one.path or "", "facet": facet}
-        | {name: "" if (at := getattr(one, name)) is None else at for name in ("start_s", "end_s")}
-        # The key says that the cell of genres was empty, so only what is typed there counts.
-        | {"row_key": replace(one, genres=(), decision="review").row_key}
-        for one, cells in zip(records, first, strict=True)
-    ]
-    columns = [c for c in rows[0] if c in first[0] or any(row[c] != "" for row in rows)]
+    """Write each video's id, the `first` columns, and what helps a person to find the video.
+
+    Of those columns, `guess` gets the record's `suggested`, and that of the genres stays empty.
+    """
+    from vidgenre.inputs.genre_finding import ids_of
+    from vidgenre.library.entries import RowKey
+
+    terms = {genre.name: genre for genre in library.genres()}
+
+    def cells(one: Record) -> dict[str, str | float]:
+        ids = ids_of(terms.get(name, Genre(name)) for name in one.suggested)
+        said = {guess: "|".join(one.suggested), "confidence": f"{one.confidence:.0%}"}
+        return {
+            "id": one.id,
+            **{name: said.get(name, "") for name in first},
+            "title": one.title,
+            "video": one.path or "",
+            f"{guess}_ids": "|".join(ids),
+            "facet": library.facet,
+            **{x: "" if (at := getattr(one, x)) is None else at for x in ("start_s", "end_s")},
+            "row_key": RowKey.to_fill_in(one, one.suggested, ids),
+        }
+
+    rows = [*map(cells, records)]
+    columns = [c for c in rows[0] if c in first or any(row[c] != "" for row in rows)]
     form = out.Format(output.suffix.lower()[1:]) if output and output.suffix else out.Format.CSV
-    table = [columns, *([row[name] for name in columns] for row in rows)]
+    table: list[Sequence[str | float]] = [
+        columns,
+        *([row[name] for name in columns] for row in rows),
+    ]
     out.write_table(table, map(json.dumps, rows), form, output, SHEET)

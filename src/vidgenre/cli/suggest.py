@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -70,11 +71,9 @@ def _from_library(
         sheets.check_place(library, output)
         if not (found := library.suggest(count)):
             raise InputError("No video is left to suggest. See `vidgenre status`.")
-        cells = [
-            {"genre": "", "guess": "|".join(one.genres), "confidence": f"{one.confidence:.0%}"}
-            for one in found
-        ]
-        sheets.write(found, cells, output, library.facet)
+        # The guess is the answer that is shown, which may be a language model's.
+        found = [replace(one, suggested=one.genres) for one in found]
+        sheets.write(library, found, ("genre", "guess", "confidence"), "guess", output)
     say(
         f"Suggested: {len(found)}. In the column 'genre', type the genre, or ok if the guess is "
         "right, and give the table to `vidgenre label`."
@@ -102,6 +101,7 @@ def _row(example: Example, guess: Prediction | None, folder: Path | None) -> dic
         "genre": "",
         "guess": "|".join(guess.genres) if guess else "",
         "confidence": f"{guess.confidence:.0%}" if guess else "",
+        "guess_ids": "|".join(guess.genre_ids) if guess else "",
     }
     files = {
         "video": video.path,

@@ -21,6 +21,7 @@ from vidgenre.errors import InputError, VidgenreError
 
 if TYPE_CHECKING:
     from vidgenre.library import Changes
+    from vidgenre.library.models import Models
 
 Exports = dict[str, dict[str, Any]]
 
@@ -72,7 +73,7 @@ def sync(
     **keywords: Any,
 ) -> None:
     """Bring a collection's library up to date. The options are remembered for the next time."""
-    from vidgenre.library import facet_options, watching
+    from vidgenre.library import rounds, watching
 
     server = {name: keywords.pop(name) for name in SERVER}
     llm = [keywords.pop(name) for name in ask.LLM]
@@ -88,33 +89,19 @@ def sync(
         typed["llm"] = _llm({} if forget else library.models.settings().llm, *llm, count=llm_count)
         typed["progress"] = progress
 
-        def every() -> dict[str, vidgenre.Library]:
-            others = library.facets() if facet is None else []
-            return {one.facet: one for one in (library, *others)}
+        def every() -> list[Models]:
+            return [one.models for one in library.covered()]
 
-        if facet is None:
-            facet_options.check_shared(library.database, typed)
-        options = {
-            one: typed if one is library else facet_options.for_another(one.database, typed)
-            for one in every().values()
-        }
         if watch:
-            for one, own in options.items():
-                watching.remember(one.models, own)
-            rounds = watching.watch(
-                lambda: [one.models for one in every().values()],
-                typed,
-                interval,
-                watching.SETTLE_S,
-                Event(),
-            )
+            watching.remember(every(), typed)
+            each = watching.watch(every, typed, interval, watching.SETTLE_S, Event())
         else:
-            rounds = _one_round(options)
+            each = rounds.once(every(), typed, Event())
         exported, failed = None, False
-        for number, found in enumerate(rounds):
+        for number, found in enumerate(each):
             if is_new and not number:
                 say(f"The library is kept in {library.folder}.")
-            synced = every()
+            synced = {one.facet: one for one in library.covered()}
             for name, changes in found.items():
                 if changes or not (number or changes.unsettled):
                     now = synced[name].status()
@@ -129,22 +116,6 @@ def sync(
             failed = any(one.failed or (one.asked and one.asked.error) for one in found.values())
     if failed or exported is None:
         raise Exit(3 if exported is None else 1)
-
-
-def _one_round(options: Mapping[vidgenre.Library, dict[str, Any]]) -> Iterator[dict[str, Changes]]:
-    """Sync each library with its options. One that fails does not hold up the others."""
-    found, errors = {}, list[VidgenreError]()
-    for library, own in options.items():
-        try:
-            found[library.facet] = library.sync(**own)
-        except VidgenreError as error:
-            if len(options) > 1:
-                say(f"{libraries.heading(library.facet)} not synced.", "yellow")
-            errors.append(error)
-    if found:
-        yield found
-    if errors:
-        raise errors[0]
 
 
 def _was_typed(context: Context, name: str) -> bool:

@@ -16,7 +16,7 @@ from vidgenre.export.export_note import RESTORE, ExportNote
 from vidgenre.export.mode import Mode
 from vidgenre.export.record_matching import match
 from vidgenre.export.spliced_xml import Edit, Element, encode
-from vidgenre.inputs.catalogues import CatalogueRecord, is_catalogue, read_records, ref_of
+from vidgenre.inputs.catalogues import CatalogueRecord, is_catalogue, name_of, read_records, ref_of
 from vidgenre.inputs.formats.own_exports import key
 from vidgenre.inputs.formats.pbcore import CatalogueGenre
 from vidgenre.inputs.text import MAX_TABLE_MB, tidy
@@ -51,7 +51,7 @@ class _Catalogue:
             edits += pbcore.set_ours(document, element, ours.get(id, ()))
         if new_records:
             edits.append(document.append(document.root, new_records))
-        return encode(document.edited(edits).text, document.encoding)
+        return encode(pbcore.edited_text(document, edits), document.encoding)
 
 
 def export_to_catalogue(
@@ -136,6 +136,8 @@ def _wanted(answers: Sequence[Answer], held: _Genres, theirs: _Genres) -> _Genre
     for answer in answers:
         for assigned in answer.assigned:
             genre = _as_written(assigned, answer.facet)
+            if not assigned.genre.scheme:  # A file of results has ids, but not their vocabulary.
+                genre = next((one for one in held if _cites_in_full(one, genre)), genre)
             if not any(_is_same(genre, assigned.genre.other_names, one) for one in theirs):
                 wanted.setdefault(_identity(genre), earlier.get(_identity(genre), genre))
     return list(wanted.values())
@@ -144,6 +146,13 @@ def _wanted(answers: Sequence[Answer], held: _Genres, theirs: _Genres) -> _Genre
 def _identity(genre: CatalogueGenre) -> CatalogueGenre:
     """A retrained model that gives the same answer is no reason to rewrite a record."""
     return replace(genre, who="")
+
+
+def _cites_in_full(held: CatalogueGenre, bare: CatalogueGenre) -> bool:
+    is_same_term = bare.ref and held.ref in (bare.ref, f"{held.source}:{bare.ref}")
+    cited = replace(bare, name=held.name, source=held.source, ref=held.ref)
+    is_same_name = bare.name.removesuffix(f" ({bare.ref})").rpartition(" > ")[2] == held.name
+    return bool(is_same_term) and is_same_name and _identity(cited) == _identity(held)
 
 
 def _is_same(ours: CatalogueGenre, other_names: Iterable[str], theirs: CatalogueGenre) -> bool:
@@ -159,7 +168,7 @@ def _as_written(assigned: Assigned, facet: str) -> CatalogueGenre:
     if assigned.part:
         start_s, end_s = assigned.part
         start, end = timestamp(start_s or 0), "" if end_s is None else timestamp(end_s)
-    texts = genre.name, genre.scheme or "vidgenre", ref_of(genre), start, end
+    texts = name_of(genre), genre.scheme or "vidgenre", ref_of(genre), start, end
     return CatalogueGenre(*map(tidy, (*texts, assigned.by, assigned.who, facet)))
 
 

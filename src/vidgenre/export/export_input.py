@@ -26,7 +26,7 @@ from vidgenre.inputs.columns import Columns
 from vidgenre.inputs.kinds import MEDIA, suffix_of
 from vidgenre.library import Library, Record, videos
 from vidgenre.library.answers import Selection
-from vidgenre.library.facets import Facet
+from vidgenre.library.facets import Facet, called, did_you_mean, facet_name
 from vidgenre.records import Genre
 from vidgenre.remote import Address, is_address, locate
 
@@ -48,7 +48,8 @@ def library_of(
     with Library(os.fspath(source), state, facet) as library:
         is_collection = is_address(path) or path.is_dir() or suffix_of(path.name) in MEDIA
         is_collection = is_collection or is_catalogue(path)
-        if facet and not library.exists:
+        has_libraries = bool(library.database.collection.facet.existing())
+        if facet and not library.exists and (is_collection or has_libraries):
             raise library.database.collection.facet.unknown()
         if not library.exists and (state or is_collection):
             raise InputError(
@@ -59,14 +60,25 @@ def library_of(
 
 
 def chosen_facets(library: Library, facet: str | None) -> list[Library]:
-    """Return the facet that is named, or that was opened in place of the first; else all."""
-    every = library.facets()
+    """Return the facet that is named, here or when the library was opened; else all."""
     if facet is None:
-        return every if library is every[0] else [library]
+        return library.covered()
     wanted = Facet.named(library.database.collection.facet.root, facet)
-    if not (chosen := [one for one in every if one.facet == wanted.name]):
+    if not (chosen := [one for one in library.facets() if one.facet == wanted.name]):
         raise wanted.unknown()
     return chosen
+
+
+def of_facet(answers: Sequence[Answer], facet: str) -> tuple[list[Answer], list[Genre]]:
+    """Return one facet's answers in a file of results, and the genres that the others have."""
+    name, known = facet_name(facet), [*dict.fromkeys(one.facet for one in answers)]
+    if name not in known:
+        raise InputError(
+            f"These results have no columns of {called(name)}.{did_you_mean(name, known)} "
+            "Correct --facet, or leave it out."
+        )
+    others = [given.genre for one in answers if one.facet != name for given in one.assigned]
+    return [one for one in answers if one.facet == name], others
 
 
 def read_answers(

@@ -15,7 +15,14 @@ from vidgenre.export import creating, journal, nfo, xmp
 from vidgenre.export.answer import STALE, Answer
 from vidgenre.export.catalogue import export_to_catalogue
 from vidgenre.export.change import Change
-from vidgenre.export.export_input import Source, by_file, chosen_facets, library_of, read_answers
+from vidgenre.export.export_input import (
+    Source,
+    by_file,
+    chosen_facets,
+    library_of,
+    of_facet,
+    read_answers,
+)
 from vidgenre.export.jellyfin import export_to_jellyfin
 from vidgenre.export.jellyfin_client import Jellyfin
 from vidgenre.export.leftovers import Leftovers
@@ -60,7 +67,7 @@ def export(
     """Merge accepted genres into the sidecars beside the videos, a server, or a catalogue.
 
     Args:
-        results: a collection that has a library, a `Library`, or what `vidgenre tag` wrote.
+        results: a collection that has a library, a `Library`, or what `tag` or `list` wrote.
         to: "nfo", "xmp", "pbcore", "jellyfin" or "peertube".
         write: make the changes. Otherwise the same changes are only worked out.
         undo: take out what earlier exports put in, for every video named, accepted or not.
@@ -94,13 +101,16 @@ def export(
     with library_of(results, state, facet) as library:
         facets = chosen_facets(library, facet) if library else []
         known = read_answers(facets or results, columns, in_full=to == "pbcore")
-        terms = {a.genre.name: a.genre for one in known for a in one.assigned if a.genre.id}
+        # The genres of the facets that are not exported stay as they are.
+        others = [one for one in library.facets() if one not in facets] if library else []
+        listed = [genre for one in others for genre in one.genres()]
+        if facet is not None and not library:
+            known, listed = of_facet(known, facet)
+        mode = replace(mode, kept=frozenset(key(genre.name) for genre in listed))
+        terms = {genre.name: genre for genre in listed if genre.id}
+        terms |= {a.genre.name: a.genre for one in known for a in one.assigned if a.genre.id}
         if to not in ("pbcore", "peertube"):
             known = by_file(known)
-        if library and (others := [one for one in library.facets() if one not in facets]):
-            listed = [genre for one in others for genre in one.genres()]
-            mode = replace(mode, kept=frozenset(key(genre.name) for genre in listed))
-            terms = {genre.name: genre for genre in listed if genre.id} | terms
         if undo:
             answers = [replace(answer, genres=(), objection="", assigned=()) for answer in known]
         else:

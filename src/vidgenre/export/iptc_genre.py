@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 from vidgenre.export import rdf
 from vidgenre.export.spliced_xml import Document, Element, escape
-from vidgenre.inputs.catalogues import ref_of
+from vidgenre.inputs.catalogues import name_of, ref_of
 from vidgenre.records import Genre
 
 _GENRE = rdf.Name("Iptc4xmpExt", "http://iptc.org/std/Iptc4xmpExt/2008-02-29/", "Genre")
@@ -61,7 +61,7 @@ def _field(item: Element, name: str) -> str:
 
 
 def _item(genre: Genre, declared: str = "") -> list[str]:
-    name = f'<rdf:Alt><rdf:li xml:lang="x-default">{escape(genre.name)}</rdf:li></rdf:Alt>'
+    name = f'<rdf:Alt><rdf:li xml:lang="x-default">{escape(name_of(genre))}</rdf:li></rdf:Alt>'
     # IPTC wants a vocabulary's address, and has no place for its title.
     scheme = genre.scheme if ":" in genre.scheme and " " not in genre.scheme else ""
     fields = {"CvId": escape(scheme), "CvTermId": escape(ref_of(genre)), "CvTermName": name}

@@ -7,7 +7,7 @@ from xml.sax.saxutils import quoteattr
 
 from vidgenre.errors import InputError
 from vidgenre.export.answer import Answer
-from vidgenre.export.spliced_xml import Document, Edit, Element, decode, escape
+from vidgenre.export.spliced_xml import Document, Edit, Element, check_well_formed, decode, escape
 from vidgenre.inputs.documents import MAX_XML_TAGS
 from vidgenre.inputs.formats.pbcore import RECORD, CatalogueGenre
 from vidgenre.inputs.text import tidy
@@ -25,6 +25,15 @@ _BEFORE = ("assettype", "assetdate", "identifier", "title", "subject", "descript
 
 def parse(data: bytes) -> Document:
     return Document(*decode(data), max_elements=MAX_XML_TAGS)
+
+
+def edited_text(document: Document, edits: Sequence[Edit]) -> str:
+    """Return a file's new text, unless it could not be read again, and so not be undone."""
+    text = document.spliced(edits)
+    if text.count("<") > MAX_XML_TAGS:
+        raise InputError(f"the genres would take it past {MAX_XML_TAGS:,} tags. Split the file")
+    check_well_formed(text)
+    return text
 
 
 def is_made_by_us(document: Document) -> bool:

@@ -35,6 +35,8 @@ def match(
         ]
     found: dict[str, str] = {}
     for of_answer, of_record in ways:
+        if all(one.id in found for one in answers):  # The later ways look for files on the disk.
+            break
         videos = _owners((one.id, of_answer(one)) for one in answers)
         works = _owners((one.id, of_record(one)) for one in records)
         found = {id: works[key] for key, id in videos.items() if key in works} | found

@@ -1,10 +1,12 @@
-"""The genres to export, from what `vidgenre tag` wrote and people may have corrected."""
+"""The genres to export, from what `tag` or `list` wrote and people may have corrected."""
 
 from __future__ import annotations
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from vidgenre.errors import InputError
@@ -20,7 +22,8 @@ from vidgenre.export.answer import (
 from vidgenre.inputs.columns import Columns, Schema
 from vidgenre.inputs.genre_cells import read_genre_cells
 from vidgenre.inputs.paths import Locator
-from vidgenre.inputs.tables import Row, read_table
+from vidgenre.inputs.rows import Cell, Row, Table
+from vidgenre.inputs.tables import read_table
 from vidgenre.records import Genre
 from vidgenre.remote import Address
 
@@ -31,14 +34,75 @@ _RESULTS = Schema(
     needed=("path",),
     lists=("genres", "genre_ids"),
 )
+_OF_A_FACET = ("genres", "genre_ids", "decision", "by")
+_OF_A_RECORD = (*_OF_A_FACET, "who", "model", "row_key")
+_OF_THE_VIDEO = ("id", "path", "status", "title")
 
 
 def read_results(path: Path, columns: Columns | None) -> Iterator[Answer]:
     """A relative path starts at the results' own folder."""
-    table = read_table(path, _RESULTS.headed(columns))
+    locator = Locator(path.parent)
+    for facet, table in _facet_tables(path, columns).items():
+        yield from _answers(table, path, locator, facet)
+
+
+def _facet_tables(path: Path, columns: Columns | None) -> dict[str, Table]:
+    """Return a table for each library whose answers the file holds, by its facet."""
+    plain = Schema({name: _RESULTS.synonyms[name] for name in _OF_THE_VIDEO}, _RESULTS.needed)
+    headings = [one.strip().casefold() for one in read_table(path, plain.headed(columns)).headings]
+    named = (one.removesuffix("_genres") for one in headings if one.endswith("_genres"))
+    facets = [name for name in named if {f"{name}_decision", f"{name}_row_key"} & {*headings}]
+    further = [f"{facet}_{column}" for facet in facets for column in _OF_A_FACET]
+    synonyms = {**_RESULTS.synonyms, **dict.fromkeys(further, "")}
+    has_unnamed = not facets or "decision" in headings
+    if not has_unnamed:
+        synonyms = {name: synonyms[name] for name in (*_OF_THE_VIDEO, *further)}
+    schema = replace(_RESULTS, synonyms=synonyms, keeps_others="facets" in headings)
+    table = read_table(path, schema.headed(columns))
+    if nested := _nested_facets(table):
+        return nested
+    found = {"": table} if has_unnamed else {}
+    for facet in facets:
+        own = {name: f"{facet}_{name}" for name in _OF_A_FACET}
+        rows = [_with(row, {x: row.cells.get(own[x], "") for x in own}) for row in table.rows]
+        present = {name for name in own if own[name] in table.columns}
+        found[facet] = Table(rows, table.columns.difference(own) | present, ())
+    return found
+
+
+def _nested_facets(table: Table) -> dict[str, Table]:
+    """A JSON record is the first library's, and holds those of all the named ones in `facets`."""
+    rows: dict[str, list[Row]] = {}
+    for row in table.rows if any("facets" in row.extra for row in table.rows) else ():
+        try:
+            own = {
+                facet: _with(row, {name: _cell(one.get(name)) for name in _OF_A_RECORD})
+                for facet, one in json.loads(row.extra.get("facets", "{}")).items()
+            }
+        except (ValueError, AttributeError):
+            raise row.error("facets", "it is not as `vidgenre list` writes it.") from None
+        first = next((x for x in own.values() if x.raw("row_key") == row.extra.get("row_key")), row)
+        if any(first.items(name) != row.items(name) for name in ("genres", "decision")):
+            raise row.error("facets", "the record and its copy here disagree. Edit both, or a CSV.")
+        for facet, one in ({"": row, **own} if first is row else own).items():
+            rows.setdefault(facet, []).append(one)
+    return {facet: replace(table, rows=own) for facet, own in rows.items()}
+
+
+def _cell(value: object) -> Cell:
+    return tuple(map(str, value)) if isinstance(value, list) else str(value or "")
+
+
+def _with(row: Row, answer: dict[str, Cell]) -> Row:
+    """Return a row with another library's answer."""
+    return replace(row, cells={name: row.cells.get(name, "") for name in _OF_THE_VIDEO} | answer)
+
+
+def _answers(table: Table, path: Path, locator: Locator, facet: str) -> Iterator[Answer]:
     if missing := [name for name in _RESULTS.synonyms if name not in table.columns | _OPTIONAL]:
+        named = (f"{facet}_{x}" if facet and x in _OF_A_FACET else x for x in missing)
         raise InputError(
-            f"{path} has no column named {' or '.join(map(repr, missing))}. Give what `vidgenre "
+            f"{path} has no column named {' or '.join(map(repr, named))}. Give what `vidgenre "
             "tag` wrote with --format jsonl or csv. If it is a manifest, `vidgenre sync` it first."
         )
     rows = [row for row in table.rows if row.raw("path") or row.raw("id")]
@@ -51,7 +115,7 @@ def read_results(path: Path, columns: Columns | None) -> Iterator[Answer]:
         for name in row.items("genres")
     }
     cells = read_genre_cells(rows, "genres", known)
-    locator, terms, latest = Locator(path.parent), _terms(rows, cells), {}
+    terms, latest = _terms(rows, cells), {}
     for row, genres in zip(rows, cells, strict=True):
         id, objection = row.raw("id") or row.raw("path"), _objection(row)
         found = locator.find(row.raw("path")) if row.raw("path") else None
@@ -66,6 +130,7 @@ def read_results(path: Path, columns: Columns | None) -> Iterator[Answer]:
             id=whole_id(id),
             has_file=video is found,
             address=found if isinstance(found, Address) else None,
+            facet=facet,
             assigned=() if objection else assigned_genres(genres, terms, by, who, _times(id)),
         )
     yield from latest.values()

@@ -109,6 +109,11 @@ def escape(text: str) -> str:
     return text.translate(_ESCAPES)
 
 
+def check_well_formed(text: str) -> None:
+    """Refuse what is not XML. This builds no elements, and so is much quicker than `Document`."""
+    _Parser(text.encode(), False, 0).check()
+
+
 class Document:
     """A parsed file. With `trailer`, anything may follow the root element, as in an NFO."""
 
@@ -139,6 +144,12 @@ class Document:
 
     def edited(self, edits: Iterable[Edit]) -> Document:
         """Return the document with edits that do not overlap made. The result is parsed again."""
+        if (text := self.spliced(edits)) == self.text:
+            return self
+        return Document(text, self.encoding, trailer=self._trailer, max_elements=self._max_elements)
+
+    def spliced(self, edits: Iterable[Edit]) -> str:
+        """Return the text with edits that do not overlap made."""
         spelling = "ascii" if self.encoding.ascii_only else "utf-8"
         parts, done = [], 0
         for edit in sorted(edits, key=lambda edit: edit.start):
@@ -147,10 +158,7 @@ class Document:
                 edit.text.encode(spelling, "xmlcharrefreplace"),
             ]
             done = edit.end
-        if not parts:
-            return self
-        text = b"".join([*parts, self._body[done:]]).decode()
-        return Document(text, self.encoding, trailer=self._trailer, max_elements=self._max_elements)
+        return b"".join([*parts, self._body[done:]]).decode()
 
     def append(self, parent: Element, lines: Sequence[str], after: Element | None = None) -> Edit:
         """Add markup after a child, by default the last, laid out as that child is.
@@ -212,12 +220,16 @@ class _Parser:
         self._count, self._max_elements = 0, max_elements
         self._expat = expat.ParserCreate("utf-8")
         self._expat.buffer_text = True
-        self._expat.StartElementHandler = self._start
-        self._expat.EndElementHandler = self._end
-        self._expat.CharacterDataHandler = lambda text: self._open[-1].pieces.append(text)
         self._expat.StartDoctypeDeclHandler = self._doctype
 
     def parse(self) -> Element:
+        self._expat.StartElementHandler = self._start
+        self._expat.EndElementHandler = self._end
+        self._expat.CharacterDataHandler = lambda text: self._open[-1].pieces.append(text)
+        self.check()
+        return self._open[0].children[0]
+
+    def check(self) -> None:
         try:
             with suppress(_RootEnded):
                 self._expat.Parse(self._body[self._skipped :], True)
@@ -225,7 +237,6 @@ class _Parser:
             line = error.lineno + self._body.count(b"\n", 0, self._skipped)
             reason = expat.ErrorString(error.code)
             raise InputError(f"it is not XML, at line {line}: {reason}") from error
-        return self._open[0].children[0]
 
     def _doctype(self, _name: str, _system: str | None, _public: str | None, subset: int) -> None:
         if subset:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from xml.etree.ElementTree import Element
 
 from vidgenre.errors import InputError
@@ -25,23 +26,37 @@ from vidgenre.remote import Location
 _WEB = ("http://", "https://")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class CatalogueRecord:
-    """One `pbcoreDescriptionDocument`.
+    """One `pbcoreDescriptionDocument`. An export seldom needs more than its id, so the rest waits.
 
     Attributes:
         id: its first identifier that no other record has.
         identifiers: all of the work's own.
-        names: those, and its instantiations' identifiers and locations.
-        media: the first video that these name and that exists, else the first such sound.
     """
 
     id: str
     identifiers: tuple[str, ...]
-    names: tuple[str, ...]
-    media: Location | None
-    text: Metadata
-    labels: tuple[CatalogueGenre, ...]
+    element: Element
+    locator: Locator
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Its identifiers, and its instantiations' identifiers and locations."""
+        return distinct(texts(self.element, *pbcore.NAMES))
+
+    @cached_property
+    def media(self) -> Location | None:
+        """The first video that it names and that exists, else the first such sound."""
+        return _media(self.element, self.locator)
+
+    @cached_property
+    def text(self) -> Metadata:
+        return pbcore.text_of(self.element)
+
+    @cached_property
+    def labels(self) -> list[CatalogueGenre]:
+        return pbcore.labels_of(self.element)
 
 
 def is_catalogue(path: Location) -> bool:
@@ -58,16 +73,8 @@ def read_records(path: Location) -> list[CatalogueRecord]:
     for number, (element, identifiers) in enumerate(zip(elements, every, strict=True), 1):
         id = min(identifiers, key=lambda name: counts[name] > 1, default=str(number))
         seen[id] += 1
-        records.append(
-            CatalogueRecord(
-                id if seen[id] == 1 else f"{id} ({seen[id]})",
-                identifiers,
-                distinct(texts(element, *pbcore.NAMES)),
-                _media(element, locator),
-                pbcore.text_of(element),
-                tuple(pbcore.labels_of(element)),
-            )
-        )
+        id = id if seen[id] == 1 else f"{id} ({seen[id]})"
+        records.append(CatalogueRecord(id, identifiers, element, locator))
     return records
 
 
@@ -77,16 +84,22 @@ def read_catalogue(path: Location, genres: Sequence[Genre] = ()) -> list[Example
 
 
 def as_examples(
-    records: Sequence[CatalogueRecord], path: Location, genres: Sequence[Genre]
+    records: Sequence[CatalogueRecord],
+    path: Location,
+    genres: Sequence[Genre],
+    labels_of: Callable[[CatalogueRecord], Sequence[CatalogueGenre]] = lambda one: one.labels,
 ) -> list[Example]:
     """Records mix vocabularies, so if a list of `genres` is given, only those on it are labels."""
     if not records:
         raise InputError(f"{path} has no pbcoreDescriptionDocument. Add a record for each video.")
     locator, finder, examples = Locator(path.parent), GenreFinder(genres), []
+    schemes = {"", *(genre.scheme or "vidgenre" for genre in genres)}
 
+    @cache
     def listed(label: CatalogueGenre) -> str:
         by_ref = finder.candidates(label.ref) if label.ref else []
-        by_name = finder.candidates(label.name)
+        # Another vocabulary's "History" is not the one that this has far below "science".
+        by_name = finder.candidates(label.name, below_depth=label.source in schemes)
         # Any two vocabularies may number their terms, so a bare number needs its source to agree.
         if by_ref and re.fullmatch(r"[\d.]+", label.ref) and by_ref != by_name:
             scheme = genres[by_ref[0]].scheme
@@ -99,7 +112,7 @@ def as_examples(
         video = Video(
             one.id, one.media, text.title, text.description, text.tags, uploader=text.uploader
         )
-        names = (listed(label) if genres else label.name for label in one.labels)
+        names = (listed(label) if genres else label.name for label in labels_of(one))
         labels = tuple(dict.fromkeys(names))
         examples.append(Example(with_sidecars(video, locator), labels, has_id=True))
     return examples
@@ -109,6 +122,14 @@ def ref_of(genre: Genre) -> str:
     """Return a term's id as catalogues cite it. TV-Anytime's ids follow their scheme's URN."""
     is_relative = genre.id and ":" not in genre.id and genre.scheme.startswith("urn:")
     return f"{genre.scheme}:{genre.id}" if is_relative else genre.id
+
+
+def name_of(genre: Genre) -> str:
+    """Return a term's name as it is cited beside its id, less what tells it from a namesake."""
+    if not genre.id:
+        return genre.name
+    name = genre.name.removesuffix(f" ({genre.id})")
+    return next((one for one in genre.other_names if name.endswith(f" > {one}")), name)
 
 
 def _identifiers(record: Element) -> tuple[str, ...]:

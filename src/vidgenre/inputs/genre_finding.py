@@ -57,14 +57,22 @@ def _full_ids(genre: Genre) -> tuple[str, ...]:
     return genre.id, genre.id and f"{genre.scheme}:{genre.id}"
 
 
+def _narrower(genre: Genre) -> Iterable[str]:
+    return genre.narrower
+
+
+def _short_narrower(genre: Genre) -> list[str]:
+    return [_short(one) for one in genre.narrower if re.search(r"\d$", one)]
+
+
 # What a label may give, the surest first: each genre's texts, and how texts are compared.
 _WAYS: tuple[tuple[Callable[[Genre], Iterable[str]], Callable[[str], str]], ...] = (
     (lambda genre: [genre.name], key_of),
     (_full_ids, id_key),
     (lambda genre: genre.other_names, key_of),
-    (lambda genre: genre.narrower, id_key),
+    (_narrower, id_key),
     (lambda genre: [_short(genre.id)], loose_key),
-    (lambda genre: [_short(one) for one in genre.narrower if re.search(r"\d$", one)], loose_key),
+    (_short_narrower, loose_key),
 )
 
 
@@ -83,14 +91,16 @@ class GenreFinder:
                 found.setdefault(one, []).append(place)
         return found
 
-    def candidates(self, label: str) -> list[int]:
+    def candidates(self, label: str, *, below_depth: bool = True) -> list[int]:
         """Return the places of the genres that a label could mean."""
-        for way, (_, key) in enumerate(_WAYS):
+        for way, (texts, key) in enumerate(_WAYS):
+            if texts in (_narrower, _short_narrower) and not below_depth:
+                continue
             if found := self._index(way).get(key(label)):
                 return found
         # A code such as "medtop:01000000" abbreviates the address of its vocabulary.
         code = re.fullmatch(r"[a-z][\w-]*:(\d{4,})", label.strip())
-        return self.candidates(code[1]) if code else []
+        return self.candidates(code[1], below_depth=below_depth) if code else []
 
     def find(self, label: str) -> int | None:
         """Return the place of the genre that a label means.

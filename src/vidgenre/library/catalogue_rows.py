@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from vidgenre.inputs.catalogues import CatalogueRecord, as_examples, read_records
+from vidgenre.inputs.formats.pbcore import CatalogueGenre
 from vidgenre.library import labels, videos
 from vidgenre.library.database import Database
 from vidgenre.library.genres import Vocabulary, key_of
@@ -37,7 +38,7 @@ class CatalogueRows:
                 stored = videos.stored_fields(connection, labels.ever_spoken_of(connection))
         # What the records last said of the videos that people have labelled here.
         self._earlier = {one["id"]: tuple(one.get("genres", ())) for one in stored.values()}
-        self._records = [self._without_ours(one) for one in read_records(self._collection.source)]
+        self._records = read_records(self._collection.source)
         self.examples = self._among(())
 
     def labelled(self, database: Database) -> list[Example]:
@@ -45,13 +46,13 @@ class CatalogueRows:
         listed = chosen_list(database)
         return self._among(listed) if listed else self.examples
 
-    def _without_ours(self, record: CatalogueRecord) -> CatalogueRecord:
+    def _without_ours(self, record: CatalogueRecord) -> list[CatalogueGenre]:
         counted = None if record.id in self._earlier else self._collection.facet.name
-        kept = (one for one in record.labels if not one.by or one.facet == counted)
-        return replace(record, labels=tuple(kept))
+        return [one for one in record.labels if not one.by or one.facet == counted]
 
     def _among(self, genres: Sequence[Genre]) -> list[Example]:
-        return [*map(self._as_before, as_examples(self._records, self._collection.source, genres))]
+        found = as_examples(self._records, self._collection.source, genres, self._without_ours)
+        return [*map(self._as_before, found)]
 
     def _as_before(self, example: Example) -> Example:
         # An export may have replaced a genre that another library wrote, which is no news either.

@@ -163,7 +163,8 @@ def warning(connection: Connection, dropped: Ids) -> str:
     def named(term: Term) -> str:
         count = counts[term.id]
         notes = term.own_id, count and f"{count:,} label{'s' * (count > 1)}"
-        return f"{term.name} ({', '.join(map(str, filter(None, notes)))})"
+        name = term.name.removesuffix(f" ({term.own_id})")  # As `_free_names` may have marked it.
+        return f"{name} ({', '.join(map(str, filter(None, notes)))})"
 
     names = ", ".join(named(gone[id]) for id in ids[:_MOST_NAMED])
     names += f", and {len(ids) - _MOST_NAMED:,} more" if len(ids) > _MOST_NAMED else ""

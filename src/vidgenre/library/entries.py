@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from vidgenre.errors import InputError
 from vidgenre.inputs import genre_key
+from vidgenre.inputs.genre_finding import loose_key
 from vidgenre.records import Genre
 from vidgenre.results import Prediction
 from vidgenre.store.files import digest
@@ -23,7 +24,9 @@ _BOOKKEEPING = (
     *("number", "name", "version", "skipped", "sampled", "checked"),
     *("former_paths", "is_cut", "named_at", "row_key"),
 )
-_ROW_KEY = re.compile(r"v([0-9a-f]{1,13})-(\d{1,15})-([par])-([0-9a-f]{8})(?:-(\d{1,15}))?")
+_ROW_KEY = re.compile(
+    r"v([0-9a-f]{1,13})-(\d{1,15})-([par])-([0-9a-f]{8})(?:-(\d{1,15}))?(?:-i([0-9a-f]{8}))?(-s)?"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +72,7 @@ class Record(Prediction):
         Prediction.__post_init__(self)
         state = "p" if self.by == "person" else self.decision[0]
         said = f"{state}-{_genres_digest(self.genres)}-{self.named_at}"
+        said += f"-i{_ids_digest(self.genre_ids)}" if self.genre_ids else ""
         object.__setattr__(self, "row_key", f"v{self.number:x}-{self.version}-{said}")
 
     def to_dict(self) -> dict[str, Any]:
@@ -79,7 +83,11 @@ class Record(Prediction):
 
 @dataclass(frozen=True, slots=True)
 class RowKey:
-    """What a row of a table said when it was written, so that a person's edits can be told."""
+    """What a row of a table said when it was written, so that a person's edits can be told.
+
+    Attributes:
+        suggestion: for a table to fill in, whose cell of genres was empty, what its guess said.
+    """
 
     number: int
     version: int
@@ -87,17 +95,34 @@ class RowKey:
     accepted: bool
     genres_digest: str
     named_at: int | None
+    ids_digest: str | None = None
+    suggestion: RowKey | None = None
+
+    @staticmethod
+    def to_fill_in(record: Record, suggested: Names, ids: Names) -> str:
+        """Return the key of a row that suggests some genres, and leaves the answer to a person."""
+        return replace(record, genres=suggested, genre_ids=ids, decision="review").row_key + "-s"
 
     @classmethod
     def parse(cls, text: str) -> RowKey | None:
         if not (found := _ROW_KEY.fullmatch(text.lower())):
             return None
-        number, version, state, genres, named_at = found.groups()
+        number, version, state, genres, named_at, ids, is_suggested = found.groups()
         said = state == "p", state != "r", genres
-        return cls(int(number, 16), int(version), *said, int(named_at) if named_at else None)
+        key = cls(int(number, 16), int(version), *said, int(named_at) if named_at else None, ids)
+        if is_suggested:
+            return replace(key, genres_digest=_genres_digest(()), ids_digest=None, suggestion=key)
+        return key
 
     def has(self, genres: Iterable[str]) -> bool:
         return _genres_digest(genres) == self.genres_digest
+
+    def has_ids(self, ids: Iterable[str]) -> bool:
+        return _ids_digest(ids) == self.ids_digest
+
+
+def _ids_digest(ids: Iterable[str]) -> str:
+    return _genres_digest(map(loose_key, filter(None, ids)))
 
 
 def _genres_digest(genres: Iterable[str]) -> str:
@@ -283,6 +308,7 @@ class Changes:
         videos: how many the library now lists.
         learned: the retraining that new labels led to, if any.
         asked: what came of asking the remembered language model, if there is one.
+        facets: by their names, the changes of the other facets that were synced with this one.
     """
 
     added: list[str] = field(default_factory=list)
@@ -296,6 +322,7 @@ class Changes:
     videos: int = 0
     learned: Retraining | None = None
     asked: Asked | None = None
+    facets: dict[str, Changes] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
         files = self.added, self.changed, self.moved, self.missing, self.returned

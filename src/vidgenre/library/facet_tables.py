@@ -18,13 +18,14 @@ from vidgenre.library import videos
 from vidgenre.library.database import Database
 from vidgenre.library.entries import RowKey
 from vidgenre.library.facet_rows import heading_like, is_listed
+from vidgenre.library.facets import called
 from vidgenre.library.genres import Vocabulary
 from vidgenre.library.label_tables import LabelTable
 
 FIELDS = ("genres", "genre_ids", "confidence", "decision", "by", "row_key")
 """What a table with facets side by side has of each, in columns such as `form_genres`."""
 
-_OF_ONE_LIBRARY = {"genre", "suggested", "reason", *FIELDS}
+_OF_ONE_LIBRARY = {"genre", "suggested", "suggested_ids", "reason", *FIELDS}
 
 
 class FacetTable(LabelTable):
@@ -60,13 +61,13 @@ class FacetTable(LabelTable):
         own = copy(self)
         if facet in self._beside:
             columns = {("genre" if x == "genres" else x): f"{facet}_{x}" for x in FIELDS}
-            own._table = self._with(columns)
+            own._table = self._with(facet, columns)
         elif facet in self._headings:
-            own._table = self._with({"genre": self._headings[facet]})
+            own._table = self._with(facet, {"genre": self._headings[facet]})
         elif not {facet, None} & {*(meant := self.facets())}:
             raise InputError(
-                f"{self._path} was made for {' and '.join(_called(x or '') for x in meant)}, not "
-                f"for {_called(facet)}. Give it to `vidgenre label` without --facet. "
+                f"{self._path} was made for {' and '.join(called(x or '') for x in meant)}, not "
+                f"for {called(facet)}. Give it to `vidgenre label` without --facet. "
                 "Nothing was saved."
             )
         return own
@@ -91,7 +92,7 @@ class FacetTable(LabelTable):
                             f"or the records of `list --facet {facet}`. Nothing was saved.",
                         )
 
-    def _with(self, columns: dict[str, str]) -> Table:
+    def _with(self, facet: str, columns: dict[str, str]) -> Table:
         """Return the table with other columns in the place of those that hold an answer."""
         table, key = self._table, columns.get("row_key")
         if key and key not in table.columns:
@@ -104,7 +105,8 @@ class FacetTable(LabelTable):
             cells = {name: cell for name, cell in row.cells.items() if name not in _OF_ONE_LIBRARY}
             said = {x: row.cells.get(y) or row.extra.get(y, "") for x, y in columns.items()}
             ids = row.items(columns["genre_ids"]) if key else ()
-            return replace(row, cells=cells | said, extra={"genre_ids": "|".join(ids)})
+            place = f"{row.place}, facet {facet!r}"
+            return replace(row, place=place, cells=cells | said, extra={"genre_ids": "|".join(ids)})
 
         rows = [row for row in map(moved, table.rows) if row.items("genre") or row.raw("row_key")]
         return replace(table, rows=rows, columns=table.columns - _OF_ONE_LIBRARY | {*columns})
@@ -122,7 +124,7 @@ class FacetTable(LabelTable):
                 found |= {name} if videos.read(connection, numbers) else set()
         if len(found) > 1:
             raise InputError(
-                f"{self._path} mixes rows of {' and '.join(map(_called, sorted(found)))}. "
+                f"{self._path} mixes rows of {' and '.join(map(called, sorted(found)))}. "
                 "Give each its own table. Nothing was saved."
             )
         return next(iter(found), None)
@@ -144,11 +146,7 @@ def check_genres(library: Database, libraries: Sequence[Database], names: Iterab
             vocabulary = Vocabulary(connection)
             if name := next((one for one in new if is_listed(vocabulary, one)), None):
                 raise InputError(
-                    f"{name!r} is a genre of {_called(other.collection.facet.name)}, not of "
-                    f"{_called(library.collection.facet.name)}. Check --facet and the column, or "
+                    f"{name!r} is a genre of {called(other.collection.facet.name)}, not of "
+                    f"{called(library.collection.facet.name)}. Check --facet and the column, or "
                     "add --new-genres to have it in both. Nothing was saved."
                 )
-
-
-def _called(facet: str) -> str:
-    return f"the facet {facet!r}" if facet else "the unnamed library"

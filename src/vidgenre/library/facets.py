@@ -18,16 +18,21 @@ _LONGEST_NAME = 40
 
 @dataclass(frozen=True)
 class Facet:
-    """Where one of a collection's libraries is kept. The unnamed one, "", is in `root` itself."""
+    """Where one of a collection's libraries is kept. The unnamed one, "", is in `root` itself.
+
+    Attributes:
+        is_default: the caller named no facet, so this one stands for them all.
+    """
 
     root: Path
     name: str = ""
+    is_default: bool = False
 
     @classmethod
     def named(cls, root: Path, typed: str | None) -> Facet:
         """With no name, it is the first that exists, so that nothing makes a library unasked."""
         if typed is None:
-            return cls(root, next(iter(cls(root).existing()), ""))
+            return cls(root, next(iter(cls(root).existing()), ""), is_default=True)
         return cls(root, facet_name(typed))
 
     @property
@@ -54,6 +59,10 @@ class Facet:
             f"This collection has no facet {self.name!r}.{hint} To make it, give `vidgenre sync` "
             f"--facet {self.name} with --genres or --model."
         )
+
+
+def called(facet: str) -> str:
+    return f"the facet {facet!r}" if facet else "the unnamed library"
 
 
 def did_you_mean(name: str, names: Iterable[str]) -> str:

@@ -92,13 +92,22 @@ class RowReader:
 
     def with_ids(self, row: Row, cell: Names, number: int, *, is_result: bool) -> Names:
         """Return a row's genres, or its `genre_ids` if those are what the person has written."""
-        typed, vocabulary = ids_in(row.extra), self.vocabulary
-        if not typed or not number or (cell and not vocabulary.finder.has_ids):
+        typed, key = ids_in(row.extra), RowKey.parse(row.raw("row_key"))
+        if not typed or not number:
             return cell
-        key = RowKey.parse(row.raw("row_key"))
-        if not (is_result or key):
-            example = Example(Video(""), cell, genre_ids=typed)
-            return vocabulary.finder.labels(example) if cell else typed
+        if is_result or key:
+            return self._edited_cell(row, cell, typed, key, number)
+        example = Example(Video(""), cell, genre_ids=typed)
+        return self.vocabulary.finder.labels(example) if cell else typed
+
+    def _edited_cell(
+        self, row: Row, cell: Names, typed: Names, key: RowKey | None, number: int
+    ) -> Names:
+        """Of the names and the ids that vidgenre wrote, return the ids if only those are edited."""
+        vocabulary = self.vocabulary
+        # A new edition may have renumbered its terms, which is no edit of the row.
+        if not typed or (key and key.has_ids(typed)) or (cell and not vocabulary.finder.has_ids):
+            return cell
         # A spreadsheet respells an id such as 2.10, or makes a date of it. That is no edit.
         keys, terms = set(map(loose_key, typed)), vocabulary.terms
         own = [{loose_key(terms[id].own_id) for _, id in vocabulary.namesakes(x)} for x in cell]
@@ -116,17 +125,30 @@ class RowReader:
         if key and cell and not is_agreed and self._as_listed(key, by_id) is None:
             raise row.error(
                 "genre",
-                "both the genres and `genre_ids` were changed, and they disagree. Make them "
+                "both the genres and their ids were changed, and they disagree. Make them "
                 "agree, or empty one. Nothing was saved.",
             )
         is_left_over = cell or not key or self._as_listed(key, by_id) is not None
         return cell if is_left_over else typed
 
+    def suggestion(self, row: Row, number: int) -> tuple[Names, bool]:
+        """Return a row's guess, and whether a person has typed it over the model's."""
+        cell, key = row.items("suggested"), RowKey.parse(row.raw("row_key"))
+        if not (cell and key and key.suggestion):
+            return cell, False
+        cell = self._edited_cell(row, cell, row.items("suggested_ids"), key.suggestion, number)
+        listed = self._as_listed(key.suggestion, cell)
+        return listed or cell, listed is None
+
     def verdict(self, row: Row, cell: Names, number: int, *, is_asked: bool) -> Names:
         """Return a cell's genres, or those that were suggested if it only agrees with them.
 
-        `is_asked` says that the table has a column of suggestions.
+        `is_asked` says that the table has a column of suggestions. Beside an empty cell, a
+        suggestion that was typed over is the person's answer.
         """
+        suggested, is_typed_over = self.suggestion(row, number)
+        if is_typed_over and not cell:
+            cell, suggested = suggested, ()
         word = cell[0].casefold().rstrip(".! ") if len(cell) == 1 else ""
         if (
             word not in _AGREEING | _NO_ANSWER | _DISAGREEING
@@ -138,8 +160,8 @@ class RowReader:
             return cell
         if word in _NO_ANSWER:
             return ()
-        if word in _AGREEING and (suggested := row.items("suggested") or audited):
-            return suggested
+        if word in _AGREEING and (suggested or audited):
+            return suggested or audited
         cause = "names no genre" if word in _DISAGREEING else "agrees with no suggestion"
         raise row.error(
             "genre", f"{cell[0]!r} {cause}. Type the right genre, or none. Nothing was saved."
@@ -205,16 +227,29 @@ class RowReader:
             return ()
         # Results may have been written long before they were edited and saved.
         then = self._as_of(key.named_at if key else 0 if _scores(row) else self._named_at)
-        given = {id for ids in labels.from_tables(self._connection, number, 0) for id in ids or ()}
+        earlier = labels.from_tables(self._connection, number, key.version if key else 0)
+        given = {id for ids in earlier for id in ids or ()}
         try:
             ids = [
-                (not key and self.vocabulary.among(name, given))
+                self._by_written_id(row, name, listed or ())
+                or self.vocabulary.among(name, given)
                 or self._genre(name, then, is_typed=listed is None)
                 for name in listed or cell
             ]
         except InputError as error:
             raise row.error("genre", f"{error} Nothing was saved.") from error
         return tuple(dict.fromkeys(ids))
+
+    def _by_written_id(self, row: Row, name: str, listed: Names) -> int | None:
+        """Return the genre of a name that vidgenre wrote with its id, whoever has the name now."""
+        written = (*listed, *row.items("suggested"))
+        if loose_key(name) not in map(loose_key, written):
+            return None
+        keys = set(map(loose_key, (*ids_in(row.extra), *row.items("suggested_ids"))))
+        terms, named = self.vocabulary.terms, self.vocabulary.namesakes(name)
+        return self.vocabulary.among(
+            name, {id for _, id in named if loose_key(terms[id].own_id) in keys}
+        )
 
     def _genre(self, name: str, then: Vocabulary, *, is_typed: bool) -> int:
         """Return the genre of a name in a table that was written when the genres were `then`."""

@@ -29,10 +29,11 @@ from vidgenre.library.naming import Finder, UnknownVideoError
 log = logging.getLogger(__name__)
 
 _OF_RESULTS = ("decision", "confidence", "reason", "by", "row_key")
+_OF_SHEETS = {"suggested": "guess", "suggested_ids": "guessids"}
 _SCHEMA = replace(
     MANIFEST,
-    synonyms={**MANIFEST.synonyms, **dict.fromkeys(_OF_RESULTS, ""), "suggested": "guess"},
-    lists=(*MANIFEST.lists, "suggested"),
+    synonyms={**MANIFEST.synonyms, **dict.fromkeys(_OF_RESULTS, ""), **_OF_SHEETS},
+    lists=(*MANIFEST.lists, *_OF_SHEETS),
     needed=("id", *MANIFEST.needed),
     may_be_empty=True,
 )
@@ -65,6 +66,7 @@ class LabelTable:
         return any(
             not key.has(reader.with_ids(row, row.items("genre"), key.number, is_result=True))
             or row.text("decision").lower() == ("review" if key.accepted else "accept")
+            or reader.suggestion(row, key.number)[1]
             for row, key in keyed
             if key
         )

@@ -27,6 +27,7 @@ from vidgenre.library import (
     llm_answers,
     retrained,
     retraining,
+    rounds,
     search,
     segments,
     sidecar_labels,
@@ -85,7 +86,8 @@ class Library:
         input: a folder, a manifest or a media file.
         state: the library's folder; by default one for each input in the user's data folder.
         facet: the name of another library of the collection, with its own genres, labels and
-            model. "" is the unnamed one. By default it is the first of `facets`.
+            model. "" is the unnamed one. By default it is the first of `facets`, and then a sync,
+            a watch or an export covers them all.
     """
 
     def __init__(
@@ -125,6 +127,14 @@ class Library:
             self._others[name] = Library(collection.typed, collection.facet.root, name)
         return [self._others.get(name, self) for name in names]
 
+    def covered(self) -> builtins.list[Library]:
+        """Return the libraries that a sync or an export of this one covers, this one first."""
+        every = self.facets() if self.database.collection.facet.is_default else []
+        return [*dict.fromkeys([self, *every])]
+
+    def _covered_models(self) -> builtins.list[Models]:
+        return [one.models for one in self.covered()]
+
     @property
     def exists(self) -> bool:
         return self.database.exists
@@ -138,6 +148,8 @@ class Library:
     def sync(self, *, stop: threading.Event | None = None, **keywords: Any) -> Changes:
         """Find what is new, changed, moved or missing, and bring every answer up to date.
 
+        Unless a facet was named, all are synced, and the result's `facets` has the others' changes.
+
         Args:
             stop: set it to end early. What was read is kept.
             keywords: the fields of `Spec` and of `Options`, as for `tag`; `series` (`uploaders`,
@@ -145,10 +157,8 @@ class Library:
                 labels); `precision`; and `llm`, as in `Settings`. They are remembered, and laid
                 over those remembered before unless `forget` is true.
         """
-        stop = stop or threading.Event()
-        changes = sync.sync(self.models, keywords, stop)
-        changes.asked = asking.ask_within_budget(self.models, keywords, stop)
-        return changes
+        [found] = rounds.once(self._covered_models(), keywords, stop or threading.Event())
+        return rounds.seen_from(self.facet, found)
 
     def watch(
         self,
@@ -162,10 +172,10 @@ class Library:
 
         A file is read once it has not changed for `settle_s`.
         """
-        watching.remember(self.models, keywords)
+        watching.remember(self._covered_models(), keywords)
         stop = stop or threading.Event()
-        rounds = watching.watch(lambda: [self.models], keywords, interval_s, settle_s, stop)
-        return (found[self.facet] for found in rounds)
+        each = watching.watch(self._covered_models, keywords, interval_s, settle_s, stop)
+        return (rounds.seen_from(self.facet, found) for found in each)
 
     def rescore(self, *, stop: threading.Event | None = None, **keywords: Any) -> Changes:
         """Renew the answers that another model or an edited genre has made stale."""

@@ -27,6 +27,8 @@ from vidgenre.store.files import digest
 
 log = logging.getLogger(__name__)
 
+_MOST_NAMED = 10
+
 IsSettled = Callable[[str, str], bool]
 """Given a video's place and digest, whether its files have stopped changing."""
 
@@ -184,6 +186,7 @@ class _ManifestLabels:
         self._connection, self._vocabulary = connection, Vocabulary(connection)
         # On a site it is the uploaders who choose, and a label given here outranks theirs.
         self._source: labels.Source = "site" if connection.collection.site else "manifest"
+        self._known = set(self._vocabulary.terms)
         self._deleted: set[str] = set()
         self._unclear: set[str] = set()
         self._plain: dict[int, labels.Ids | None] = {}
@@ -231,6 +234,13 @@ class _ManifestLabels:
                 "New labels in the manifest do not count, as their genres were deleted here: %s. "
                 "Undo the deletion to have them.",
                 ", ".join(sorted(self._deleted)),
+            )
+        new = [term.name for id, term in self._vocabulary.terms.items() if id not in self._known]
+        if new and self._source == "manifest" and self._vocabulary.finder.has_ids:
+            log.warning(
+                "The vocabulary lacks some labels of the manifest, so each is a new genre: %s. "
+                "Correct any that is a slip.",
+                ", ".join(new[:_MOST_NAMED]) + ", and more" * bool(new[_MOST_NAMED:]),
             )
         who = storable(self._connection.collection.name)
         for kind, given in (("manifest", self._plain), ("label", self._corrections)):

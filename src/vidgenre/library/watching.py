@@ -12,8 +12,7 @@ from typing import Any
 
 from vidgenre.errors import VidgenreError
 from vidgenre.inputs.folders import is_arriving
-from vidgenre.library import asking, sync
-from vidgenre.library.entries import Changes
+from vidgenre.library import rounds, sync
 from vidgenre.library.models import Models
 from vidgenre.remote import Address
 
@@ -41,10 +40,11 @@ class Settling:
         return False
 
 
-def remember(models: Models, keywords: Mapping[str, Any]) -> None:
-    settings = models.settings()
-    if not models.database.exists or settings.under(keywords, models.folder) != settings:
-        sync.choose(models, keywords)
+def remember(libraries: Sequence[Models], keywords: Mapping[str, Any]) -> None:
+    for models, own in rounds.with_options(libraries, keywords):
+        settings = models.settings()
+        if not models.database.exists or settings.under(own, models.folder) != settings:
+            sync.choose(models, own)
 
 
 def watch(
@@ -53,24 +53,22 @@ def watch(
     interval_s: float,
     settle_s: float,
     stop: threading.Event,
-) -> Iterator[dict[str, Changes]]:
+) -> Iterator[rounds.Round]:
     """Sync some of one collection's libraries until told to stop. Yield each round's, by facet."""
     passing = {name: keywords.get(name) for name in ("progress", "workers", "scheduler")}
     collection = libraries()[0].database.collection
     source, state = collection.source, collection.facet.root
     settling, troubles = defaultdict[str, Settling](lambda: Settling(settle_s)), set[str]()
     while not stop.is_set():
-        found, told, troubles = dict[str, Changes](), troubles, set()
+        found, told, troubles = rounds.Round(), troubles, set()
         for models in libraries():
             facet = models.database.collection.facet.name
             try:
-                found[facet] = sync.sync(models, passing, stop, settling[facet])
+                found[facet] = rounds.sync_one(models, passing, stop, settling[facet])
             except VidgenreError as error:  # An unmounted disk, or a file that is being saved.
                 if str(error) not in told | troubles:
                     log.warning("%s Still watching.", error)
                 troubles.add(str(error))
-            else:
-                found[facet].asked = asking.ask_within_budget(models, passing, stop)
         if found:
             yield found
         if any(changes.unsettled for changes in found.values()):
