@@ -83,7 +83,9 @@ def test_serve_tags_and_retrains(
         assert expected.genres == ("level",)
     else:  # The paper's channels all need labels, so until then the default's descriptions answer.
         (expected,) = vidgenre.tag(path, recipe=tiny, genres=list(SLANTS))
-    with serving(tmp_path, collection, "--state", tmp_path / "state", *options) as server:
+    # Twelve labels would start a retraining by themselves, which would refuse the one asked for.
+    options += ["--state", tmp_path / "state", "--no-learning"]
+    with serving(tmp_path, collection, *options) as server:
         first = server.tag("1.mp4", unseen).json
         assert (first["status"], first["genres"]) == ("ok", list(expected.genres))
         assert first["scores"] == pytest.approx(expected.scores, abs=1e-3)
