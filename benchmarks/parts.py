@@ -45,6 +45,7 @@ PARTS = {
         "lists": ("service.lists", "The review page's lists on a large library and a small one."),
     },
     "timeline": {
+        "order": ("timeline.accuracy", "Learn the items' lengths and order from labelled parts."),
         "programmes": ("timeline.accuracy", "Find the segments of programmes joined from clips."),
         "parts": ("timeline.accuracy", "Find the segments that a manifest's parts give."),
         "whole": ("timeline.accuracy", "How seldom a video of one genre is split."),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -13,9 +14,12 @@ from benchmarks.arguments import Data, Manifest, some_of
 from benchmarks.data_sets import genres_of
 from benchmarks.timeline.joined_clips import SETS, write_programmes
 from vidgenre.inputs import read_examples
+from vidgenre.model.items import Items
 from vidgenre.results import Agreement
 from vidgenre.timelines.agreement import agreement
 from vidgenre.timelines.labelled_parts import compared_files
+
+Keep = Annotated[Path | None, Option(help="A folder that keeps the programmes.")]
 
 
 def figures(found: Agreement) -> str:
@@ -35,7 +39,26 @@ def by_source(name: str, data: Path, folder: Path) -> None:
     model = untrained_model(examples)
     for use in (None, "frames", "speech"):
         found = agreement(compared_files(examples, model.using(use), vidgenre.Options()))
-        print(f"{name:<15}{use or 'default':<8}{figures(found)}", flush=True)
+        print(f"{name:<22}{use or 'default':<8}{figures(found)}", flush=True)
+
+
+def order(data: Data, keep: Keep = None) -> None:
+    """Each programme is judged by a model trained on the other half of its set."""
+    with tempfile.TemporaryDirectory() as scratch:
+        (folder := keep or Path(scratch)).mkdir(parents=True, exist_ok=True)
+        for name in ("ordered", "tuning-vague"):
+            examples = write_programmes(name, data, folder)
+            files = list(dict.fromkeys(one.video.path for one in examples))
+            compared: dict[str, list] = {"both": [], "lengths": [], "neither": []}
+            for half in (files[::2], files[1::2]):
+                own = [one for one in examples if one.video.path in half]
+                others = [one for one in examples if one.video.path not in half]
+                model = vidgenre.train(others, validate=False).model
+                learned = (model.items, Items(model.items.lengths_s), Items())
+                for found, items in zip(compared.values(), learned, strict=True):
+                    found += compared_files(own, replace(model, items=items), vidgenre.Options())
+            for what, found in compared.items():
+                print(f"{name:<14}{what:<9}{figures(agreement(found))}", flush=True)
 
 
 def parts(
@@ -82,7 +105,7 @@ def whole(
 def programmes(
     data: Data,
     sets: Annotated[list[str] | None, some_of(SETS)] = None,
-    keep: Annotated[Path | None, Option(help="A folder that keeps the programmes.")] = None,
+    keep: Keep = None,
 ) -> None:
     """Each set is judged with no labels: by default, by frames alone and by speech alone."""
     with tempfile.TemporaryDirectory() as scratch:

@@ -25,6 +25,7 @@ TUNING = (
     *("vehicles/autos", "cooking", "music", "news/events/politics"),
     *("animals/pets", "science/technology", "animation"),
 )
+VAGUE = (*TUNING[:4], "howto", "education", "advertisement", "documentary")
 HELD_OUT = ("sports/actions", "food/drink", "gaming", "beauty/fashion", "travel", "movie/comedy")
 CHATTER = ("kids/family", "people", "tv shows")
 _RATE = 3  # frames a second, as MSR-VTT's clips have
@@ -38,6 +39,7 @@ class Kind:
         items_s: each item lasts at least one of these, drawn at random.
         studio: the picture throughout is one frame of a clip of this genre.
         heard: the clips have their own sound, and no subtitles.
+        ordered: the share of the items whose genre follows a fixed order, as in a schedule.
     """
 
     genres: tuple[str, ...]
@@ -46,18 +48,23 @@ class Kind:
     items: int = 6
     studio: str = ""
     heard: bool = False
+    ordered: float = 0
 
 
 KINDS = {
     "tuning": Kind(TUNING, (45,), 7),
     "tuning-mixed": Kind(TUNING, (20, 20, 45, 120), 4),
+    "tuning-long": Kind(TUNING, (45, 45, 60, 90), 14),
+    "tuning-vague": Kind(VAGUE, (45, 45, 60, 90), 10),
+    "tuning-short": Kind(TUNING, (20,), 12),
     "tuning-studio": Kind(TUNING, (60,), 4, studio="news/events/politics"),
     "long": Kind(HELD_OUT, (45, 45, 60, 90), 7),
     "short": Kind(HELD_OUT, (20,), 4),
     "studio": Kind(HELD_OUT, (45, 90), 4, studio="movie/comedy"),
+    "ordered": Kind(VAGUE, (30, 45), 8, ordered=0.8),
     "tuning-sound": Kind((), (30,), 3, items=5, heard=True),
 }
-SETS = (*KINDS, "tuning-chatter", "long-chatter")
+SETS = (*KINDS, "tuning-chatter", "tuning-long-chatter", "tuning-vague-chatter", "long-chatter")
 
 
 @dataclass(frozen=True)
@@ -83,7 +90,7 @@ def write_programmes(name: str, data: Path, folder: Path) -> list[Example]:
     for number in range(kind.programmes):
         path, chosen, now_s = folder / f"{shown}-{number}.mkv", [], 0
         subtitles = None if kind.heard else folder / f"{name}-{number}.vtt"
-        for genre in draw.sample(sorted(clips), kind.items):
+        for genre in _running_order(sorted(clips), kind, draw):
             start_s, least_s, own = now_s, draw.choice(kind.items_s), []
             while now_s - start_s < least_s and len(own) < len(clips[genre]):
                 own.append(next(decks[genre]))
@@ -105,6 +112,16 @@ def write_programmes(name: str, data: Path, folder: Path) -> list[Example]:
 def write_subtitles(path: Path, cues: Sequence[Cue]) -> None:
     blocks = (f"{timestamp(cue.start_s)} --> {timestamp(cue.end_s)}\n{cue.text}\n" for cue in cues)
     path.write_text("\n".join(["WEBVTT\n", *blocks]), "utf-8")
+
+
+def _running_order(genres: Sequence[str], kind: Kind, draw: random.Random) -> list[str]:
+    left = draw.sample(genres, len(genres) if kind.ordered else kind.items)
+    order = [left.pop(0)]
+    while len(order) < kind.items:
+        usual = genres[(genres.index(order[-1]) + 1) % len(genres)]
+        is_usual = kind.ordered and usual in left and draw.random() < kind.ordered
+        order.append(left.pop(left.index(usual) if is_usual else 0))
+    return order
 
 
 def _rows(manifest: Path) -> list[dict[str, str]]:

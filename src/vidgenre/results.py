@@ -30,6 +30,7 @@ class Reason(StrEnum):
     NOTHING = "nothing to judge by"
     # Only a segment has these: it is sure as a whole but not through its time, or it is a gap.
     MIXED = "may hold several genres"
+    STRAY = "may be a stray shot"
     GAP = "black, bars or silence"
 
 

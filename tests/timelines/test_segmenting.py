@@ -16,6 +16,7 @@ from vidgenre import Example, InputError, Video
 from vidgenre.extraction import Options
 from vidgenre.inputs import read_examples
 from vidgenre.media import Decoder
+from vidgenre.model.items import Items
 from vidgenre.timelines import iter_timelines
 
 SEGMENTS = [(0, 21, ("red",)), (21, 65, ("blue",)), (65, 73, ()), (73, 95, ("green",))]
@@ -224,12 +225,25 @@ def test_labelled_parts_teach_how_long_items_last(spoken_parts, tiny, tmp_path):
         vidgenre.train(examples, tmp_path, recipe=tiny, use="speech-words", validate=False)
         return vidgenre.get_model(model=tmp_path)
 
-    assert trained(spoken_parts[::2]).item_lengths_s == ()  # These could be mere excerpts.
+    assert not trained(spoken_parts[::2]).items  # These could be mere excerpts.
     model = trained(spoken_parts)
-    assert model.item_lengths_s == (39, 39, 39)
+    assert model.items.lengths_s == ((0, 39), (1, 39), (2, 39))
     cues = speech(["blue", "blue", "red", "blue", "blue"], 7)
     cues = [(3 * n, 3 * n + 2.5, cue[2]) for n, cue in enumerate(cues[5:33] + cues[39:])]
     talk = Video("a", transcript=write_subtitles(tmp_path.parent / "aside.vtt", cues))
     for length_s, count in ((20, 3), (600, 1)):
-        (found,) = vidgenre.timeline(talk, model=replace(model, item_lengths_s=(length_s,) * 3))
+        items = Items(lengths_s=tuple((column, length_s) for column in range(3)))
+        (found,) = vidgenre.timeline(talk, model=replace(model, items=items))
         assert len(found.segments) == count
+
+
+def test_a_segment_far_shorter_than_its_genres_items_is_not_accepted(programme, colour_model):
+    model = vidgenre.load(colour_model)
+
+    def reasons(length_s):
+        items = Items(lengths_s=((model.names.index("red"), length_s),))
+        (found,) = vidgenre.timeline(programme, model=replace(model, items=items))
+        return [(segment.genres, segment.reason) for segment in found.segments[:2]]
+
+    assert reasons(20) == [(("red",), None), (("blue",), None)]
+    assert reasons(90) == [(("red",), "may be a stray shot"), (("blue",), None)]

@@ -11,7 +11,7 @@ from vidgenre.results import Reason
 
 _BLANK = (Reason.NOTHING, Reason.BLANK_PICTURE)
 # These send an answer to review however sure it is.
-_VETOES = (*_BLANK, Reason.NO_FIT, Reason.DOUBTFUL_FIT, Reason.MIXED)
+_VETOES = (*_BLANK, Reason.NO_FIT, Reason.DOUBTFUL_FIT, Reason.MIXED, Reason.STRAY)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from vidgenre.model.background import Background
 from vidgenre.model.blank_pictures import frames_channel, is_blank
 from vidgenre.model.first_look import extraction_plan
 from vidgenre.model.genre_descriptions import namesakes, with_borrowed
+from vidgenre.model.items import Items
 from vidgenre.model.recipes import Recipe
 from vidgenre.networks import Runtime
 from vidgenre.records import Genre
@@ -69,7 +70,7 @@ class Model:
         contents: a short hash of each training video's content, to know it again.
         muted: channels that `using` has set aside; they count as missing sources.
         library_ids: a library's own id for each genre; empty if no library trained the model.
-        item_lengths_s: how long each genre's items last, or 0; empty without labelled parts.
+        items: the lengths and order of the items in its labelled parts, if it had any.
     """
 
     genres: tuple[Genre, ...]
@@ -86,7 +87,7 @@ class Model:
     contents: frozenset[int] = field(default=frozenset(), repr=False)
     muted: frozenset[str] = frozenset()
     library_ids: tuple[int, ...] = ()
-    item_lengths_s: tuple[float, ...] = ()
+    items: Items = field(default_factory=Items, repr=False)
 
     @property
     def names(self) -> list[str]:

@@ -59,6 +59,7 @@ def revise(
         return start
     if dropped := [name for name, column in zip(names, columns, strict=True) if column < 0]:
         log.info("These genres of the model are not in the list, and go: %s", ", ".join(dropped))
+    start = replace(start, items=model.items.renumbered(columns))
     return Blend.of(start, redescribed_as(model, genres, columns, runtime), columns)
 
 

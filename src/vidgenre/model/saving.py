@@ -13,6 +13,7 @@ from vidgenre.learn.decision import Thresholds
 from vidgenre.learn.targets import State
 from vidgenre.model.background import Background
 from vidgenre.model.blend import Blend
+from vidgenre.model.items import Items
 from vidgenre.model.migrations import migrate
 from vidgenre.model.model import Model
 from vidgenre.model.recipes import recipe_from_data
@@ -60,7 +61,7 @@ def _to_data(model: Model) -> tuple[dict[str, Any], State]:
         "channel_order": list(model.recipe.channels),
         "muted": sorted(model.muted),
         "library_ids": model.library_ids,
-        "item_lengths_s": model.item_lengths_s,
+        "items": asdict(model.items),
         "earlier": None,
     }
     arrays = {f"{part}/{key}": a for part, state in states.items() for key, a in state.items()}
@@ -100,7 +101,7 @@ def _from_data(content: dict[str, Any], arrays: State) -> Model:
         contents=frozenset(arrays["contents"].tolist()),
         muted=frozenset(content["muted"]),
         library_ids=tuple(content["library_ids"]),
-        item_lengths_s=tuple(content.get("item_lengths_s", ())),
+        items=Items(**{k: tuple(map(tuple, rows)) for k, rows in content.get("items", {}).items()}),
     )
     if not (blend := content["earlier"]):
         return model

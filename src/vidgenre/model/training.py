@@ -12,7 +12,7 @@ from vidgenre.inputs import genre_key
 from vidgenre.inputs.genre_finding import in_terms_of
 from vidgenre.model.file_names import without_labels_in_names
 from vidgenre.model.fitting import describe, fit, labels_learned, trained_on
-from vidgenre.model.item_lengths import item_lengths_s
+from vidgenre.model.items import items_of
 from vidgenre.model.model import Model
 from vidgenre.model.revision import Renamed, renamed_genres, revise
 from vidgenre.model.spec import Spec
@@ -87,10 +87,11 @@ def train_model(
 
 
 def fit_collection(start: Model, collection: TrainingSet, precision: float) -> Model:
-    """Fit a model on labelled videos. Parts teach it by their pieces, and by their lengths."""
+    """Fit a model on labelled videos. Parts teach it by their pieces, lengths and order."""
     learned = collection.in_pieces()
     model = fit(start, learned.features, learned.targets(), precision, learned.contents)
-    return replace(model, item_lengths_s=item_lengths_s(collection))
+    items = items_of([one.video for one in collection.videos], collection.labels)
+    return replace(model, items=items or start.items)
 
 
 def prepare_training(

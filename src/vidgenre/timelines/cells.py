@@ -59,11 +59,15 @@ class Cells:
         shot than an item. What is usual comes from labelled parts, or else from a first round.
         """
         lengths_s = [end_s - start_s for start_s, end_s, s in self._runs(0) if s != self.blank]
+        return self._runs(self.usual_s(lengths_s))
+
+    def usual_s(self, lengths_s: Sequence[float]) -> np.ndarray:
+        """Return how long each state's items last, given the lengths of this file's segments."""
         own_s = min(np.median(lengths_s or 0), self._settings.long_item_s)
         usual_s = np.full(self.blank + 1, own_s, float)
-        for column, learned_s in enumerate(self._voting.model.item_lengths_s):
-            usual_s[column] = min(learned_s, _LONGEST_EXPECTED_S) or own_s
-        return self._runs(usual_s)
+        for column, learned_s in self._voting.model.items.lengths_s:
+            usual_s[column] = min(learned_s, _LONGEST_EXPECTED_S)
+        return usual_s
 
     def mean_say(self, source: str, start_s: float, end_s: float) -> float:
         """Return how much a source has to say between two times, from 0 to 1."""

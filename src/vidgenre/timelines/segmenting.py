@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -12,10 +12,10 @@ import numpy as np
 from vidgenre.extraction import Extracted
 from vidgenre.model import Model, predict
 from vidgenre.model.model import VideoFeatures
-from vidgenre.model.prediction import answer
 from vidgenre.results import Reason, Segment
 from vidgenre.timelines import hearing
 from vidgenre.timelines.cells import Cells, Run
+from vidgenre.timelines.order import decided_again, in_usual_order
 from vidgenre.timelines.recording import Recording, without_overlaps
 from vidgenre.timelines.votes import Votes, Voting
 from vidgenre.timelines.windows import (
@@ -40,21 +40,19 @@ def segments_of(recording: Recording, model: Model, shortest_s: float) -> list[S
     recording.look(window for span in spans for window in _filling(recording, *span))
 
     judged = partial(_judged_as_needed, recording, model, voting.votes("frames"))
-    segments: list[Segment] = []
-    for start_s, end_s, state in runs:
-        segment = Segment(start_s, end_s, decision="accept", reason=Reason.GAP)
-        if state != cells.blank:
-            segment = judged(start_s, end_s)
-        while segments and _are_alike(segments[-1], segment):
-            start_s = segments.pop().start_s
-            is_blank = segment.reason == Reason.GAP
-            segment = replace(segment, start_s=start_s) if is_blank else judged(start_s, end_s)
-        segments.append(segment)
+    segments = [
+        Segment(start_s, end_s, decision="accept", reason=Reason.GAP)
+        if state == cells.blank
+        else judged(start_s, end_s)
+        for start_s, end_s, state in runs
+    ]
+    segments = _joined(in_usual_order(_joined(segments, judged), model), judged)
     segments = _with_all_sources(segments, recording, model)
     cells.update()
     seconds = cells.seconds([segment.end_s for segment in segments])
+    usual_s = cells.usual_s([s.end_s - s.start_s for s in segments if s.reason != Reason.GAP])
     return [
-        _held_back(one, model) if _is_mixed(one, own, model) else one
+        _held_back(one, _doubt(one, own, usual_s, model), model)
         for one, own in zip(segments, seconds, strict=True)
     ]
 
@@ -114,7 +112,7 @@ def _judged_as_needed(
         if seen.decision == "accept" and "frames" in seen.used:
             # Words cannot outvote a clear picture, but they can keep it from being accepted.
             is_doubted = recording.seen("speech", start_s, end_s) and judged(REACH_S).reason
-            return _held_back(seen, model) if is_doubted else seen
+            return _held_back(seen, Reason.MIXED if is_doubted else None, model)
     if not recording.seen("speech", start_s, end_s):
         recording.look(hearing.sample(recording, start_s, end_s))
     if is_unchanging and (heard := judged(["speech", "sound"])).used:
@@ -143,30 +141,47 @@ def _judged(
     return replace(segment, **{name: getattr(one, name) for name in said})
 
 
+def _joined(segments: list[Segment], judged: Callable[[float, float], Segment]) -> list[Segment]:
+    """Join the neighbours that are alike, and judge them again as one."""
+    joined: list[Segment] = []
+    for segment in segments:
+        joined.append(segment)
+        while len(joined) > 1 and _are_alike(*joined[-2:]):
+            last = joined.pop()
+            whole = replace(last, start_s=joined[-1].start_s)
+            joined[-1] = whole if last.reason == Reason.GAP else judged(whole.start_s, whole.end_s)
+    return joined
+
+
 def _are_alike(a: Segment, b: Segment) -> bool:
     """What fits no genre is not joined to what does, or it would be accepted along with it."""
     vetoes = {one.reason if one.reason in (Reason.GAP, Reason.NO_FIT) else None for one in (a, b)}
     return len(vetoes) == 1 and (set(a.genres) == set(b.genres) or Reason.NO_FIT in vetoes)
 
 
-def _is_mixed(segment: Segment, seconds: np.ndarray, model: Model) -> bool:
-    """Tell whether another genre rivals an accepted one, given each one's seconds of votes."""
-    settings = model.recipe.setup.timeline
-    # Only a segment with room for an item that is too dear to cut out can hide one.
-    can_hide = segment.end_s - segment.start_s > 2 * settings.change_cost_s + settings.short_cost_s
-    if segment.reason or model.multi_label or not can_hide:
-        return False
+def _doubt(
+    segment: Segment, seconds: np.ndarray, usual_s: np.ndarray, model: Model
+) -> Reason | None:
+    """Return why an accepted genre's lead is too small, given each genre's seconds of votes."""
+    if segment.reason or model.multi_label:
+        return None
+    settings, length_s = model.recipe.setup.timeline, segment.end_s - segment.start_s
     tree, given = model.rule.hierarchy, np.isin([model.names], segment.genres)
     own = tree.with_descendants(given)[0]
-    rivals = ~(own | tree.with_ancestors(given)[0])
-    return bool(seconds[own].sum() < settings.clear_majority * seconds[rivals].max(initial=0))
+    own_s, rival_s = seconds[own].sum(), 0.0
+    # Only a segment with room for an item that is too dear to cut out can hide one.
+    if length_s > 2 * settings.change_cost_s + settings.short_cost_s:
+        rival_s = seconds[~(own | tree.with_ancestors(given)[0])].max(initial=0)
+    lead_s, needed_s = own_s - rival_s, settings.clear_lead * (own_s + rival_s)
+    if lead_s < needed_s:
+        return Reason.MIXED
+    return Reason.STRAY if lead_s * length_s < needed_s * usual_s[given.argmax()] else None
 
 
-def _held_back(segment: Segment, model: Model) -> Segment:
-    """Decide again on a mixed segment, as on any other answer that goes to review."""
+def _held_back(segment: Segment, reason: Reason | None, model: Model) -> Segment:
+    """Send a segment to review if there is a reason to, as any other answer would be."""
     chances = np.array([*segment.scores.values()])
-    decided = model.decide(chances[None], np.array([Reason.MIXED]))
-    return replace(segment, **answer(model, chances, decided, 0))
+    return decided_again(segment, chances, reason, model) if reason else segment
 
 
 def _with_all_sources(segments: list[Segment], recording: Recording, model: Model) -> list[Segment]:
