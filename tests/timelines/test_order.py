@@ -13,6 +13,7 @@ import vidgenre
 from vidgenre import Genre, Video
 from vidgenre.model.items import Items, items_of
 from vidgenre.model.revision import revise
+from vidgenre.model.saving import save
 from vidgenre.results import Reason, Segment
 from vidgenre.timelines.order import decided_again, in_context, in_usual_order
 
@@ -62,7 +63,7 @@ def test_the_order_settles_a_doubt_across_a_blank_but_overrules_nothing(colour_m
 
 def test_items_are_stored_and_follow_their_genres_into_another_list(colour_model, tmp_path):
     items = Items(((0, 30.0), (1, 60.0)), ((0, 1, 4), (2, 0, 5)))
-    vidgenre.save(replace(vidgenre.load(colour_model), items=items), tmp_path / "model")
+    save(replace(vidgenre.load(colour_model), items=items), tmp_path / "model")
     model = vidgenre.load(tmp_path / "model")
     assert model.items == items
     genres = [model.genres[2], Genre("yellow"), model.genres[0]]

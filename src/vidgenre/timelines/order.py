@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
@@ -15,20 +16,22 @@ from vidgenre.results import Reason, Segment
 def in_usual_order(segments: list[Segment], model: Model) -> list[Segment]:
     """Decide again on each segment, given how often its genres come after and before the others'.
 
-    Blanks lie between items, so they are passed over. What fits no genre says nothing.
+    Blanks lie between items, so they are passed over. What fits no genre breaks the order.
     """
-    places = [place for place, one in enumerate(segments) if one.reason != Reason.GAP]
-    if not model.items.successions or model.multi_label or len(places) < 2:
+    if not model.items.successions or model.multi_label:
         return segments
-    chances = np.ones((len(places), len(model.genres)))
-    telling = [bool(segments[p].genres) and segments[p].reason != Reason.NO_FIT for p in places]
-    for row in np.flatnonzero(telling):
-        chances[row] = [*segments[places[row]].scores.values()]
-    chances, segments = in_context(chances, model.items.successions), list(segments)
-    for row in np.flatnonzero(telling):
-        one = segments[places[row]]
-        segments[places[row]] = decided_again(one, chances[row], one.reason, model)
-    return segments
+    found = list(segments)
+    items = [(place, one) for place, one in enumerate(segments) if one.reason != Reason.GAP]
+    for has_genre, run in groupby(items, lambda item: _has_genre(item[1])):
+        if has_genre and len(chain := dict(run)) > 1:
+            own = np.array([[*one.scores.values()] for one in chain.values()])
+            for place, chances in zip(chain, in_context(own, model.items.successions), strict=True):
+                found[place] = decided_again(chain[place], chances, chain[place].reason, model)
+    return found
+
+
+def _has_genre(segment: Segment) -> bool:
+    return bool(segment.genres) and segment.reason != Reason.NO_FIT
 
 
 def decided_again(
