@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 from typer import Option
 
 import vidgenre
@@ -14,7 +15,7 @@ from benchmarks.arguments import Data, Manifest, some_of
 from benchmarks.data_sets import genres_of
 from benchmarks.timeline.joined_clips import SETS, write_programmes
 from vidgenre.inputs import read_examples
-from vidgenre.model.items import Items
+from vidgenre.model.items import Items, items_of
 from vidgenre.results import Agreement
 from vidgenre.timelines.agreement import agreement
 from vidgenre.timelines.labelled_parts import compared_files
@@ -42,23 +43,31 @@ def by_source(name: str, data: Path, folder: Path) -> None:
         print(f"{name:<22}{use or 'default':<8}{figures(found)}", flush=True)
 
 
+def by_items(name: str, data: Path, folder: Path) -> None:
+    examples = write_programmes(name, data, folder)
+    model, files = untrained_model(examples), list(dict.fromkeys(e.video.path for e in examples))
+    compared: dict[str, list] = {"neither": [], "lengths": [], "both": []}
+    for half in (files[::2], files[1::2]):
+        own = [one for one in examples if one.video.path in half]
+        others = [one for one in examples if one.video.path not in half]
+        labels = np.array([np.isin(model.names, one.genres) for one in others])
+        both = items_of([one.video for one in others], labels)
+        learned = (Items(), Items(both.lengths_s), both)
+        for found, items in zip(compared.values(), learned, strict=True):
+            found += compared_files(own, replace(model, items=items), vidgenre.Options())
+    for what, found in compared.items():
+        print(f"{name:<14}{what:<9}{figures(agreement(found))}", flush=True)
+
+
 def order(data: Data, keep: Keep = None) -> None:
-    """Each programme is judged by a model trained on the other half of its set."""
+    """Each half of a set is judged with the other half's lengths and order.
+
+    Nothing else is learned, since the same clips come again in both halves.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         (folder := keep or Path(scratch)).mkdir(parents=True, exist_ok=True)
-        for name in ("ordered", "tuning-vague"):
-            examples = write_programmes(name, data, folder)
-            files = list(dict.fromkeys(one.video.path for one in examples))
-            compared: dict[str, list] = {"both": [], "lengths": [], "neither": []}
-            for half in (files[::2], files[1::2]):
-                own = [one for one in examples if one.video.path in half]
-                others = [one for one in examples if one.video.path not in half]
-                model = vidgenre.train(others, validate=False).model
-                learned = (model.items, Items(model.items.lengths_s), Items())
-                for found, items in zip(compared.values(), learned, strict=True):
-                    found += compared_files(own, replace(model, items=items), vidgenre.Options())
-            for what, found in compared.items():
-                print(f"{name:<14}{what:<9}{figures(agreement(found))}", flush=True)
+        for name in ("ordered", "tuning-vague", "tuning-long"):
+            by_items(name, data, folder)
 
 
 def parts(

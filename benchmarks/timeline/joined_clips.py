@@ -61,7 +61,7 @@ KINDS = {
     "long": Kind(HELD_OUT, (45, 45, 60, 90), 7),
     "short": Kind(HELD_OUT, (20,), 4),
     "studio": Kind(HELD_OUT, (45, 90), 4, studio="movie/comedy"),
-    "ordered": Kind(VAGUE, (30, 45), 8, ordered=0.8),
+    "ordered": Kind(VAGUE, (30, 45), 20, ordered=0.8),
     "tuning-sound": Kind((), (30,), 3, items=5, heard=True),
 }
 SETS = (*KINDS, "tuning-chatter", "tuning-long-chatter", "tuning-vague-chatter", "long-chatter")

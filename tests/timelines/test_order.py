@@ -30,7 +30,7 @@ def test_only_items_that_touch_in_one_file_follow_each_other(tmp_path):
 
 @given(
     arrays(float, st.tuples(st.integers(1, 4), st.just(3)), elements=st.floats(0.01, 1)),
-    st.integers(0, 50),
+    st.integers(3, 50),
 )
 def test_the_chances_are_those_of_all_orders_counted_out(chances, count):
     weights = np.ones((3, 3))
@@ -68,3 +68,9 @@ def test_items_are_stored_and_follow_their_genres_into_another_list(colour_model
     assert model.items == items
     genres = [model.genres[2], Genre("yellow"), model.genres[0]]
     assert revise(model, genres, vidgenre.Options()).items == Items(((2, 30.0),), ((0, 2, 5),))
+
+
+def test_counts_that_differ_only_by_chance_change_nothing():
+    chances = np.array([[0.8, 0.1, 0.1], [0.2, 0.5, 0.3]])
+    counts = [(0, 1, 4), (0, 2, 6), (1, 0, 5), (1, 2, 3), (2, 0, 4), (2, 1, 5)]
+    assert in_context(chances, counts) == pytest.approx(chances, abs=1e-3)

@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
+from math import lgamma
 
 import numpy as np
 
 from vidgenre.model import Model
 from vidgenre.model.prediction import answer
 from vidgenre.results import Reason, Segment
+
+# Whichever of these explains the counts best is added to each, so that no order is ruled out.
+# If the genres come in no order, it is a large one, and the counts then change next to nothing.
+_PSEUDOCOUNTS = (1.0, 3.0, 10.0, 100.0, 10_000.0)
 
 
 def in_usual_order(segments: list[Segment], model: Model) -> list[Segment]:
@@ -58,16 +65,25 @@ def in_context(chances: np.ndarray, successions: Sequence[tuple[int, int, int]])
 def _weights(successions: Sequence[tuple[int, int, int]], genres: int) -> np.ndarray:
     """Return how many times as often as by chance each genre (column) follows another (row).
 
-    One is added to every count, so that no order is ruled out, and few items say little. Items
-    do not show how often a genre goes on, so that has the weight 1.
+    Items do not show how often a genre goes on, so that has the weight 1.
     """
-    counts = np.ones((genres, genres))
+    counts = np.full((genres, genres), max(_PSEUDOCOUNTS, key=partial(_fit, successions, genres)))
     for first, second, count in successions:
         counts[first, second] += count
     np.fill_diagonal(counts, 0)
     weights = _shares(counts) * (genres - 1)
     np.fill_diagonal(weights, 1)
     return weights
+
+
+def _fit(successions: Sequence[tuple[int, int, int]], genres: int, pseudocount: float) -> float:
+    """Return the counts' log likelihood under a Dirichlet prior, less a constant."""
+    totals: Counter[int] = Counter()
+    for first, _, count in successions:
+        totals[first] += count
+    whole = pseudocount * (genres - 1)
+    pairs = sum(lgamma(count + pseudocount) - lgamma(pseudocount) for *_, count in successions)
+    return pairs - sum(lgamma(total + whole) - lgamma(whole) for total in totals.values())
 
 
 def _shares(amounts: np.ndarray) -> np.ndarray:
