@@ -52,20 +52,16 @@ def embed_only(video: str, recipe: str) -> None:
 def race_versions(
     source: Path, timeline: Callable[[Path], Command], short: Path, long: Path, rounds: int
 ) -> None:
-    """Compare CPU times with another version's. A very short video shows what starting costs."""
+    """Compare the time with another version's, which first fetches its networks on `short`."""
 
     def theirs(video: Path) -> Command:
         return ["env", f"PYTHONPATH={source}", *timeline(video)]
 
     measure(theirs(short))
-    commands = {
-        f"{version}, {name}": partial(command, video)
-        for name, video in (("start", short), ("whole", long))
-        for version, command in (("this", timeline), ("other", theirs))
-    }
-    our_start, their_start, ours, other = (c.cpu_s for c in compare(commands, rounds).values())
-    print(f"  this takes {ours / other:.2f} of the other's CPU time")
-    print(f"  a further minute takes {(ours - our_start) / (other - their_start):.2f} of it")
+    commands = {"this": partial(timeline, long), "other": partial(theirs, long)}
+    ours, other = compare(commands, rounds).values()
+    time, cpu = ours.wall_s / other.wall_s, ours.cpu_s / other.cpu_s
+    print(f"  this takes {time:.2f} of the other's time, and {cpu:.2f} of its CPU time")
 
 
 def speed(

@@ -14,6 +14,7 @@ from support.media import cut_off, solid, write_sound, write_video
 import vidgenre
 from vidgenre import Example, InputError, Video
 from vidgenre.extraction import Options
+from vidgenre.extraction.extractors.recognition import Recognition
 from vidgenre.inputs import read_examples
 from vidgenre.media import Decoder
 from vidgenre.model.items import Items
@@ -205,14 +206,22 @@ def test_words_find_the_changes_under_an_unchanging_picture(seeing_and_hearing, 
 
 
 def test_speech_is_sampled_unless_it_is_all_there_is_or_wanted_for_search(
-    seeing_and_hearing, tmp_path, plans
+    seeing_and_hearing, tmp_path, monkeypatch
 ):
+    heard, extract = [], Recognition.extract
+
+    def counting(self, item):
+        heard.extend(item.sample(self.reading()).windows)
+        return extract(self, item)
+
+    monkeypatch.setattr(Recognition, "extract", counting)
+
     def heard_s(name, frames, **wanted):
         hum = np.random.default_rng(0).normal(0, 0.01, 120 * 16_000)
         path = write_video(tmp_path / f"{name}.mkv", frames, fps=1, sound=hum)
-        plans.clear()
+        heard.clear()
         list(iter_timelines([Video(name, path)], seeing_and_hearing, Options(), **wanted))
-        return sum(plan.end_s - plan.start_s for plan in plans if plan.sound)
+        return sum(map(len, heard)) / 16_000
 
     red, blue, green = (pictures(genre, 0, 30) for genre in ("red", "blue", "green"))
     assert heard_s("clear", red + blue + green + red) == pytest.approx(30, abs=1)

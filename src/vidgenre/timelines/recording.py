@@ -7,6 +7,7 @@ from bisect import bisect_left, insort
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
@@ -29,11 +30,12 @@ from vidgenre.media.source import past_the_end
 from vidgenre.media.stretch import Outline, Stretch, StretchPlan
 from vidgenre.model import Model
 from vidgenre.model.model import VideoFeatures
-from vidgenre.networks import Runtime, usable_cores
+from vidgenre.networks import Runtime
 from vidgenre.records import SAMPLE_RATE_HZ, SOURCES, Cue, Sample, Video
 from vidgenre.store.feature_cache import Cache
 from vidgenre.store.files import digest
 from vidgenre.timelines.boundaries import Signals
+from vidgenre.timelines.decoding import decoded
 from vidgenre.timelines.windows import PASSAGE_S, Window, in_order, on_grid, passages, pooled
 
 # What is decoded at a time. It bounds the memory, and what a killed run loses.
@@ -49,7 +51,7 @@ _HEARING = "hearing"  # The source of the windows that Whisper transcribes.
 
 @dataclass(frozen=True)
 class Resources:
-    """What the files of a run share: one decoder, which feeds the networks' threads."""
+    """What the files of a run share: a decoder, which feeds the networks' threads."""
 
     cache: Cache
     decoder: Decoder
@@ -106,19 +108,18 @@ class Recording:
             raise past_the_end(file, self.start_s, self.duration_s)
         self.signals = Signals()
 
-    def read_through(self) -> None:
-        """Decode the file in one pass, and take a coarse look at its frames and subtitles."""
+    def read_through(self, to_hear: Sequence[Window] = ()) -> None:
+        """Decode the file in one pass, and take a coarse look at its frames and subtitles.
+
+        Args:
+            to_hear: some of `unheard`. They are transcribed meanwhile, on the cores that wait.
+        """
         if self.has_times:
-            first, last = int(self.start_s / STRETCH_S), math.ceil(self.end_s / STRETCH_S)
-            stretches = []
-            for place in range(first, last):
-                self._resources.options.advance("Minutes read", place - first, last - first)
-                stretches.append(self._read_stretch(place * STRETCH_S))
-            self._collect()
-            self._resources.options.advance("Minutes read", last - first, last - first)
-            self.signals = Signals.joined(stretches, first * STRETCH_S)
+            places = range(int(self.start_s / STRETCH_S), math.ceil(self.end_s / STRETCH_S))
+            self.signals = self._read_stretches([place * STRETCH_S for place in places], to_hear)
         written, self.cues = self.cues, []
         self._add_speech(written)
+        self._add_heard(to_hear)
 
     def unheard(self, start_s: float = 0.0, end_s: float = math.inf) -> list[Window]:
         """Return the stretches between two times whose speech could yet be transcribed."""
@@ -134,10 +135,11 @@ class Recording:
         self.cues = sorted([*self.cues, *cues], key=attrgetter("start_s"))
         self.look(passages(cues, PASSAGE_S))
 
-    def _heard(self, window: Window) -> list[Cue]:
-        (heard,) = self.found[window].values()
-        cues = in_order(Cue(*cue) for cue in zip(heard.texts, heard.times_s, strict=True))
-        return [replace(cue, end_s=min(cue.end_s or 0, window.end_s)) for cue in cues]
+    def _add_heard(self, windows: Iterable[Window]) -> None:
+        for window in windows:
+            (heard,) = self.found[window].values()
+            cues = in_order(Cue(*cue) for cue in zip(heard.texts, heard.times_s, strict=True))
+            self._add_speech([replace(c, end_s=min(c.end_s or 0, window.end_s)) for c in cues])
 
     @property
     def has_times(self) -> bool:
@@ -169,15 +171,11 @@ class Recording:
         # Whether the sound is needed may depend on what the other sources hold around it.
         for source in ("frames", _HEARING, "sound"):
             own = [window for window in new if window.source == source]
-            for run in _runs(self._not_cached(own)):
-                self._decode(StretchPlan(run[0].start_s, run[-1].end_s), run)
-                if source == _HEARING:
-                    self._resources.options.advance("Transcribing", own.index(run[0]), len(own))
-            self._collect()
-            if source == _HEARING and own:
-                self._resources.options.advance("Transcribing", len(own), len(own))
-                for window in own:
-                    self._add_speech(self._heard(window))
+            runs = _runs(self._not_cached(own))
+            wanted = {StretchPlan(run[0].start_s, run[-1].end_s): run for run in runs}
+            self._decode(wanted, "Transcribing" if source == _HEARING else None)
+            if source == _HEARING:
+                self._add_heard(own)
         return bool(new)
 
     def _reads_own_subtitles(self) -> bool:
@@ -206,18 +204,19 @@ class Recording:
         duration_s, has_picture, has_sound = notes["facts"]
         return Outline(duration_s, has_picture, has_sound, tuple(Cue(*c) for c in notes["cues"]))
 
-    def _read_stretch(self, start_s: float) -> Mapping[str, np.ndarray]:
-        """Start on the first look at a stretch, and return its signals."""
-        end_s = min(start_s + STRETCH_S, self.duration_s)
-        windows = self.grid("frames", start_s, end_s, coarse=True)
-        name, missing = f"signals {start_s}", self._not_cached(windows)
-        signals = self._stored(name)
-        if signals is None or missing:
-            stretch = self._decode(StretchPlan(start_s, end_s, signals=signals is None), missing)
-            if signals is None:
-                found = Features(stretch.signals, notes={"damage": stretch.damage})
-                signals = self._store(name, found)
-        return signals.arrays
+    def _read_stretches(self, starts_s: Sequence[float], to_hear: Sequence[Window]) -> Signals:
+        """Take the first look at consecutive stretches, and return their signals."""
+        stored = {start_s: self._stored(f"signals {start_s}") for start_s in starts_s}
+        wanted = {}
+        for start_s, signals in stored.items():
+            end_s = min(start_s + STRETCH_S, self.duration_s)
+            heard = [window for window in to_hear if start_s <= window.start_s < end_s]
+            missing = self._not_cached([*self.grid("frames", start_s, end_s, coarse=True), *heard])
+            if signals is None or missing:
+                wanted[StretchPlan(start_s, end_s, signals=signals is None)] = missing
+        stored |= self._decode(wanted, "Minutes read")
+        arrays = [one.arrays for one in stored.values() if one is not None]
+        return Signals.joined(arrays, starts_s[0])
 
     def _keys(self, name: str) -> tuple[str, str]:
         """As for an extractor: what is damaged is kept only until the file is touched."""
@@ -249,21 +248,38 @@ class Recording:
                 missing.append(window)
         return missing
 
-    def _decode(self, plan: StretchPlan, windows: Sequence[Window]) -> Stretch:
-        assert self.video.path
+    def _decode(
+        self, wanted: Mapping[StretchPlan, Sequence[Window]], stage: str | None
+    ) -> dict[float, Features]:
+        """Decode stretches, get their windows' features, and return any signals by their starts."""
+        signals, options = {}, self._resources.options
+        if wanted:
+            assert self.video.path
+            plans = [self._with_windows(plan, windows) for plan, windows in wanted.items()]
+            reading = decoded(self.video.path, plans, self._resources.decoder, options.time_limit_s)
+            with closing(reading):
+                for done, (plan, windows) in enumerate(wanted.items()):
+                    if stage:
+                        options.advance(stage, done, len(plans))
+                    stretch = next(reading)
+                    for window in windows:
+                        self._submit(window, stretch, plan.start_s)
+                    if plan.signals:
+                        found = Features(stretch.signals, notes={"damage": stretch.damage})
+                        signals[plan.start_s] = self._store(f"signals {plan.start_s}", found)
+        self._collect()
+        if stage and wanted:
+            options.advance(stage, len(wanted), len(wanted))
+        return signals
+
+    def _with_windows(self, plan: StretchPlan, windows: Sequence[Window]) -> StretchPlan:
         times_s = tuple(window.middle_s for window in windows if window.source == "frames")
         sound = any(window.source != "frames" for window in windows)
-        plan = replace(
-            plan, times_s=times_s, frames=self._frame_plans, sound=sound, threads=usable_cores()
-        )
-        stretch = self._resources.decoder.stretch(self.video.path, plan)
-        for window in windows:
-            self._submit(window, stretch, plan.start_s)
-        return stretch
+        return replace(plan, times_s=times_s, frames=self._frame_plans, sound=sound)
 
     def _submit(self, window: Window, stretch: Stretch, start_s: float) -> None:
-        decoded = partial(_sample, window, stretch, start_s)
-        done = self._resources.pool.submit(self._extract, window, self._known(window), decoded)
+        sample = partial(_sample, window, stretch, start_s)
+        done = self._resources.pool.submit(self._extract, window, self._known(window), sample)
         self._waiting.append((window, done))
         self._collect(leave=_WAITING_WINDOWS)
 
@@ -292,10 +308,10 @@ class Recording:
         return known
 
     def _extract(
-        self, window: Window, known: VideoFeatures, decoded: Callable[[Reading], Sample] | None
+        self, window: Window, known: VideoFeatures, sample: Callable[[Reading], Sample] | None
     ) -> VideoFeatures:
         wanted = self._extractors[window.source]
-        item = self._item.window(window.name, wanted, known, decoded)
+        item = self._item.window(window.name, wanted, known, sample)
         return {extractor: item.features(extractor) for extractor in wanted}
 
 

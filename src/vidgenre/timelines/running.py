@@ -21,6 +21,7 @@ from vidgenre.networks.machine import parallel_calls
 from vidgenre.records import Video
 from vidgenre.results import SHORTEST_SEGMENT_S, Timeline
 from vidgenre.store.feature_cache import Cache
+from vidgenre.timelines import hearing
 from vidgenre.timelines.recording import Recording, Resources, without_overlaps
 from vidgenre.timelines.segmenting import segments_of
 from vidgenre.timelines.windows import concatenated, embedded
@@ -85,8 +86,8 @@ def _resources(options: Options) -> Iterator[Resources]:
 def _timeline(recording: Recording, model: Model, shortest_s: float, all_speech: bool) -> Timeline:
     video, segments = recording.video, []
     if recording.duration_s:
-        recording.read_through()
-        recording.look(recording.unheard() if all_speech else ())
+        sample = hearing.sample(recording, recording.start_s, recording.end_s)
+        recording.read_through(recording.unheard() if all_speech else sample)
         segments = segments_of(recording, model, shortest_s)
     elif any(recording.whole.values()):
         return Timeline(video.id, _path(video), "failed", failure(video, _UNTIMED).error)

@@ -61,7 +61,7 @@ def _first_look(recording: Recording, voting: Voting, shortest_s: float) -> Cell
     """Hear the speech that may matter, and then the sound, which may be needed only without it."""
     whole = recording.start_s, recording.end_s
     recording.look(_filling(recording, *whole, ["frames"]))
-    if recording.look(hearing.sample(recording, *whole)):
+    if recording.unheard():
         cells = Cells(recording, voting, shortest_s)
         recording.look(hearing.where_words_can_win(recording, voting, cells))
     recording.look(recording.grid("sound", *whole, coarse=True))
