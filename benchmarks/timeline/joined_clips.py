@@ -1,8 +1,8 @@
 """Programmes whose genre changes at known times, joined from labelled clips with FFmpeg.
 
 An item is several clips of one genre, so most cuts are not changes of genre. The sets whose names
-start with `tuning` served to choose the timeline's constants. The others have none of their genres,
-and only `doubt_power` was chosen with the help of one, `long`.
+start with `tuning` served to choose the timeline's constants. Of the others, only `ordered` shares
+their genres, and only `doubt_power` was chosen with the help of one, `long`.
 A set with `-chatter` has the same pictures as the one without, under talk from unrelated clips.
 """
 
