@@ -1,12 +1,15 @@
-"""Several decoders that take turns give what one gives."""
+"""Stretches are the same whichever decoder reads them, and whatever it read before."""
+
+import shutil
+import subprocess
 
 import numpy as np
 import pytest
-from support.media import write_video
+from support.media import write_sound, write_video
 
-from vidgenre.media import Decoder
+from vidgenre.media import Decoder, decode
 from vidgenre.media.stretch import StretchPlan
-from vidgenre.records import FramePlan
+from vidgenre.records import FramePlan, SoundPlan
 from vidgenre.timelines import decoding
 
 FRAME = FramePlan(count=1, size=32)
@@ -40,3 +43,20 @@ def test_taking_turns_changes_no_picture_and_leaves_no_process(name, tmp_path, m
         for signal in ("times_s", "changes", "kinds"):
             np.testing.assert_equal(other.signals[signal], one.signals[signal])
         np.testing.assert_allclose(other.signals["levels_db"], one.signals["levels_db"], atol=1)
+
+
+@pytest.mark.skipif(not shutil.which("ffmpeg"), reason="FFmpeg writes the MP3")
+def test_a_time_in_an_mp3_of_varying_bit_rate_is_exact(tmp_path):
+    sound = np.random.default_rng(0).normal(0, 0.2, (300, 16_000))
+    sound[np.random.default_rng(1).random(300) < 0.5] = sound[150:203] = 0
+    sound[200] = np.sin(np.arange(16_000) / 4)
+    wave, path = write_sound(tmp_path / "a.wav", sound.ravel()), tmp_path / "a.mp3"
+    subprocess.run(
+        ["ffmpeg", "-v", "error", "-i", wave, "-ar", "44100", "-q:a", "0", path], check=True
+    )
+    with Decoder(60) as decoder:
+        stretch = decoder.stretch(path, StretchPlan(198, 203, sound=True)).sound
+    (part,) = decode(path, None, SoundPlan(count=1, seconds=5), part=(198, 203)).windows
+    for heard in (stretch, part):
+        loud = np.flatnonzero(abs(heard) > 0.5) / 16_000
+        assert [*loud[:1], *loud[-1:]] == pytest.approx([2, 3], abs=0.05)

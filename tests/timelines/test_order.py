@@ -74,3 +74,15 @@ def test_counts_that_differ_only_by_chance_change_nothing():
     chances = np.array([[0.8, 0.1, 0.1], [0.2, 0.5, 0.3]])
     counts = [(0, 1, 4), (0, 2, 6), (1, 0, 5), (1, 2, 3), (2, 0, 4), (2, 1, 5)]
     assert in_context(chances, counts) == pytest.approx(chances, abs=1e-3)
+
+
+def test_genres_that_become_one_add_up_and_do_not_follow_themselves():
+    items = Items(((0, 30.0), (1, 10.0)), ((0, 1, 4), (2, 0, 5), (2, 1, 1)))
+    assert items.renumbered(np.array([0, 0, 1])) == Items(((0, 10.0),), ((1, 0, 6),))
+
+
+def test_a_few_more_labels_erase_nothing():
+    items = Items(((0, 30.0), (1, 60.0)), ((0, 1, 4), (1, 0, 5)))
+    later = Items(((1, 50.0),), ((0, 1, 1), (0, 2, 1)))
+    assert items.updated(later) == Items(((0, 30.0), (1, 50.0)), ((0, 1, 4), (0, 2, 1), (1, 0, 5)))
+    assert items.updated(items) == items

@@ -234,7 +234,7 @@ def test_labelled_parts_teach_how_long_items_last(spoken_parts, tiny, tmp_path):
         vidgenre.train(examples, tmp_path, recipe=tiny, use="speech-words", validate=False)
         return vidgenre.get_model(model=tmp_path)
 
-    assert not trained(spoken_parts[::2]).items  # These could be mere excerpts.
+    assert trained(spoken_parts[::2]).items == Items()  # These could be mere excerpts.
     model = trained(spoken_parts)
     assert model.items.lengths_s == ((0, 39), (1, 39), (2, 39))
     cues = speech(["blue", "blue", "red", "blue", "blue"], 7)
@@ -249,10 +249,10 @@ def test_labelled_parts_teach_how_long_items_last(spoken_parts, tiny, tmp_path):
 def test_a_segment_far_shorter_than_its_genres_items_is_not_accepted(programme, colour_model):
     model = vidgenre.load(colour_model)
 
-    def reasons(length_s):
-        items = Items(lengths_s=((model.names.index("red"), length_s),))
+    def reasons(length_s, genre="red"):
+        items = Items(lengths_s=((model.names.index(genre), length_s),))
         (found,) = vidgenre.timeline(programme, model=replace(model, items=items))
         return [(segment.genres, segment.reason) for segment in found.segments[:2]]
 
-    assert reasons(20) == [(("red",), None), (("blue",), None)]
+    assert reasons(20) == reasons(600, "blue") == [(("red",), None), (("blue",), None)]
     assert reasons(90) == [(("red",), "may be a stray shot"), (("blue",), None)]

@@ -231,6 +231,10 @@ class Container:
                     return chain([packet], packets)
         return self.from_start([stream])
 
+    def keep_exact_times(self) -> None:
+        """Give up seeking where it is a guess: in an MP3 it can land many seconds off."""
+        self.sequential |= self.format == "mp3"
+
     def worth_seeking(self, stream: Any, here_s: float, there_s: float) -> bool:
         """Tell whether a seek reaches `there_s` sooner than reading on from `here_s` does."""
         if self.sequential or there_s - here_s < _NEAR_S:

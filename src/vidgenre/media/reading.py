@@ -94,6 +94,8 @@ def _read_tracks(
 ) -> Sample:
     metadata = read_tags(media)
     whole = checked_survey(media)
+    if part != WHOLE:
+        media.keep_exact_times()
     extents = whole.within(part)
     if not extents.video and not extents.audio:
         raise past_the_end(media.path, part[0], whole.duration_s)

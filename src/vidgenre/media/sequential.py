@@ -34,6 +34,7 @@ class Scanner:
         self._sound: SoundReader | None = None
         self._media = media or self._files.enter_context(open_media(path))
         self._extents = reading.checked_survey(self._media)
+        self._media.keep_exact_times()
         apart = self._media.apart()
         self._heard = Scanner(path, apart) if apart else self
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise, product
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -28,16 +29,31 @@ class Items:
     lengths_s: tuple[tuple[int, float], ...] = ()
     successions: tuple[tuple[int, int, int], ...] = ()
 
-    def __bool__(self) -> bool:
-        return bool(self.lengths_s or self.successions)
-
     def renumbered(self, columns: np.ndarray) -> Items:
-        """Return the same for another list of genres, given each one's new column or -1."""
+        """Return the same for another list of genres, given each one's new column or -1.
+
+        Genres that become one keep the shortest of their lengths, which rules out no item.
+        """
+        lengths_s: dict[int, float] = {}
+        counts: Counter[tuple[int, int]] = Counter()
         new = {old: column for old, column in enumerate(columns.tolist()) if column >= 0}
-        return Items(
-            tuple((new[a], length_s) for a, length_s in self.lengths_s if a in new),
-            tuple((new[a], new[b], n) for a, b, n in self.successions if a in new and b in new),
-        )
+        for old, length_s in sorted(self.lengths_s, key=itemgetter(1)):
+            if old in new:
+                lengths_s.setdefault(new[old], length_s)
+        for first, second, count in self.successions:
+            if first in new and second in new:
+                counts[new[first], new[second]] += count
+        return _items(lengths_s, counts)
+
+    def updated(self, later: Items) -> Items:
+        """Add what later labels show. They may be the same labels, so counts are not summed."""
+        ours, theirs = (Counter({(a, b): n for a, b, n in x.successions}) for x in (self, later))
+        return _items(dict(self.lengths_s) | dict(later.lengths_s), ours | theirs)
+
+
+def _items(lengths_s: Mapping[int, float], counts: Mapping[tuple[int, int], int]) -> Items:
+    successions = tuple((a, b, count) for (a, b), count in sorted(counts.items()) if a != b)
+    return Items(tuple(sorted(lengths_s.items())), successions)
 
 
 class _Stretch(NamedTuple):
@@ -60,11 +76,8 @@ def items_of(videos: Sequence[Video], labels: np.ndarray) -> Items:
                 lengths_s.setdefault(column, []).append(item.end_s - item.start_s)
         for one, following in pairwise(items):
             successions.update(product(one.columns, following.columns))
-    often = {column: own for column, own in sorted(lengths_s.items()) if len(own) >= _LEAST_ITEMS}
-    return Items(
-        tuple((column, float(np.median(own))) for column, own in often.items()),
-        tuple((a, b, count) for (a, b), count in sorted(successions.items()) if a != b),
-    )
+    often = {column: own for column, own in lengths_s.items() if len(own) >= _LEAST_ITEMS}
+    return _items({column: float(np.median(own)) for column, own in often.items()}, successions)
 
 
 def _chains(videos: Sequence[Video], labels: np.ndarray) -> Iterator[list[_Stretch]]:

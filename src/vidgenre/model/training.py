@@ -91,7 +91,7 @@ def fit_collection(start: Model, collection: TrainingSet, precision: float) -> M
     learned = collection.in_pieces()
     model = fit(start, learned.features, learned.targets(), precision, learned.contents)
     items = items_of([one.video for one in collection.videos], collection.labels)
-    return replace(model, items=items or start.items)
+    return replace(model, items=start.items.updated(items))
 
 
 def prepare_training(

@@ -175,7 +175,8 @@ def _doubt(
     lead_s, needed_s = own_s - rival_s, settings.clear_lead * (own_s + rival_s)
     if lead_s < needed_s:
         return Reason.MIXED
-    return Reason.STRAY if lead_s * length_s < needed_s * usual_s[given.argmax()] else None
+    full_s = min(usual_s[given.argmax()], settings.long_item_s)
+    return Reason.STRAY if lead_s * length_s < needed_s * full_s else None
 
 
 def _held_back(segment: Segment, reason: Reason | None, model: Model) -> Segment:

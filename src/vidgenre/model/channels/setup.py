@@ -65,7 +65,8 @@ class TimelineSettings:
         change_cost_s: a change on a clear cut must put so many more seconds right, as expected.
         off_cut_cost_s: and so many more, away from any cut, pause or cue.
         short_cost_s: and up to so many more, for a segment that is short for its file.
-        long_item_s: a segment of this length is not short, unless labelled parts say so.
+        long_item_s: a segment of this length is no stray shot, and costs no more unless labelled
+            parts show that its genre lasts longer.
         misfit_margin: one window often seems to fit no genre, so its log odds of that are lowered.
         doubt_power: speech counts as the doubt that the picture leaves, to this power.
         same_scene: from this cosine, two frames show the same scene.
