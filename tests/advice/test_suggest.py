@@ -28,6 +28,7 @@ def ids(advice):
 
 
 @pytest.mark.parametrize("labelled", [0, 3, 9])
+@pytest.mark.slow
 def test_the_least_sure_videos_come_first(colours, tiny, labelled):
     given = [one if n < labelled else one.video for n, one in enumerate(read_examples(colours))]
     advice = suggest(given, count=99, recipe=tiny)

@@ -52,6 +52,7 @@ def theirs(colours, tmp_path):
         "train -o",
     ],
 )
+@pytest.mark.slow
 def test_no_command_writes_over_another_file(words, theirs, colours):
     for path in theirs:
         done = run(*words.split(), path, colours.parent / "0.mp4")

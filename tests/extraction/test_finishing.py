@@ -93,6 +93,7 @@ def test_a_full_disk_keeps_the_earlier_results(tag, warm, earlier):
     assert is_untouched(earlier)
 
 
+@pytest.mark.slow
 def test_a_full_cache_stops_the_run_and_holds_no_half_entry(tag, warm, tmp_path):
     done = run_process(*tag, tmp_path, **full_at(64))
     assert (done.returncode, done.stdout) == (2, "")
@@ -114,6 +115,7 @@ def test_a_closed_pipe_ends_the_run_quietly(tag, warm):
         assert (process.stderr.read(), process.wait()) == ("", 141)
 
 
+@pytest.mark.slow
 def test_a_hung_decoder_costs_one_file(videos, unbroken, tmp_path, monkeypatch):
     decode = Decoder.decode
 

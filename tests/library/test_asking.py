@@ -39,6 +39,7 @@ def labelled(archive):
     return archive
 
 
+@pytest.mark.slow
 def test_answers_are_model_labelled_learned_outranked_and_taken_back(labelled, server):
     before = labelled.records()
     labelled.run("ask", *server.words, "--count", 60)

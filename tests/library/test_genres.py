@@ -67,6 +67,7 @@ def test_a_renaming_or_a_merge_changes_no_answer(texts, new):
     ],
 )
 @pytest.mark.parametrize("during", [False, True])
+@pytest.mark.slow
 def test_an_edit_is_undone_whole_though_the_model_was_retrained(texts, edit, during):
     label_truly(texts)
     edits = []

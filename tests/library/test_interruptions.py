@@ -11,6 +11,7 @@ from vidgenre.library import Library
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the children are forks")
 @pytest.mark.parametrize("kills", [5, pytest.param(200, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_kills_and_a_full_disk_lose_no_acknowledged_label(tmp_path, colour_model, kills):
     rows = [
         {"id": f"v{n}", "title": title(genre, n), "uploader": f"u{n % 5}"}

@@ -69,6 +69,7 @@ def test_the_least_sure_come_first_with_a_few_at_random(start):
     assert not {row["id"] for row in archive.table("suggest", 24)} & labels.keys()
 
 
+@pytest.mark.slow
 def test_a_threshold_rests_on_random_labels_alone(start):
     archive = start("--precision", 0.8, count=240)
     with vidgenre.Library(archive.manifest, archive.folder / "state") as library:

@@ -66,6 +66,7 @@ def test_a_label_may_give_an_id(archive, library):
 
 
 @pytest.mark.parametrize("column", ["genre", "genre_ids", "Genre ID"])
+@pytest.mark.slow
 def test_a_manifest_may_give_ids(tmp_path, column):
     archive = Archive(tmp_path, 12)
     rows = [{"id": r["id"], "title": r["title"], column: IDS[truth(r["id"])]} for r in archive.rows]
@@ -240,6 +241,7 @@ def another(name):
 
 
 @SHEETS
+@pytest.mark.slow
 def test_ok_means_the_term_that_was_shown_even_after_a_new_edition(
     archive, library, command, guess, answer
 ):
@@ -278,6 +280,7 @@ def test_ids_that_an_edition_renumbered_are_no_corrections(archive, library):
 
 
 @SHEETS
+@pytest.mark.slow
 def test_a_guess_that_is_typed_over_is_a_label(archive, library, command, guess, answer):
     rows = sheet(archive, library, command)
     wanted = {row["id"]: another(row[guess]) for row in rows[:4]}

@@ -64,6 +64,7 @@ def test_one_quiet_child_serves_many_files(clip, tmp_path, monkeypatch, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.slow
 def test_a_hang_costs_one_file(clip):
     with Decoder(2) as decoder:
         pid = stopped(decoder, clip)

@@ -71,6 +71,7 @@ def test_no_setting_of_a_version_2_model_is_left_to_todays_defaults(name):
         "channels.metadata-description.half_trusted_characters = 1",
     ],
 )
+@pytest.mark.slow
 def test_a_constant_of_the_recipe_is_saved_and_read_while_scoring(setting, tiny, tmp_path):
     def answers(model):
         return [(one.scores, one.reason) for one in vidgenre.tag(videos_to_tag(), model=model)]

@@ -32,6 +32,7 @@ def test_one_uploaders_archive_is_learned_too(tiny):
     assert accuracy(done.model, texts(10, first_seed=100)) > 0.9
 
 
+@pytest.mark.slow
 def test_shuffled_labels_score_at_chance(tiny):
     examples, maps = texts(40), []
     for seed in range(3):
@@ -46,6 +47,7 @@ def test_shuffled_labels_score_at_chance(tiny):
 
 
 @pytest.mark.parametrize("tie", ["uploader", "group"])
+@pytest.mark.slow
 def test_what_only_identifies_an_uploader_earns_nothing(tiny, tie):
     random, letters = np.random.default_rng(0), list("abcdefghijklmnopqrstuvwxyz")
     slogans = ["".join(random.choice(letters, 12)) for _ in range(30)]

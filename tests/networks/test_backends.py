@@ -66,6 +66,7 @@ def dual(kind):
     return getattr(transformers, f"{kind}Model")(config), {"preprocessor_config.json": processor}
 
 
+@pytest.mark.slow
 def test_siglip_1_is_padded_with_its_own_token(saved):
     model, files = dual("Siglip")
     checkpoint = saved(model, files)

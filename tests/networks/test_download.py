@@ -106,6 +106,7 @@ def test_a_misspelt_model_is_named(hub):
     assert (done.returncode, "no model stand-in/imagse" in done.stderr) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_busy_hub_is_asked_again(hub):
     server, command = hub
     server.busy = {"HEAD": 2, "GET": 1}

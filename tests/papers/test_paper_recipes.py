@@ -66,6 +66,7 @@ def test_a_saved_model_remembers_its_codebooks_and_detectors(
     assert sum(empty.scores.values()) == pytest.approx(1)
 
 
+@pytest.mark.slow
 def test_evaluate_prints_the_papers_tables(small, striped, detectors):
     arguments = ("evaluate", striped, "--detectors", detectors, "--recipe")
     paper = json.loads(run(*arguments, small["visapp2012"], "--format", "json").stdout)["paper"]
@@ -158,6 +159,7 @@ def test_a_sharper_kernel_with_square_roots_is_a_recipe_option(striped, tmp_path
     assert model.extractors[0].words.sigma_scale == 0.3
 
 
+@pytest.mark.slow
 def test_without_detectors_the_other_channels_run_and_say_so(small, striped, caplog):
     list(vidgenre.extract(striped, recipe=small["visapp2012"]))
     assert "Without --detectors" in caplog.text

@@ -46,6 +46,7 @@ def test_any_name_becomes_one_field_and_comes_back(name):
     assert unquote(escaped(name)) == name
 
 
+@pytest.mark.slow
 def test_a_run_file_scores_as_the_model_does(small, striped, tmp_path):
     model, examples = tmp_path / "model", read_examples(striped)
     vidgenre.train(

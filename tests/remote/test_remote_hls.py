@@ -58,6 +58,7 @@ def test_a_few_segments_give_the_local_sample(web, made, kind, is_s3):
     assert (there.damage, 4 <= len(segments_fetched(web)) <= 9) == ("", True)
 
 
+@pytest.mark.slow
 def test_a_prefix_lists_one_video_a_playlist_and_fetches_it_once(web, tmp_path):
     found = [one.video.id for one in read_videos(["s3://bucket"])]
     assert found == [f"s3://bucket/{kind}/index.m3u8" for kind in ("fmp4", "mpegts")]

@@ -54,6 +54,7 @@ def answers(records):
     return [(one.status, one.genres, one.used, one.title, one.scores) for one in records]
 
 
+@pytest.mark.slow
 def test_a_prefix_is_read_as_its_folder_is(web, folder, tmp_path):
     remote = vidgenre.tag("s3://bucket/videos/", genres=GENRES)
     assert answers(remote) == answers(vidgenre.tag(folder, genres=GENRES))
@@ -87,6 +88,7 @@ def test_a_library_follows_a_prefix(web, folder, tmp_path):
         assert library.retrain().labels == 2
 
 
+@pytest.mark.slow
 def test_signatures_reach_no_output_and_no_library(web, tmp_path, monkeypatch):
     manifest, state = signed(web, tmp_path), ("--state", tmp_path / "state")
     monkeypatch.setenv("VIDGENRE_CACHE", str(tmp_path / "cache"))
@@ -118,6 +120,7 @@ def test_search_takes_the_address_of_a_video_from_outside(web, folder, tmp_path,
     assert "1.mp4" in done.stdout and "hush" not in done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_a_server_that_is_away_fails_its_videos_for_now(web, folder, tmp_path):
     manifest = signed(web, tmp_path)
     with Library(manifest, tmp_path / "state") as library:
@@ -134,6 +137,7 @@ def test_a_server_that_is_away_fails_its_videos_for_now(web, folder, tmp_path):
         assert len(library.sync().missing) == 1
 
 
+@pytest.mark.slow
 def test_a_cut_connection_is_not_cached_as_damage(web, folder, tmp_path):
     # The end of this file lies beyond the first request, as a long video's does.
     with (folder / "1.mp4").open("ab") as file:

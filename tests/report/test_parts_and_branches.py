@@ -26,6 +26,7 @@ def strongest_colours(page):
 
 
 @pytest.mark.parametrize("command", ["tag", "evaluate"])
+@pytest.mark.slow
 def test_a_parts_frames_come_from_the_part(tmp_path, colour_model, command):
     colours = [(200, 0, 0), (0, 200, 0), (0, 0, 200)]
     write_video(tmp_path / "tape.mp4", [f for one in colours for f in solid(one, 20)], fps=1, gop=1)

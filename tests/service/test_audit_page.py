@@ -8,6 +8,7 @@ import vidgenre
 from vidgenre.inputs import read_videos
 
 
+@pytest.mark.slow
 def test_an_audit_takes_one_key_an_answer_and_a_skip_counts(review, texts, tiny, opened):
     known = [
         vidgenre.Example(one.video, (one.video.id.split("-")[0],))

@@ -49,6 +49,7 @@ def named(tab, name):
     return tab
 
 
+@pytest.mark.slow
 def test_every_way_to_label_by_keyboard(review, texts, new_tab):
     service = review(texts())
     tab, given = named(new_tab(service), "ann"), {}

@@ -36,6 +36,7 @@ def half_at_random(monkeypatch):
 
 
 @pytest.mark.usefixtures("half_at_random")
+@pytest.mark.slow
 def test_a_model_that_measures_worse_does_not_go_live(review, texts, colour_model):
     service = review(texts(120), model=colour_model, use=USE)
     answer = service.tag(title="moss fern").json

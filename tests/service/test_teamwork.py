@@ -67,6 +67,7 @@ def test_reservations_never_overlap_and_lapse(texts, tiny, tmp_path):
     assert queue.batch("c") == left
 
 
+@pytest.mark.slow
 def test_feedback_from_a_site_is_learned_without_its_video(review, texts, clip, tmp_path):
     def send(answer, *genres):
         return service.ask("POST", "/v1/feedback", {"answer": answer, "genres": genres}).status

@@ -99,6 +99,7 @@ def test_an_edl_skips_only_what_is_accepted(reason):
     ("folder", "written"),
     [(None, "chapters"), (".", "chapters"), ("Subs", "Subs/chapters"), ("site", "site")],
 )
+@pytest.mark.slow
 def test_chapters_lie_where_no_player_looks_for_subtitles(
     command, programme, tmp_path, folder, written
 ):
@@ -117,6 +118,7 @@ def test_chapters_lie_where_no_player_looks_for_subtitles(
         ("a.chapters.vtt", "WEBVTT\n\n00:01.000 --> 00:02.000\nMine\n", ("--format", "vtt")),
     ],
 )
+@pytest.mark.slow
 def test_only_our_own_file_for_players_is_replaced(
     command, programme, tmp_path, name, theirs, options
 ):

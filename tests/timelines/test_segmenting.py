@@ -94,6 +94,7 @@ def test_only_changes_are_looked_at_closely_and_nothing_twice(
     assert not plans
 
 
+@pytest.mark.slow
 def test_a_stopped_run_resumes(programme, colour_model, tmp_path, plans):
     def stop(stage, done, total):
         if stage == "Minutes read" and done == 1:
@@ -132,6 +133,7 @@ def test_silence_in_a_sound_has_no_genre(tmp_path, colour_model):
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs FFmpeg's test patterns")
 @pytest.mark.parametrize("pattern", ["smptebars", "smptehdbars", "pal100bars"])
+@pytest.mark.slow
 def test_bars_have_no_genre(tmp_path, colour_model, pattern):
     sources = f"{pattern}=320x180:5:d=8[a];color=0x28c83c:320x180:5:d=12[b];[a][b]concat"
     subprocess.run(["ffmpeg", "-v", "error", "-lavfi", sources, tmp_path / "a.mp4"], check=True)
@@ -205,6 +207,7 @@ def test_words_find_the_changes_under_an_unchanging_picture(seeing_and_hearing, 
     ]
 
 
+@pytest.mark.slow
 def test_speech_is_sampled_unless_it_is_all_there_is_or_wanted_for_search(
     seeing_and_hearing, tmp_path, monkeypatch
 ):

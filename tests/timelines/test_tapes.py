@@ -41,6 +41,7 @@ def spoken_from_s(path, recipe):
     ("clock", "tags", "first_s"),
     [("10:00", {}, 5), ("10:00", {"timecode": "09:59:50:00"}, 15), ("00:00", {}, 5)],
 )
+@pytest.mark.slow
 def test_subtitles_at_a_timecode_reach_the_timeline(tmp_path, tiny, clock, tags, first_s):
     assert spoken_from_s(tape(tmp_path, clock, tags=tags), tiny) == first_s
 
@@ -74,6 +75,7 @@ def no_signal(kind, count):
 
 
 @pytest.mark.parametrize("kind", ["blue", "display", "grey", "snow"])
+@pytest.mark.slow
 def test_no_signal_after_a_programme_is_cut_off(tmp_path, colour_model, kind):
     frames = [pictures("red", 0)[0]] * 48 + no_signal(kind, 40)
     hiss = NOISE.normal(0, 0.1, 22 * RATE_HZ)

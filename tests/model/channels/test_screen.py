@@ -67,6 +67,7 @@ def test_search_finds_words_on_screen_with_their_moment(folder, tiny_best, tmp_p
     assert hit.time_s >= 4
 
 
+@pytest.mark.slow
 def test_a_stored_model_reads_the_screen_and_a_timeline_does_too(folder, tiny_best, tmp_path):
     examples = [
         Example(Video(f"{n}", write_video(tmp_path / f"{n}.mp4", [card(words)] * 2)), (genre,))
