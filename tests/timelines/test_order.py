@@ -13,7 +13,7 @@ import vidgenre
 from vidgenre import Genre, Video
 from vidgenre.model.items import Items, items_of
 from vidgenre.model.revision import revise
-from vidgenre.model.saving import save
+from vidgenre.model.saving import FORMAT, save
 from vidgenre.results import Reason, Segment
 from vidgenre.timelines.order import decided_again, in_context, in_usual_order
 
@@ -86,3 +86,14 @@ def test_a_few_more_labels_erase_nothing():
     later = Items(((1, 50.0),), ((0, 1, 1), (0, 2, 1)))
     assert items.updated(later) == Items(((0, 30.0), (1, 50.0)), ((0, 1, 4), (0, 2, 1), (1, 0, 5)))
     assert items.updated(items) == items
+
+
+def test_a_model_that_stored_lengths_alone_opens_with_them(colour_model, tmp_path):
+    content, stored = FORMAT.load(colour_model)
+    del content["items"]
+    content["item_lengths_s"] = [30.0, 0.0, 60.0]
+    content["recipe"]["timeline"]["clear_majority"] = 2.0
+    FORMAT.save(tmp_path / "model", content, stored)
+    model = vidgenre.load(tmp_path / "model")
+    assert model.items == Items(((0, 30.0), (2, 60.0)))
+    assert model.recipe.setup.timeline.clear_majority == 2

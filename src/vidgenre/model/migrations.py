@@ -55,6 +55,7 @@ def migrate(content: dict[str, Any], arrays: State) -> None:
     """Bring a stored model's content and arrays to the newest version, in place."""
     for step in (_from_version_1, _from_version_2)[content["format_version"] - 1 :]:
         step(content, arrays)
+    _add_items(content)
 
 
 def _from_version_1(content: dict[str, Any], arrays: State) -> None:
@@ -89,3 +90,11 @@ def _from_version_2(content: dict[str, Any], arrays: State) -> None:
     content.setdefault("library_ids", [])
     if content["earlier"]:
         _from_version_2(content["earlier"]["model"], arrays)
+
+
+def _add_items(content: dict[str, Any]) -> None:
+    """Early models of version 3 have only a length for each genre, or 0; older ones have none."""
+    lengths_s = content.pop("item_lengths_s", ())
+    content.setdefault("items", {"lengths_s": [pair for pair in enumerate(lengths_s) if pair[1]]})
+    if content["earlier"]:
+        _add_items(content["earlier"]["model"])

@@ -101,7 +101,7 @@ def _from_data(content: dict[str, Any], arrays: State) -> Model:
         contents=frozenset(arrays["contents"].tolist()),
         muted=frozenset(content["muted"]),
         library_ids=tuple(content["library_ids"]),
-        items=Items(**{k: tuple(map(tuple, rows)) for k, rows in content.get("items", {}).items()}),
+        items=Items(**{k: tuple(map(tuple, rows)) for k, rows in content["items"].items()}),
     )
     if not (blend := content["earlier"]):
         return model

@@ -172,7 +172,8 @@ def _doubt(
     # Only a segment with room for an item that is too dear to cut out can hide one.
     if length_s > 2 * settings.change_cost_s + settings.short_cost_s:
         rival_s = seconds[~(own | tree.with_ancestors(given)[0])].max(initial=0)
-    lead_s, needed_s = own_s - rival_s, settings.clear_lead * (own_s + rival_s)
+    needed_share = (settings.clear_majority - 1) / (settings.clear_majority + 1)
+    lead_s, needed_s = own_s - rival_s, needed_share * (own_s + rival_s)
     if lead_s < needed_s:
         return Reason.MIXED
     full_s = min(usual_s[given.argmax()], settings.long_item_s)

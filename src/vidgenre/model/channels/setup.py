@@ -72,8 +72,8 @@ class TimelineSettings:
         same_scene: from this cosine, two frames show the same scene.
         around_s: a frame is compared with those up to so long before and after it.
         full_novelty: a frame counts in full if this share of that time looks different.
-        clear_lead: an accepted genre leads the next by this share of their votes. The lead of a
-            segment that is short for its file counts for less, since it may be a stray shot.
+        clear_majority: an accepted segment's genre has so many times the votes of any other. One
+            that is short for its file needs more, since it may be a stray shot.
     """
 
     change_cost_s: float = 5.0
@@ -85,7 +85,7 @@ class TimelineSettings:
     same_scene: float = 0.87
     around_s: float = 120.0
     full_novelty: float = 0.5
-    clear_lead: float = 0.4
+    clear_majority: float = 7 / 3
 
     def __post_init__(self) -> None:
         if min(vars(self).values()) < 0 or min(self.change_cost_s, self.around_s) < 1:
